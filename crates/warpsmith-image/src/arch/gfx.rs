@@ -1,0 +1,49 @@
+//! AMD architectures.
+
+use std::fmt;
+
+/// An AMD processor with its target features, such as `gfx90a:xnack-`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gfx {
+    /// The digits after `gfx`, read as hexadecimal.
+    pub id: u16,
+    /// The `sramecc` feature, if it is stated.
+    pub sramecc: Option<bool>,
+    /// The `xnack` feature, if it is stated.
+    pub xnack: Option<bool>,
+}
+
+impl Gfx {
+    /// Reads a lower-case name such as `gfx942` or `gfx90a:xnack-`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.strip_prefix("gfx")?.split(':');
+        let digits = parts.next()?;
+        if !(3..=4).contains(&digits.len()) || !digits.starts_with(|c| matches!(c, '1'..='9')) {
+            return None;
+        }
+        let mut gfx = Self { id: u16::from_str_radix(digits, 16).ok()?, sramecc: None, xnack: None };
+        for feature in parts {
+            let slot = match feature.strip_suffix(['+', '-'])? {
+                "sramecc" => &mut gfx.sramecc,
+                "xnack" => &mut gfx.xnack,
+                _ => return None,
+            };
+            if slot.replace(feature.ends_with('+')).is_some() {
+                return None;
+            }
+        }
+        Some(gfx)
+    }
+}
+
+impl fmt::Display for Gfx {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "gfx{:x}", self.id)?;
+        for (name, state) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            if let Some(on) = state {
+                write!(f, ":{name}{}", if on { '+' } else { '-' })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! GPU vendors and architectures.
+
+mod gfx;
+mod parse;
+mod sm;
+
+use std::fmt;
+
+pub use gfx::Gfx;
+pub use parse::{ArchError, ArchRequest, Code, parse_archs};
+pub use sm::{Sm, Suffix};
+
+/// Whose driver runs an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Vendor {
+    /// NVIDIA GPUs, through CUDA.
+    Nvidia,
+    /// AMD GPUs, through HIP.
+    Amd,
+    /// Any device with an OpenCL driver.
+    OpenCl,
+    /// Apple GPUs, through Metal.
+    Apple,
+}
+
+/// The hardware that an image is built for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arch {
+    /// An NVIDIA architecture, such as `sm_90a`.
+    Sm(Sm),
+    /// An AMD architecture, such as `gfx942`.
+    Gfx(Gfx),
+    /// Code that the vendor's driver specialises, spelled `generic`.
+    Generic(Vendor),
+}
+
+impl Arch {
+    /// The vendor of this architecture.
+    pub fn vendor(self) -> Vendor {
+        match self {
+            Self::Sm(_) => Vendor::Nvidia,
+            Self::Gfx(_) => Vendor::Amd,
+            Self::Generic(vendor) => vendor,
+        }
+    }
+}
+
+impl fmt::Display for Vendor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Nvidia => "NVIDIA",
+            Self::Amd => "AMD",
+            Self::OpenCl => "OpenCL",
+            Self::Apple => "Apple",
+        })
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sm(sm) => sm.fmt(f),
+            Self::Gfx(gfx) => gfx.fmt(f),
+            Self::Generic(_) => f.write_str("generic"),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Compiled code as it is embedded in a program.
+
+use std::fmt;
+
+use crate::{Arch, CudaVersion, PtxVersion, Signature};
+
+/// The kernels of one source file, with an image for each architecture.
+///
+/// `include_kernels!` defines these and lists them in `MODULES`.
+#[derive(Debug)]
+pub struct Module {
+    name: &'static str,
+    signatures: &'static [Signature],
+    images: &'static [Image],
+    skipped: &'static [&'static str],
+}
+
+/// One file of compiled code.
+pub struct Image {
+    arch: Arch,
+    format: Format,
+    bytes: &'static [u8],
+    kernels: &'static [&'static str],
+}
+
+/// What kind of code an image holds, and what it asks of a driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// PTX of this version, which the driver compiles on loading.
+    Ptx(PtxVersion),
+    /// NVIDIA machine code from this toolkit.
+    Cubin(CudaVersion),
+    /// A format that no driver in this release loads.
+    Other,
+}
+
+impl Module {
+    /// Describes a module.
+    ///
+    /// Nothing checks the code against the signatures, so every launch that relies on them is `unsafe`.
+    #[doc(hidden)]
+    pub const fn new(
+        name: &'static str,
+        signatures: &'static [Signature],
+        images: &'static [Image],
+        skipped: &'static [&'static str],
+    ) -> Self {
+        Self { name, signatures, images, skipped }
+    }
+
+    /// The module's path below the crate root, such as `kernels` or `gpu::blur`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The kernels, as the GPU compiler saw them.
+    #[doc(hidden)]
+    pub fn signatures(&self) -> &'static [Signature] {
+        self.signatures
+    }
+
+    /// The embedded code.
+    pub fn images(&self) -> &'static [Image] {
+        self.images
+    }
+
+    /// What the build left out, each with its reason.
+    pub fn skipped(&self) -> &'static [&'static str] {
+        self.skipped
+    }
+}
+
+impl Image {
+    #[doc(hidden)]
+    pub const fn new(
+        arch: Arch,
+        format: Format,
+        bytes: &'static [u8],
+        kernels: &'static [&'static str],
+    ) -> Self {
+        Self { arch, format, bytes, kernels }
+    }
+
+    /// The architecture that the code was built for.
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// The kind of code.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The content of the file.
+    pub fn bytes(&self) -> &'static [u8] {
+        self.bytes
+    }
+
+    /// The names of the kernels in this image.
+    pub fn kernels(&self) -> &'static [&'static str] {
+        self.kernels
+    }
+}
+
+impl fmt::Display for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.format {
+            Format::Ptx(version) => write!(f, "{} PTX {version}", self.arch),
+            Format::Cubin(toolkit) => write!(f, "{} cubin (CUDA {toolkit})", self.arch),
+            Format::Other => write!(f, "{} {} code", self.arch, self.arch.vendor()),
+        }
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({self}, {} bytes)", self.bytes.len())
+    }
+}

@@ -1,0 +1,17 @@
+//! The vocabulary that Warpsmith's build and runtime share, and the choice of an image for a device.
+//!
+//! Nothing here does I/O. Programs use these types through `warpsmith` and `warpsmith-build`.
+#![forbid(unsafe_code)]
+
+mod arch;
+mod image;
+pub mod ptx;
+mod select;
+mod signature;
+mod version;
+
+pub use arch::{Arch, ArchError, ArchRequest, Code, Gfx, Sm, Suffix, Vendor, parse_archs};
+pub use image::{Format, Image, Module};
+pub use select::{CudaDevice, NoImage, select};
+pub use signature::{Param, ParamKind, Signature, Slot};
+pub use version::{CudaVersion, PtxVersion};

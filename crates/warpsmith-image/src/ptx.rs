@@ -1,0 +1,145 @@
+//! Reads the header and the entry points of a PTX file.
+
+use crate::{PtxVersion, Slot, Sm};
+
+/// What a PTX file declares.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Outline<'a> {
+    /// The `.version` directive.
+    pub version: PtxVersion,
+    /// The `.target` directive.
+    pub target: Sm,
+    /// The kernels.
+    pub entries: Vec<Entry<'a>>,
+    /// Functions that the file uses and that neither it nor the driver defines.
+    pub unresolved: Vec<&'a str>,
+}
+
+/// One kernel of a PTX file.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Entry<'a> {
+    /// The symbol.
+    pub name: &'a str,
+    /// The parameters.
+    pub slots: Vec<Slot>,
+}
+
+/// The system calls that the driver links in.
+const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+impl<'a> Outline<'a> {
+    /// Reads `text` in one pass.
+    pub fn parse(text: &'a str) -> Result<Self, String> {
+        let (mut version, mut target) = (None, None);
+        let (mut entries, mut unresolved) = (Vec::new(), Vec::new());
+        let mut tokens = Tokens(text);
+        let mut previous = "";
+        while let Some(token) = tokens.next() {
+            match token {
+                ".version" => version = tokens.next().and_then(PtxVersion::parse),
+                ".target" => target = tokens.next().and_then(Sm::parse),
+                ".entry" => entries.push(entry(&mut tokens)?),
+                ".func" if previous == ".extern" => {
+                    let name = function_name(&mut tokens).ok_or("a `.func` has no name")?;
+                    if !DRIVER_FUNCTIONS.contains(&name) {
+                        unresolved.push(name);
+                    }
+                }
+                _ => {}
+            }
+            previous = token;
+        }
+        Ok(Self {
+            version: version.ok_or("it has no `.version` directive")?,
+            target: target.ok_or("it has no `.target` directive")?,
+            entries,
+            unresolved,
+        })
+    }
+}
+
+/// Whether `name` may stand as an identifier in PTX.
+pub fn is_identifier(name: &str) -> bool {
+    let follows = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
+    match name.as_bytes() {
+        [first, ..] if first.is_ascii_alphabetic() => name.chars().all(follows) && name != "WARP_SZ",
+        [b'_' | b'$' | b'%', _, ..] => name[1..].chars().all(follows),
+        _ => false,
+    }
+}
+
+fn function_name<'a>(tokens: &mut Tokens<'a>) -> Option<&'a str> {
+    match tokens.next()? {
+        "(" => tokens.find(|token| *token == ")").and_then(|_| tokens.next()),
+        name => Some(name),
+    }
+}
+
+fn entry<'a>(tokens: &mut Tokens<'a>) -> Result<Entry<'a>, String> {
+    let name = tokens.next().ok_or("an `.entry` has no name")?;
+    if !is_identifier(name) {
+        return Err(format!("the kernel name `{name}` is not a valid PTX identifier"));
+    }
+    let mut slots = Vec::new();
+    if tokens.next() == Some("(") {
+        let mut words = Vec::new();
+        loop {
+            match tokens.next().ok_or_else(|| format!("it ends inside the parameters of `{name}`"))? {
+                end @ ("," | ")") => {
+                    if !words.is_empty() {
+                        slots.push(slot(&words).ok_or_else(|| {
+                            format!("the parameter `{}` of `{name}` has no known size", words.join(" "))
+                        })?);
+                    }
+                    if end == ")" {
+                        break;
+                    }
+                    words.clear();
+                }
+                word => words.push(word),
+            }
+        }
+    }
+    Ok(Entry { name, slots })
+}
+
+/// Reads `.param .align 16 .b8 name [ 32 ]` or `.param .u64 .ptr .align 4 name`.
+fn slot(words: &[&str]) -> Option<Slot> {
+    let after = |word| words.iter().position(|w| *w == word).map(|at| words.get(at + 1)?.parse().ok());
+    let bits =
+        words.iter().find_map(|w| w.strip_prefix('.')?.strip_prefix(['b', 'u', 's', 'f'])?.parse().ok());
+    let element: usize = bits.filter(|bits: &usize| *bits >= 8)? / 8;
+    // After `.ptr`, the alignment is that of the memory pointed to.
+    let align = if words.contains(&".ptr") { element } else { after(".align").unwrap_or(Some(element))? };
+    let size = element.checked_mul(after("[").unwrap_or(Some(1))?)?;
+    align.is_power_of_two().then_some(Slot { size, align })
+}
+
+/// Words and punctuation, without comments and strings.
+struct Tokens<'a>(&'a str);
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        loop {
+            let text = self.0.trim_start();
+            let skip = |open: usize, close| text[open..].split_once(close).map_or("", |(_, rest)| rest);
+            let length = match text.as_bytes() {
+                [] => return None,
+                [b'/', b'/', ..] => Err(skip(2, "\n")),
+                [b'/', b'*', ..] => Err(skip(2, "*/")),
+                [b'"', ..] => Err(skip(1, "\"")),
+                _ => Ok(text.find(|c: char| c.is_whitespace() || "()[]{},;/\"".contains(c))),
+            };
+            match length {
+                Ok(length) => {
+                    let token;
+                    (token, self.0) = text.split_at(length.unwrap_or(text.len()).max(1));
+                    return Some(token);
+                }
+                Err(rest) => self.0 = rest,
+            }
+        }
+    }
+}

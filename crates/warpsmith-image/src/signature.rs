@@ -1,0 +1,154 @@
+//! What a kernel expects from its launch, and the text form in which compilers report that.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::Sm;
+
+/// A kernel's name, parameters and launch requirements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// The path of the kernel below its module.
+    pub name: Cow<'static, str>,
+    /// The symbol in the image.
+    pub entry: Cow<'static, str>,
+    /// The block shape that every launch must have, if the kernel declares one.
+    pub block: Option<[u32; 3]>,
+    /// The shared memory that a launch must provide besides what it asks for itself.
+    pub shared_bytes: usize,
+    /// The architecture below which the kernel is left out.
+    pub min_arch: Option<Sm>,
+    /// The parameters, in order.
+    pub params: Cow<'static, [Param]>,
+}
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Param {
+    /// The name in the source.
+    pub name: Cow<'static, str>,
+    /// How the argument is passed.
+    pub kind: ParamKind,
+    /// The size of the value, or of one element.
+    pub size: usize,
+    /// The alignment of the value, or of one element.
+    pub align: usize,
+}
+
+/// How an argument reaches a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    /// A copy of a value.
+    Value,
+    /// The address and length of a buffer that is only read.
+    Slice,
+    /// The address and length of a buffer that is written.
+    SliceMut,
+    /// The address, width and height of a buffer that is written.
+    RowsMut,
+    /// The address of a buffer that is only read.
+    Pointer,
+    /// The address of a buffer that is written.
+    PointerMut,
+    /// The length of the shared memory that the launch asks for. The caller passes no argument.
+    SharedSlice,
+    /// Bytes of unknown type, from an image that came without a signature: a value or an address.
+    Opaque,
+}
+
+/// One entry of an image's own parameter list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    /// The size in bytes.
+    pub size: usize,
+    /// The alignment in bytes.
+    pub align: usize,
+}
+
+impl ParamKind {
+    const ALL: [Self; 8] = [
+        Self::Value,
+        Self::Slice,
+        Self::SliceMut,
+        Self::RowsMut,
+        Self::Pointer,
+        Self::PointerMut,
+        Self::SharedSlice,
+        Self::Opaque,
+    ];
+}
+
+impl Param {
+    /// The entries that this parameter takes in the image's parameter list.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        const WORD: Slot = Slot { size: 8, align: 8 };
+        let (slot, count) = match self.kind {
+            // rustc cannot pass anything aligned to more than 16, so the entry point copies such values.
+            ParamKind::Value | ParamKind::Opaque => {
+                (Slot { size: self.size, align: self.align.min(16) }, usize::from(self.size > 0))
+            }
+            ParamKind::Pointer | ParamKind::PointerMut | ParamKind::SharedSlice => (WORD, 1),
+            ParamKind::Slice | ParamKind::SliceMut => (WORD, 2),
+            ParamKind::RowsMut => (WORD, 3),
+        };
+        std::iter::repeat_n(slot, count)
+    }
+}
+
+impl Signature {
+    /// The image's own parameter list.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.params.iter().flat_map(Param::slots)
+    }
+
+    /// Reads what [`Display`](fmt::Display) writes for any number of signatures:
+    ///
+    /// ```text
+    /// kernel NAME ENTRY X Y Z SHARED_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
+    /// param NAME KIND SIZE ALIGN
+    /// ```
+    pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
+        let mut list = Vec::new();
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            parse_line(line, &mut list).ok_or_else(|| format!("`{line}` is not part of a signature"))?;
+        }
+        Ok(list)
+    }
+}
+
+fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
+    match line.split_whitespace().collect::<Vec<_>>()[..] {
+        ["kernel", name, entry, x, y, z, shared_bytes, min_arch] => {
+            let block = [x.parse().ok()?, y.parse().ok()?, z.parse().ok()?];
+            list.push(Signature {
+                name: name.to_owned().into(),
+                entry: entry.to_owned().into(),
+                block: (block[0] != 0).then_some(block),
+                shared_bytes: shared_bytes.parse().ok()?,
+                min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
+                params: Vec::new().into(),
+            });
+        }
+        ["param", name, kind, size, align] => list.last_mut()?.params.to_mut().push(Param {
+            name: name.to_owned().into(),
+            kind: ParamKind::ALL.into_iter().find(|known| format!("{known:?}") == kind)?,
+            size: size.parse().ok()?,
+            align: align.parse().ok().filter(|align: &usize| align.is_power_of_two())?,
+        }),
+        _ => return None,
+    }
+    Some(())
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, entry, shared_bytes, .. } = self;
+        let [x, y, z] = self.block.unwrap_or_default();
+        let min_arch = self.min_arch.map_or("-".into(), |sm| sm.to_string());
+        writeln!(f, "kernel {name} {entry} {x} {y} {z} {shared_bytes} {min_arch}")?;
+        for Param { name, kind, size, align } in self.params.iter() {
+            writeln!(f, "param {name} {kind:?} {size} {align}")?;
+        }
+        Ok(())
+    }
+}
