@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Arch, CudaVersion, PtxVersion, Signature};
+use crate::{Arch, CudaVersion, PtxVersion, Signature, Sm};
 
 /// The kernels of one source file, with an image for each architecture.
 ///
@@ -13,6 +13,7 @@ pub struct Module {
     signatures: &'static [Signature],
     images: &'static [Image],
     skipped: &'static [&'static str],
+    min_arch: Option<Sm>,
 }
 
 /// One file of compiled code.
@@ -45,8 +46,9 @@ impl Module {
         signatures: &'static [Signature],
         images: &'static [Image],
         skipped: &'static [&'static str],
+        min_arch: Option<Sm>,
     ) -> Self {
-        Self { name, signatures, images, skipped }
+        Self { name, signatures, images, skipped, min_arch }
     }
 
     /// The module's path below the crate root, such as `kernels` or `gpu::blur`.
@@ -58,6 +60,11 @@ impl Module {
     #[doc(hidden)]
     pub fn signatures(&self) -> &'static [Signature] {
         self.signatures
+    }
+
+    /// The architecture below which the whole file is left out.
+    pub fn min_arch(&self) -> Option<Sm> {
+        self.min_arch
     }
 
     /// The embedded code.

@@ -49,9 +49,9 @@ pub fn select(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Resu
         format!("{subject} was built without GPU code{why}")
     } else {
         let needs = module.signatures().iter().find(|s| Some(&*s.name) == kernel).and_then(|s| s.min_arch);
-        let fix = match needs {
+        let fix = match needs.or(module.min_arch()) {
             _ if device.capability < Sm::FLOOR => "This GPU is below the floor of sm_70".into(),
-            Some(sm) if !sm.ptx_runs_on(device.capability) => format!("The kernel needs {sm}"),
+            Some(sm) if !sm.ptx_runs_on(device.capability) => format!("It needs {sm}"),
             _ => format!("Add {} to WARPSMITH_ARCHS and rebuild", device.capability),
         };
         format!("{subject} has no code for compute capability {major}.{minor}, only {embedded}. {fix}")

@@ -15,7 +15,7 @@ fn module(images: &str) -> Module {
     };
     let signatures = Signature::parse_list("kernel new new 0 0 0 0 sm_80").unwrap();
     let images: Vec<_> = images.split_whitespace().map(image).collect();
-    Module::new("m", signatures.leak(), images.leak(), &["rust-src is not installed"])
+    Module::new("m", signatures.leak(), images.leak(), &["rust-src is not installed"], None)
 }
 
 fn pick(images: &str, kernel: &str, capability: &str, driver: &str) -> String {
@@ -55,7 +55,7 @@ fn a_newer_kernel_is_absent_with_the_architectures_that_have_it() {
     assert_eq!(
         pick(BOTH, "new", "7.5", "13.0"),
         "kernel `new` of module `m` has no code for compute capability 7.5, only sm_86 PTX 7.1, \
-         sm_86 cubin (CUDA 12.9). The kernel needs sm_80"
+         sm_86 cubin (CUDA 12.9). It needs sm_80"
     );
 }
 

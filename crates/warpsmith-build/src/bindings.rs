@@ -1,0 +1,127 @@
+//! Leaves the images in `OUT_DIR`, with the Rust that `include_kernels!` includes.
+//!
+//! All text goes in through `{:?}`, which makes it a string literal whatever it holds.
+
+use std::fs;
+use std::path::Path;
+
+use warpsmith_image::{Arch, Param, Signature, Sm};
+
+use crate::error::IoContext;
+use crate::pipeline::{Outcome, Unit};
+use crate::step::Artifact;
+use crate::targets::rust;
+
+pub fn write(
+    out_dir: &Path,
+    units: &[Unit],
+    outcomes: &[Outcome],
+    embeds_failures: bool,
+) -> Result<(), String> {
+    let folder = out_dir.join("warpsmith");
+    let _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(&folder).cannot("create", &folder)?;
+
+    let (mut modules, mut errors) = (String::new(), String::new());
+    for (index, (unit, outcome)) in units.iter().zip(outcomes).enumerate() {
+        let mut images = Vec::new();
+        for artifact in &outcome.images {
+            let file = format!("{}.{}.{}", unit.name.replace("::", "."), artifact.arch, artifact.extension)
+                .replace(':', "_");
+            fs::write(folder.join(&file), &artifact.bytes).cannot("write", &folder.join(&file))?;
+            images.push(image(artifact, &file));
+        }
+        let signatures = list(outcome.signatures().into_iter().map(signature));
+        let skipped: Vec<_> =
+            outcome.missing.iter().chain(&outcome.omitted).chain(&outcome.failure).collect();
+        let (name, images, min_arch) = (&unit.name, list(images), optional_sm(unit.min_arch));
+        modules += &format!(
+            "pub static M{index}: Module = Module::new({name:?}, {signatures}, {images}, &{skipped:?}, {min_arch});\n"
+        );
+        if let Some(failure) = outcome.failure.as_ref().filter(|_| embeds_failures) {
+            errors += &error(failure, unit.is_rust && rust::host_fails_too(failure));
+        }
+    }
+
+    let references = |keep: fn(&Unit) -> bool| {
+        let kept = units.iter().enumerate().filter(|(_, unit)| keep(unit));
+        list(kept.map(|(index, _)| format!("&__warpsmith_modules::M{index}")))
+    };
+    let (all, rust) = (references(|_| true), references(|unit| unit.is_rust));
+    let text = format!(
+        "/// The kernel modules of this crate, for `GpuBackend::new`.
+#[allow(dead_code, unreachable_pub)]
+pub static MODULES: &[&::warpsmith::Module] = {all};
+
+#[allow(dead_code)]
+const PUT_WARPSMITH_INCLUDE_KERNELS_AT_THE_CRATE_ROOT: &[&::warpsmith::Module] = {rust};
+
+#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
+mod __warpsmith_modules {{
+use ::warpsmith::__private::embed::*;
+{modules}}}
+{errors}"
+    );
+    fs::write(folder.join("kernels.rs"), text).cannot("write in", &folder)
+}
+
+/// Code that fails the crate's compile with `message`.
+///
+/// If the host compile will probably report the same mistake, this waits until that has passed, so that the
+/// user sees it once. The lint does so in `cargo check`, and the constant where lints are capped.
+fn error(message: &str, after_the_host: bool) -> String {
+    if !after_the_host {
+        return format!("::core::compile_error!({message:?});\n");
+    }
+    format!(
+        "#[allow(dead_code)]
+#[deny(unused_must_use)]
+const _: () = {{
+    #[must_use = {message:?}]
+    fn the_gpu_build_failed<T>() -> u8 {{ const {{ ::core::panic!(\"{{}}\", {message:?}) }} }}
+    #[used]
+    static REPORT: fn() = || {{
+        the_gpu_build_failed::<()>();
+    }};
+}};\n"
+    )
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    format!("&[{}]", items.into_iter().map(|item| format!("\n    {item},")).collect::<String>())
+}
+
+fn image(artifact: &Artifact, file: &str) -> String {
+    let path = format!("concat!(env!(\"OUT_DIR\"), \"/warpsmith/\", {file:?})");
+    let bytes = if artifact.is_text {
+        format!("include_str!({path}).as_bytes()")
+    } else {
+        format!("include_bytes!({path})")
+    };
+    let arch = match artifact.arch {
+        Arch::Sm(arch) => format!("Arch::Sm({})", sm(arch)),
+        Arch::Gfx(gfx) => format!("Arch::Gfx({gfx:?})"),
+        other => format!("Arch::Generic(Vendor::{:?})", other.vendor()),
+    };
+    let format = artifact.format;
+    format!("Image::new({arch}, Format::{format:?}, {bytes}, &{:?})", artifact.kernels)
+}
+
+fn sm(Sm { major, minor, suffix }: Sm) -> String {
+    format!("Sm {{ major: {major}, minor: {minor}, suffix: Suffix::{suffix:?} }}")
+}
+
+fn optional_sm(arch: Option<Sm>) -> String {
+    arch.map_or("None".into(), |arch| format!("Some({})", sm(arch)))
+}
+
+fn signature(Signature { name, entry, block, shared_bytes, min_arch, params }: &Signature) -> String {
+    let min_arch = optional_sm(*min_arch);
+    let params = list(params.iter().map(|Param { name, kind, size, align }| {
+        format!("    Param {{ name: Borrowed({name:?}), kind: ParamKind::{kind:?}, size: {size}, align: {align} }}")
+    }));
+    format!(
+        "Signature {{ name: Borrowed({name:?}), entry: Borrowed({entry:?}), block: {block:?}, \
+         shared_bytes: {shared_bytes}, min_arch: {min_arch}, params: Borrowed({params}) }}"
+    )
+}

@@ -1,0 +1,41 @@
+//! Names for cache entries.
+
+use std::path::Path;
+
+/// A hash of everything that a result depends on.
+#[derive(Clone)]
+pub struct Key(blake3::Hasher);
+
+impl Key {
+    /// `kind` keeps different kinds of result apart.
+    pub fn new(kind: &str) -> Self {
+        Self(blake3::Hasher::new()).with(kind)
+    }
+
+    #[must_use]
+    pub fn with(mut self, part: impl AsRef<[u8]>) -> Self {
+        let part = part.as_ref();
+        self.0.update(&(part.len() as u64).to_le_bytes()).update(part);
+        self
+    }
+
+    #[must_use]
+    pub fn with_all<P: AsRef<[u8]>>(self, parts: impl IntoIterator<Item = P>) -> Self {
+        parts.into_iter().fold(self, Self::with).with("")
+    }
+
+    /// Adds a file's content, or its absence.
+    #[must_use]
+    pub fn with_file(self, path: &Path) -> Self {
+        self.with(file_hash(path).unwrap_or_default())
+    }
+
+    pub fn hex(&self) -> String {
+        self.0.finalize().to_hex()[..40].into()
+    }
+}
+
+pub fn file_hash(path: &Path) -> std::io::Result<String> {
+    let file = std::fs::File::open(path)?;
+    Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_hex()[..40].into())
+}

@@ -1,0 +1,74 @@
+//! What a build script hears from Cargo and tells it.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+/// Reads a variable, and has Cargo run the script again when it changes. Empty counts as unset.
+pub fn env(name: &str) -> Option<OsString> {
+    watch_env(name);
+    unwatched_env(name).filter(|value| !value.is_empty())
+}
+
+/// Reads a variable that Cargo sets itself, or that must not cause a rebuild.
+#[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
+pub fn unwatched_env(name: &str) -> Option<OsString> {
+    std::env::var_os(name)
+}
+
+/// `OUT_DIR`, if this is a build script.
+pub fn out_dir() -> Option<PathBuf> {
+    unwatched_env("OPT_LEVEL").and(unwatched_env("OUT_DIR")).map(PathBuf::from)
+}
+
+pub fn watch_env(name: &str) {
+    say("rerun-if-env-changed", name);
+}
+
+/// Has Cargo run the script again when a source changes.
+///
+/// Cargo compares only modification times, so it misses a file that is replaced by an older one. The folder's
+/// time does change then, so the folder is watched too.
+pub fn watch_source(path: &Path) {
+    watch(path);
+    if let Some(folder) = path.parent().filter(|folder| !folder.join("Cargo.toml").exists()) {
+        watch(folder);
+    }
+}
+
+/// Has Cargo run the script again when a file, or anything below a folder, changes.
+pub fn watch(path: &Path) {
+    let Some(out_dir) = out_dir().and_then(|dir| dir.canonicalize().ok()) else { return };
+    // What the build itself writes would cause a rebuild every time.
+    match path.canonicalize() {
+        Ok(real) if real.starts_with(&out_dir) || out_dir.starts_with(&real) => {}
+        Err(_) if path.as_os_str().is_empty() => {}
+        _ => match path.to_str().filter(|text| !text.contains('\n') && text.trim() == *text) {
+            Some(text) => say("rerun-if-changed", text),
+            None => rerun_always(),
+        },
+    }
+}
+
+/// For a failure whose cause is unknown, so that its cure is too.
+pub fn rerun_always() {
+    say("rerun-if-changed", "warpsmith-retries-until-this-build-succeeds");
+}
+
+pub fn warn(message: &str) {
+    say("warning", message);
+}
+
+pub fn fail(message: &str) {
+    say("error", message);
+}
+
+/// Gives each instruction once. Every line gets the key, so that no text can pose as an instruction.
+pub fn say(key: &'static str, value: &str) {
+    static SAID: Mutex<BTreeSet<(&str, String)>> = Mutex::new(BTreeSet::new());
+    let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+    if out_dir().is_some() && said.insert((key, value.into())) {
+        value.lines().for_each(|line| println!("cargo::{key}={line}"));
+    }
+}

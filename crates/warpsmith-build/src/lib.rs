@@ -1,0 +1,39 @@
+//! Compiles a crate's GPU kernels from its build script, and embeds them.
+//!
+//! ```no_run
+//! // In `main` of build.rs:
+//! warpsmith_build::Build::new().rust("src/kernels.rs").compile();
+//! ```
+//!
+//! The crate then says `warpsmith::include_kernels!();` at its root.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `WARPSMITH_ARCHS` | The architectures. It overrides [`Build::archs`]. |
+//! | `WARPSMITH_STRICT` | `1` or `0`. It overrides [`Build::strict`]. |
+//! | `WARPSMITH_CACHE` | The cache folder. |
+//! | `WARPSMITH_RUST_SRC` | The `library` folder of `rust-src`, when the toolchain lacks it. |
+//! | `WARPSMITH_LLVM` | An LLVM library at least as new as rustc's, when the toolchain has none. |
+
+mod bindings;
+mod builder;
+mod cache;
+mod cargo;
+mod error;
+mod names;
+mod native;
+mod parallel;
+mod pipeline;
+mod plan;
+mod process;
+mod source;
+mod step;
+mod target;
+mod targets;
+
+pub use builder::Build;
+pub use error::Error;
+pub use source::Source;
+pub use target::{ComputeTarget, Report};
+pub use targets::{PtxasTarget, RustTarget};
+pub use warpsmith_image::Vendor;

@@ -1,0 +1,157 @@
+//! Decides which images to build.
+
+use warpsmith_image::{Arch, ArchRequest, Code, Sm, Vendor};
+
+/// The images for one architecture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Goal {
+    pub arch: Arch,
+    /// Whether the compiler's own output is embedded.
+    pub portable: bool,
+    pub machine_code: Need,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    No,
+    IfPossible,
+    Required,
+}
+
+/// The goals of a whole build.
+#[derive(Debug)]
+pub struct Plan {
+    goals: Vec<Goal>,
+    /// Whether the user named them, so that nothing may be added and nothing may be missing.
+    pub is_explicit: bool,
+    pub warnings: Vec<String>,
+}
+
+const DEFAULT_PTX: [Sm; 2] = [Sm::FLOOR, Sm::new(8, 0)];
+const ALL: [(u32, u32); 7] = [(7, 5), (8, 0), (8, 6), (8, 9), (9, 0), (10, 0), (12, 0)];
+
+impl Goal {
+    fn new(arch: Arch, code: Code) -> Self {
+        let machine_code = match code {
+            Code::Virtual => Need::No,
+            Code::Both => Need::IfPossible,
+            Code::Real => Need::Required,
+        };
+        Self { arch, portable: code != Code::Real, machine_code }
+    }
+
+    pub fn ptx(sm: Sm) -> Self {
+        Self::new(Arch::Sm(sm), Code::Virtual)
+    }
+}
+
+impl Plan {
+    /// No `requests` means the default: portable PTX, and machine code for the `native` GPUs.
+    pub fn new(requests: &[ArchRequest], native: &[Sm]) -> Self {
+        let mut plan = Self { goals: Vec::new(), is_explicit: !requests.is_empty(), warnings: Vec::new() };
+        let native: Vec<_> = native.iter().filter(|sm| **sm >= Sm::FLOOR).map(|sm| Arch::Sm(*sm)).collect();
+        if requests.is_empty() {
+            plan.add(DEFAULT_PTX.map(Goal::ptx));
+            plan.add(native.iter().map(|&arch| Goal {
+                arch,
+                portable: false,
+                machine_code: Need::IfPossible,
+            }));
+        }
+        for request in requests {
+            match *request {
+                ArchRequest::One(arch, code) => plan.add([Goal::new(arch, code)]),
+                ArchRequest::Native if native.is_empty() => {
+                    plan.warnings
+                        .push("`native` found no GPU from sm_70 on, so portable PTX is built instead".into());
+                    plan.add(DEFAULT_PTX.map(Goal::ptx));
+                }
+                ArchRequest::Native => plan.add(native.iter().map(|&arch| Goal::new(arch, Code::Both))),
+                ArchRequest::All => {
+                    plan.add([Goal::ptx(Sm::FLOOR)]);
+                    plan.add(
+                        ALL.map(|(major, minor)| Goal::new(Arch::Sm(Sm::new(major, minor)), Code::Both)),
+                    );
+                }
+            }
+        }
+        plan
+    }
+
+    fn add(&mut self, goals: impl IntoIterator<Item = Goal>) {
+        for new in goals {
+            match self.goals.iter_mut().find(|goal| goal.arch == new.arch) {
+                Some(goal) => {
+                    goal.portable |= new.portable;
+                    goal.machine_code = goal.machine_code.max(new.machine_code);
+                }
+                None => self.goals.push(new),
+            }
+        }
+    }
+
+    pub fn archs(&self) -> impl Iterator<Item = Arch> {
+        self.goals.iter().map(|goal| goal.arch)
+    }
+
+    /// The goals of a file of `vendor` that needs `min_arch`.
+    pub fn goals(&self, vendor: Vendor, min_arch: Option<Sm>) -> Vec<Goal> {
+        if matches!(vendor, Vendor::OpenCl | Vendor::Apple) {
+            return vec![Goal::new(Arch::Generic(vendor), Code::Virtual)];
+        }
+        let is_new_enough = |arch| match (arch, min_arch) {
+            (Arch::Sm(sm), Some(needed)) => sm.provides(needed),
+            _ => true,
+        };
+        let fits = |goal: &Goal| goal.arch.vendor() == vendor && is_new_enough(goal.arch);
+        let mut goals: Vec<_> = self.goals.iter().copied().filter(fits).collect();
+        goals.extend(self.further_goals(&goals, min_arch));
+        goals
+    }
+
+    /// Unless the user named the architectures, those that kernels say they need are built too.
+    pub fn further_goals(&self, goals: &[Goal], needed: impl IntoIterator<Item = Sm>) -> Vec<Goal> {
+        let is_built = |sm: &Sm| goals.iter().any(|goal| goal.portable && goal.arch == Arch::Sm(*sm));
+        let missing: std::collections::BTreeSet<_> =
+            needed.into_iter().filter(|sm| !self.is_explicit && !is_built(sm)).collect();
+        missing.into_iter().map(Goal::ptx).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn goals(list: &str, native: &[Sm], min_arch: &str) -> String {
+        let plan = Plan::new(&warpsmith_image::parse_archs(list, "").unwrap(), native);
+        let show = |goal: &Goal| {
+            let cubin = ["", " cubin?", " cubin"][goal.machine_code as usize];
+            format!("{}{}{cubin}", goal.arch, if goal.portable { " ptx" } else { "" })
+        };
+        plan.goals(Vendor::Nvidia, Sm::parse(min_arch)).iter().map(show).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn the_default_is_portable_ptx_and_the_gpus_at_hand() {
+        assert_eq!(goals("", &[], ""), "sm_70 ptx, sm_80 ptx");
+        let native = [Sm::new(9, 0), Sm::new(6, 1), Sm::new(8, 0), Sm::new(9, 0)];
+        assert_eq!(goals("", &native, ""), "sm_70 ptx, sm_80 ptx cubin?, sm_90 cubin?");
+    }
+
+    #[test]
+    fn a_list_is_followed_to_the_letter() {
+        assert_eq!(
+            goals("75-real 86 90a-virtual 75-virtual", &[Sm::new(12, 0)], ""),
+            "sm_75 ptx cubin, sm_86 ptx cubin?, sm_90a ptx"
+        );
+        assert_eq!(goals("native", &[Sm::new(12, 0)], ""), "sm_120 ptx cubin?");
+        assert_eq!(goals("native", &[], ""), "sm_70 ptx, sm_80 ptx");
+    }
+
+    #[test]
+    fn a_file_is_skipped_below_its_minimum() {
+        assert_eq!(goals("75 86", &[], "80"), "sm_86 ptx cubin?");
+        assert_eq!(goals("90", &[], "90a"), "");
+        assert_eq!(goals("", &[], "90a"), "sm_90a ptx");
+    }
+}

@@ -1,0 +1,62 @@
+//! Makes rustc's errors from the GPU build read like the user's own.
+
+const HINT: &str = "hint: ";
+
+const NO_STD: &str = "a kernel's module is compiled again for the GPU, with `core` and `warpsmith::device` only. \
+    It has no `std`, no allocation and no other crate. Move host code out of it, or mark that code \
+    `#[cfg(not(warpsmith_gpu))]`";
+
+const ALONE: &str = "a kernel's module is compiled for the GPU without the rest of the crate. Move what the \
+    kernels need into it or into a submodule";
+
+/// Drops rustc's summary, and adds a hint to a mistake that only the GPU build can meet.
+pub fn explain(message: &str) -> String {
+    let is_summary = |line: &&str| {
+        ["error: aborting due to", "For more information about", "Some errors have detailed"]
+            .iter()
+            .any(|s| line.starts_with(s))
+    };
+    let message = message.lines().filter(|line| !is_summary(line)).collect::<Vec<_>>().join("\n");
+    let is_lookup = |line: &&str| {
+        line.starts_with("error")
+            && ["cannot find", "unresolved", "can't find"].iter().any(|s| line.contains(s))
+    };
+    let lookups: Vec<_> = message.lines().filter(is_lookup).collect();
+    let names = |names: &[&str]| {
+        lookups.iter().any(|line| {
+            names
+                .iter()
+                .any(|name| line.contains(&format!("`{name}`")) || line.contains(&format!("`{name}::")))
+        })
+    };
+    let from_std = [
+        "std",
+        "alloc",
+        "Vec",
+        "vec",
+        "String",
+        "Box",
+        "format",
+        "println",
+        "eprintln",
+        "print",
+        "dbg",
+        "thread_local",
+    ];
+    let hint = if names(&from_std) || message.contains("unlinked crate") {
+        Some(NO_STD)
+    } else if names(&["crate", "super"]) || lookups.iter().any(|line| line.contains("the crate root")) {
+        Some(ALONE)
+    } else {
+        None
+    };
+    hint.map_or(message.trim_end().into(), |hint| format!("{}\n\n{HINT}{hint}", message.trim_end()))
+}
+
+/// Whether a failure is an ordinary Rust mistake, which the host build will probably report too.
+pub fn host_fails_too(failure: &str) -> bool {
+    let has_line = |start| failure.lines().any(|line| line.trim_start().starts_with(start));
+    failure.lines().nth(1).is_some_and(|line| line.starts_with("error"))
+        && has_line("--> ")
+        && !has_line(HINT)
+}

@@ -1,0 +1,88 @@
+//! Compiles one module of the user's crate to bitcode, inside a generated crate root.
+
+use std::path::{Path, PathBuf};
+
+use super::diagnostics;
+use super::libraries::{self, Libraries};
+use super::toolchain::Toolchain;
+use crate::cache::{Cache, Entry, Inputs};
+use crate::error::IoContext;
+use crate::names::{self, RustModule};
+use crate::process;
+
+const CRATE: &str = "warpsmith_kernels_root";
+
+pub struct Bitcode {
+    pub entry: Entry,
+    /// How many segments of a kernel's path name the module.
+    pub depth: usize,
+}
+
+impl Bitcode {
+    pub fn file(&self) -> PathBuf {
+        self.entry.folder.join(CRATE).with_extension("bc")
+    }
+}
+
+pub fn compile(
+    toolchain: &Toolchain,
+    libraries: &Libraries,
+    source: &Path,
+    flags: &[String],
+) -> Result<Bitcode, String> {
+    let source = names::tidy(source);
+    let module = RustModule::of(&source);
+    let root = crate_root(&source, &module)?;
+    // Symbol names depend on the build of the libraries, so bitcode is not shared between builds of them.
+    let key = libraries::device_key(toolchain).with(libraries.bitcode().as_os_str().as_encoded_bytes());
+    let key = key.with(&root).with_all(flags).with_file(&source);
+    let entry = Cache::get()?.get_or_create(&key, |folder| {
+        let mut command = libraries.command(toolchain, CRATE, folder);
+        if !flags.iter().any(|flag| flag.starts_with("--edition")) {
+            command.arg("--edition=2024");
+        }
+        // The root comes from standard input, so that its paths, and those in messages, start at the package.
+        command.args(["--emit=llvm-bc,dep-info", "-Cno-prepopulate-passes"]).args(flags).arg("-");
+        process::run(&mut command, &root).map_err(|message| diagnostics::explain(&message))?;
+        let list = folder.join(CRATE).with_extension("d");
+        Ok(Some(read_dependencies(&std::fs::read_to_string(&list).cannot("read", &list)?)))
+    })?;
+    Ok(Bitcode { entry, depth: module.segments.len() + 2 })
+}
+
+/// A root that reaches the file by the same `mod` items as the host's, so that both find the same submodules.
+fn crate_root(source: &Path, module: &RustModule) -> Result<String, String> {
+    let literal = |path: &Path| match path.to_str() {
+        Some("") => Ok("\".\"".into()),
+        Some(text) => Ok(format!("{text:?}")),
+        None => Err(format!("the path {} is not UTF-8, which rustc needs. Rename it", path.display())),
+    };
+    let (last, parents) = module.segments.split_last().expect("a module has a name");
+    let (folder, file) = match &module.root {
+        Some(root) => (literal(root)?, String::new()),
+        None => {
+            let name = Path::new(source.file_name().unwrap_or_default());
+            (literal(source.parent().unwrap_or(source))?, format!("#[path = {}] ", literal(name)?))
+        }
+    };
+    let modules = parents
+        .iter()
+        .rfold(format!("{file}pub mod r#{last};"), |inner, name| format!("pub mod r#{name} {{ {inner} }}"));
+    let alias = if module.segments[0] == "source" { "" } else { "pub use source::*;" };
+    Ok(format!(
+        "#![no_std]\n#![feature(abi_gpu_kernel)]\n#[path = {folder}]\npub mod source {{ {modules} }}\n{alias}\n"
+    ))
+}
+
+/// Reads rustc's dependency file, where each input also stands alone on a line that ends with a colon.
+fn read_dependencies(text: &str) -> Inputs {
+    let mut inputs = Inputs::default();
+    for line in text.lines() {
+        if let Some(variable) = line.strip_prefix("# env-dep:") {
+            inputs.variables.push(variable.split('=').next().unwrap_or_default().into());
+        } else if let Some(file) = line.strip_suffix(':').filter(|file| *file != "<anon>") {
+            inputs.files.push(names::tidy(Path::new(&file.replace("\\ ", " "))));
+        }
+    }
+    inputs
+}

@@ -1,0 +1,138 @@
+//! Schedules the threads of a block that wait for each other.
+
+use corosensei::{Coroutine, CoroutineResult};
+
+use super::WARP_SIZE;
+use super::launch::{Fault, Job};
+use super::stacks::{FiberStack, Stacks};
+use super::state::{State, Wait};
+
+type Fiber = Coroutine<u32, Wait, (), FiberStack>;
+
+/// A thread that has started and has not ended.
+struct Parked {
+    fiber: Fiber,
+    status: Status,
+}
+
+#[derive(Clone, Copy)]
+enum Status {
+    Waits(Wait),
+    /// It can go on, with this answer.
+    Ready(u32),
+}
+
+pub(super) struct Scheduler<'a> {
+    job: &'a Job<'a>,
+    /// By thread, and empty until a thread waits.
+    parked: Vec<Option<Parked>>,
+    stacks: Stacks,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(job: &'a Job<'a>) -> Self {
+        Self { job, parked: Vec::new(), stacks: Stacks::default() }
+    }
+
+    /// Runs blocks from the current one on, up to the end of the first in which a thread waits.
+    pub fn run_blocks(&mut self) -> Result<(), Fault> {
+        self.start_fiber(1)?;
+        if !State::get().has_waited.get() {
+            return Ok(());
+        }
+        loop {
+            for first in (0..self.job.threads).step_by(WARP_SIZE as usize) {
+                self.run_warp(first as usize..(first + WARP_SIZE).min(self.job.threads) as usize)?;
+            }
+            if !self.release()? || self.job.has_failed() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Runs a warp for as long as it needs no other.
+    fn run_warp(&mut self, lanes: std::ops::Range<usize>) -> Result<(), Fault> {
+        while (State::get().next_thread.get() as usize) < lanes.end {
+            self.start_fiber(self.job.threads as usize - 1)?;
+        }
+        loop {
+            for thread in lanes.clone() {
+                if let Some(Parked { status: Status::Ready(word), .. }) = self.parked[thread] {
+                    let Parked { fiber, .. } = self.parked[thread].take().expect("it was just seen");
+                    self.resume(fiber, word);
+                }
+            }
+            if !exchange(&mut self.parked[lanes.clone()]) || self.job.has_failed() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Wakes the threads that gave up their turn, or else those at the barrier. False if none is left.
+    fn release(&mut self) -> Result<bool, Fault> {
+        let (mut any, mut any_can_run, mut in_shuffle) = (false, false, None);
+        for (thread, parked) in self.parked.iter_mut().enumerate() {
+            let Some(Parked { status, .. }) = parked else { continue };
+            any = true;
+            match status {
+                Status::Waits(Wait::Barrier) => {}
+                Status::Waits(Wait::Shuffle { .. }) => in_shuffle = in_shuffle.or(Some(thread)),
+                Status::Waits(Wait::Turn) => (*status, any_can_run) = (Status::Ready(0), true),
+                Status::Ready(_) => any_can_run = true,
+            }
+        }
+        if !any_can_run {
+            if let Some(thread) = in_shuffle {
+                State::get().thread.set(thread as u32);
+                return Err(Fault::Deadlock);
+            }
+            self.parked.iter_mut().flatten().for_each(|parked| parked.status = Status::Ready(0));
+        }
+        Ok(any)
+    }
+
+    fn start_fiber(&mut self, stacks_to_borrow: usize) -> Result<(), Fault> {
+        let (job, stack) = (self.job, self.stacks.take(stacks_to_borrow).map_err(Fault::NoStack)?);
+        let body = move |yielder: &_, _| {
+            State::get().yielder.set(yielder);
+            // SAFETY: the entry is the one of this job.
+            unsafe { job.launch.entry.0(job) }
+        };
+        // SAFETY: the fiber borrows only the job, and ends or is unwound before this scheduler is gone.
+        self.resume(unsafe { Fiber::with_stack_unchecked(stack, body) }, 0);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn resume(&mut self, mut fiber: Fiber, word: u32) {
+        match fiber.resume(word) {
+            CoroutineResult::Return(()) => self.stacks.put_back(fiber.into_stack()),
+            CoroutineResult::Yield(wait) => {
+                let state = State::get();
+                if !state.has_waited.replace(true) {
+                    self.parked.resize_with(self.job.threads as usize, || None);
+                }
+                self.parked[state.thread.get() as usize] =
+                    Some(Parked { fiber, status: Status::Waits(wait) });
+            }
+        }
+    }
+}
+
+/// Completes a shuffle if every running lane of the warp is in it.
+fn exchange(warp: &mut [Option<Parked>]) -> bool {
+    let mut offered = [None; WARP_SIZE as usize];
+    for (offer, parked) in offered.iter_mut().zip(warp.iter()) {
+        match parked {
+            Some(Parked { status: Status::Waits(Wait::Shuffle { word, .. }), .. }) => *offer = Some(*word),
+            Some(_) => return false,
+            None => {}
+        }
+    }
+    for parked in warp.iter_mut().flatten() {
+        if let Status::Waits(Wait::Shuffle { word, lane }) = parked.status {
+            parked.status = Status::Ready(offered[lane as usize].unwrap_or(word));
+        }
+    }
+    offered.iter().any(Option::is_some)
+}

@@ -1,0 +1,236 @@
+//! Spreads the blocks of a launch over the cores.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::block::Scheduler;
+use super::panic;
+use super::share::{Place, Run, group_shift};
+use super::state::{State, position};
+use crate::bind::{MEMORY_ALIGN, RawArg};
+
+/// A kernel's body, as `#[kernel]` wraps it.
+pub trait CpuKernel {
+    /// Whether it has an `Each` parameter of any form.
+    const DEALS_ELEMENTS: bool;
+
+    /// Runs one thread.
+    ///
+    /// # Safety
+    ///
+    /// `args` were validated against the signature, and this is that thread's only run.
+    unsafe fn run_thread(args: &[RawArg], place: Place);
+}
+
+/// The loop over threads, compiled for one kernel so that its body is inlined.
+#[derive(Clone, Copy)]
+pub struct CpuEntry(pub(super) unsafe fn(&Job));
+
+/// A launch that has passed validation.
+pub struct CpuLaunch<'a> {
+    /// The kernel.
+    pub entry: CpuEntry,
+    /// Its arguments.
+    pub args: &'a [RawArg],
+    /// The blocks, at least one.
+    pub grid: [u32; 3],
+    /// The threads of a block, at least one.
+    pub block: [u32; 3],
+    /// All the shared memory of a block.
+    pub shared_bytes: usize,
+}
+
+/// What stopped a launch, and where.
+pub struct CpuFailure {
+    /// What happened.
+    pub fault: Fault,
+    /// The position of the block.
+    pub block: [u32; 3],
+    /// The position of the thread in the block.
+    pub thread: [u32; 3],
+}
+
+/// What can stop a launch.
+pub enum Fault {
+    /// The thread panicked.
+    #[expect(missing_docs, reason = "the names say it all")]
+    Panic { message: String, file: String, line: u32 },
+    /// The thread waits in a shuffle for a lane that waits at the block's barrier.
+    Deadlock,
+    /// There was no memory for the thread's stack.
+    NoStack(std::io::Error),
+}
+
+/// What the workers of a launch share.
+pub(super) struct Job<'a> {
+    pub launch: &'a CpuLaunch<'a>,
+    pub threads: u32,
+    blocks: usize,
+    batch: usize,
+    group_shift: u32,
+    /// Blocks start in order, as on a GPU, so that one may wait for an earlier one.
+    next_block: AtomicUsize,
+    failure: OnceLock<CpuFailure>,
+}
+
+// SAFETY: the pointers in the arguments are read-only values, or buffers that a kernel's parameter types
+// make safe to use from many threads.
+unsafe impl Sync for Job<'_> {}
+
+impl CpuLaunch<'_> {
+    /// The number of cores that a launch uses.
+    pub fn workers() -> usize {
+        rayon_core::current_num_threads()
+    }
+
+    /// Runs every thread, and returns when all have ended.
+    ///
+    /// # Safety
+    ///
+    /// The arguments and the shared memory fit the kernel's signature, and buffers are borrowed as it says.
+    pub unsafe fn run(&self) -> Result<(), CpuFailure> {
+        assert!(!State::get().is_in_kernel(), "a kernel cannot launch a kernel");
+        let (blocks, threads) =
+            (self.grid.iter().map(|&n| n as usize).product(), self.block.iter().product());
+        let workers = Self::workers().min(blocks);
+        let job = Job {
+            launch: self,
+            threads,
+            blocks,
+            batch: blocks.div_ceil(workers * 32),
+            group_shift: group_shift(blocks, threads as usize),
+            next_block: AtomicUsize::new(0),
+            failure: OnceLock::new(),
+        };
+        if std::thread::panicking() {
+            // A destructor launched this, and an unwinding thread cannot switch fibers.
+            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out(workers))));
+        } else {
+            job.share_out(workers);
+        }
+        job.failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+impl Job<'_> {
+    fn share_out(&self, workers: usize) {
+        panic::install_hook();
+        rayon_core::in_place_scope(|scope| {
+            for _ in 1..workers {
+                scope.spawn(|_| {
+                    if !std::thread::panicking() && !State::get().is_in_kernel() {
+                        self.work();
+                    }
+                });
+            }
+            self.work();
+        });
+    }
+
+    fn work(&self) {
+        #[derive(Clone, Copy)]
+        #[repr(align(128))]
+        struct Line(#[expect(dead_code, reason = "read through pointers")] [u8; MEMORY_ALIGN]);
+
+        let state = State::get();
+        let mut shared = vec![Line([0; _]); self.launch.shared_bytes.div_ceil(MEMORY_ALIGN)];
+        state.shared.set(shared.as_mut_ptr().cast());
+        state.block_dim.set(self.launch.block);
+        state.grid_dim.set(self.launch.grid);
+        state.end_block.set(0);
+        state.block.set(0);
+
+        let mut scheduler = Scheduler::new(self);
+        let outcome = panic::catch(|| {
+            while !self.has_failed() && self.start_next_block(state) {
+                scheduler.run_blocks()?;
+            }
+            Ok(())
+        });
+        if let Err(fault) = outcome {
+            let failure = CpuFailure { fault, block: state.block_idx.get(), thread: state.thread_idx() };
+            self.failure.get_or_init(|| failure);
+        }
+        // Threads that still wait are unwound here, and their destructors are kernel code.
+        drop(scheduler);
+        state.yielder.set(std::ptr::null());
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
+    }
+
+    /// Moves `state` to the start of this worker's next block, if there is one.
+    #[inline(always)]
+    fn start_next_block(&self, state: &State) -> bool {
+        let mut block = state.block.get() + 1;
+        if block >= state.end_block.get() {
+            block = self.next_block.fetch_add(self.batch, Relaxed);
+            if block >= self.blocks || self.has_failed() {
+                return false;
+            }
+            state.end_block.set((block + self.batch).min(self.blocks));
+        }
+        state.block.set(block);
+        state.block_idx.set(position(block, self.launch.grid));
+        state.next_thread.set(0);
+        state.has_waited.set(false);
+        if self.launch.shared_bytes > 0 {
+            // What an earlier block left there would make a wrong kernel's result depend on the schedule.
+            // SAFETY: `work` allocated that much, and the last block's threads have ended.
+            unsafe { state.shared.get().write_bytes(0, self.launch.shared_bytes) };
+        }
+        true
+    }
+}
+
+impl CpuEntry {
+    /// The entry of `K`.
+    pub const fn of<K: CpuKernel>() -> Self {
+        Self(dispatch::<K>)
+    }
+}
+
+/// Uses the vector and fused multiply-add instructions where the CPU has them. Results are the same.
+unsafe fn dispatch<K: CpuKernel>(job: &Job) {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "fma"), not(debug_assertions)))]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        #[target_feature(enable = "avx2,fma")]
+        unsafe fn wide<K: CpuKernel>(job: &Job) {
+            // SAFETY: passed on from the caller.
+            unsafe { run_threads::<K>(job) }
+        }
+        // SAFETY: the CPU has both features, and the rest is passed on from the caller.
+        return unsafe { wide::<K>(job) };
+    }
+    // SAFETY: passed on from the caller.
+    unsafe { run_threads::<K>(job) }
+}
+
+/// A fiber's body: runs the threads that have not started, and further blocks while no thread has waited.
+///
+/// # Safety
+///
+/// `job` is a launch of `K`.
+#[inline(always)]
+unsafe fn run_threads<K: CpuKernel>(job: &Job) {
+    let (state, args, threads) = (State::get(), job.launch.args, job.threads);
+    let runs = job.blocks.div_ceil(1 << job.group_shift);
+    loop {
+        let block = state.block.get();
+        if K::DEALS_ELEMENTS && state.next_thread.get() == 0 && block.trailing_zeros() >= job.group_shift {
+            state.thread.set(state.next_thread.replace(1));
+            // SAFETY: `CpuLaunch::run` vouches for the arguments, and `next_thread` gives out each thread once.
+            unsafe { K::run_thread(args, Place(Some(Run { index: block >> job.group_shift, runs }))) };
+        }
+        while state.next_thread.get() < threads {
+            state.thread.set(state.next_thread.replace(state.next_thread.get() + 1));
+            // SAFETY: as above.
+            unsafe { K::run_thread(args, Place(None)) };
+        }
+        if state.has_waited.get() || !job.start_next_block(state) {
+            return;
+        }
+    }
+}

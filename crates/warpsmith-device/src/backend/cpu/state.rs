@@ -1,0 +1,131 @@
+//! What a worker knows about the GPU thread that it is running.
+
+use std::cell::Cell;
+use std::ptr;
+
+use corosensei::Yielder;
+
+/// Why a thread gives up its worker.
+#[derive(Clone, Copy)]
+pub(super) enum Wait {
+    /// It waits for the block.
+    Barrier,
+    /// It offers `word` to its warp and waits for that of `lane`.
+    Shuffle { word: u32, lane: u8 },
+    /// It may be spinning on an atomic, so others get a turn.
+    Turn,
+}
+
+/// One per worker. All fields but the first mean something only while a kernel runs.
+pub(super) struct State {
+    /// The running fiber, or null outside a kernel.
+    pub yielder: Cell<*const Yielder<u32, Wait>>,
+    /// The running thread, counted along x, then y, then z.
+    pub thread: Cell<u32>,
+    /// The first thread of the block that has not started.
+    pub next_thread: Cell<u32>,
+    /// Whether a thread of this block has waited, so that others may be unfinished.
+    pub has_waited: Cell<bool>,
+    /// The running block, counted like `thread`.
+    pub block: Cell<usize>,
+    /// The end of the run of blocks that this worker has taken.
+    pub end_block: Cell<usize>,
+    pub block_idx: Cell<[u32; 3]>,
+    pub block_dim: Cell<[u32; 3]>,
+    pub grid_dim: Cell<[u32; 3]>,
+    pub shared: Cell<*mut u8>,
+    atomics: Cell<u32>,
+}
+
+thread_local! {
+    static STATE: State = const {
+        State {
+            yielder: Cell::new(ptr::null()),
+            thread: Cell::new(0),
+            next_thread: Cell::new(0),
+            has_waited: Cell::new(false),
+            block: Cell::new(0),
+            end_block: Cell::new(0),
+            block_idx: Cell::new([0; 3]),
+            block_dim: Cell::new([1; 3]),
+            grid_dim: Cell::new([1; 3]),
+            shared: Cell::new(ptr::null_mut()),
+            atomics: Cell::new(0),
+        }
+    };
+}
+
+impl State {
+    #[inline(always)]
+    pub fn get() -> &'static Self {
+        // SAFETY: the state has no destructor, so it lives as long as its thread, and the reference cannot
+        // leave that thread because `State` is not `Sync`. Fibers never change threads.
+        unsafe { &*STATE.with(ptr::from_ref) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn in_kernel() -> &'static Self {
+        let state = Self::get();
+        assert!(state.is_in_kernel(), "this function works only inside a running #[kernel]");
+        state
+    }
+
+    #[inline(always)]
+    pub fn is_in_kernel(&self) -> bool {
+        !self.yielder.get().is_null()
+    }
+
+    #[inline(always)]
+    pub fn thread_idx(&self) -> [u32; 3] {
+        position(self.thread.get() as usize, self.block_dim.get())
+    }
+
+    /// Suspends the running thread until the scheduler resumes it with a word.
+    #[inline(always)]
+    pub fn wait(&self, why: Wait) -> u32 {
+        // A destructor may call a barrier, but the unwinder cannot serve two fibers at once.
+        if std::thread::panicking() {
+            return 0;
+        }
+        let resumed = Resumed { state: self, yielder: self.yielder.get(), thread: self.thread.get() };
+        // SAFETY: callers are in a kernel, where this is the yielder of the fiber that they run on.
+        unsafe { &*resumed.yielder }.suspend(why)
+    }
+
+    /// Counts an atomic operation, and now and then lets the thread run that this one may be waiting for.
+    #[inline(always)]
+    pub fn count_atomic(&self) {
+        let count = self.atomics.get().wrapping_add(1);
+        self.atomics.set(count);
+        if count.is_multiple_of(1024) {
+            self.wait(Wait::Turn);
+        }
+    }
+}
+
+/// Makes a thread the running one again, also when it wakes only to be unwound.
+struct Resumed<'a> {
+    state: &'a State,
+    yielder: *const Yielder<u32, Wait>,
+    thread: u32,
+}
+
+impl Drop for Resumed<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.state.yielder.set(self.yielder);
+        self.state.thread.set(self.thread);
+    }
+}
+
+/// The position of the `index`th item in a box of `extent`.
+#[inline(always)]
+pub(super) fn position(index: usize, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    let (width, height) = (width as usize, height as usize);
+    if index < width {
+        return [index as u32, 0, 0];
+    }
+    let row = index / width;
+    [index % width, row % height, row / height].map(|coordinate| coordinate as u32)
+}

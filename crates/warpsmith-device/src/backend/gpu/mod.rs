@@ -1,0 +1,75 @@
+//! The back end for every GPU.
+//!
+//! It names no vendor: the link stage defines each `warpsmith.*` symbol for the target.
+
+mod describe;
+mod memory;
+mod panic;
+mod share;
+
+pub(crate) use memory::*;
+pub(crate) use panic::fail;
+pub use share::{Place, Share, Share2d};
+
+use crate::warp::Source;
+
+pub mod export {
+    pub use super::Place;
+    pub use super::describe::{Value, describe};
+}
+
+/// Plain data. The host build of the same source has checked the real `Pod` bounds.
+pub trait Pod: Copy + 'static {}
+
+impl<T: Copy + 'static> Pod for T {}
+
+macro_rules! dimensions {
+    ($($name:ident)*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name() -> [u32; 3] {
+            unsafe extern "C" {
+                #[link_name = concat!("warpsmith.", stringify!($name), ".x")]
+                safe fn x() -> u32;
+                #[link_name = concat!("warpsmith.", stringify!($name), ".y")]
+                safe fn y() -> u32;
+                #[link_name = concat!("warpsmith.", stringify!($name), ".z")]
+                safe fn z() -> u32;
+            }
+            [x(), y(), z()]
+        }
+    )*};
+}
+
+dimensions!(thread_idx block_idx block_dim grid_dim);
+
+/// Declares functions that the link stage defines as `warpsmith.NAME`.
+macro_rules! linked {
+    ($($safety:ident fn $name:ident($($parameter:tt)*) $(-> $result:ty)?;)*) => {
+        unsafe extern "C" {$(
+            #[link_name = concat!("warpsmith.", stringify!($name))]
+            pub(crate) $safety fn $name($($parameter)*) $(-> $result)?;
+        )*}
+    };
+}
+use linked;
+
+linked! {
+    safe fn warp_size() -> u32;
+    safe fn lane_idx() -> u32;
+    safe fn sync_block();
+    safe fn shared_base() -> *mut u8;
+    safe fn shuffle_lane(word: u32, lane: u32) -> u32;
+    safe fn shuffle_up(word: u32, delta: u32) -> u32;
+    safe fn shuffle_down(word: u32, delta: u32) -> u32;
+    safe fn shuffle_xor(word: u32, mask: u32) -> u32;
+}
+
+#[inline(always)]
+pub(crate) fn shuffle(source: Source, word: u32, operand: u32) -> u32 {
+    match source {
+        Source::Lane => shuffle_lane(word, operand),
+        Source::Up => shuffle_up(word, operand),
+        Source::Down => shuffle_down(word, operand),
+        Source::Xor => shuffle_xor(word, operand),
+    }
+}

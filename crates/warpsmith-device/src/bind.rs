@@ -1,0 +1,124 @@
+//! Turns the raw arguments of a launch into a kernel's parameters, for the code that `#[kernel]` writes.
+
+use core::alloc::Layout;
+use core::marker::PhantomData;
+
+use crate::backend::{self, Place};
+use crate::{Each, Each2d, EachVector, Global, Pod, Shared, SharedSlice, View};
+
+/// The alignment of every buffer and of a block's shared memory.
+pub const MEMORY_ALIGN: usize = 128;
+
+/// One argument, without its type.
+#[derive(Clone, Copy)]
+pub struct RawArg {
+    /// The value, or the first element.
+    pub start: *mut u8,
+    /// The number of elements, or of rows.
+    pub len: usize,
+    /// The number of elements in a row.
+    pub width: usize,
+}
+
+/// One thread's run of a kernel. Parameters borrow from it, so that none can outlive the run.
+///
+/// Each method requires that `raw` was validated against the parameter, and that it is called once.
+pub struct Scope {
+    place: Place,
+    stays_in_its_thread: PhantomData<*mut ()>,
+}
+
+#[expect(missing_docs, clippy::missing_safety_doc, reason = "one contract, on the type, covers every method")]
+impl Scope {
+    #[inline(always)]
+    pub fn new(place: Place) -> Self {
+        Self { place, stays_in_its_thread: PhantomData }
+    }
+
+    #[inline(always)]
+    pub unsafe fn value<T: Pod>(&self, raw: RawArg) -> T {
+        // SAFETY: the argument is a `T`.
+        unsafe { raw.start.cast::<T>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    pub unsafe fn slice<T: Pod>(&self, raw: RawArg) -> &[T] {
+        // SAFETY: the launch holds a shared borrow of the buffer, whose address is never null.
+        unsafe { core::slice::from_raw_parts(raw.start.cast(), raw.len) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn pointer<T: Pod>(&self, raw: RawArg) -> *mut T {
+        raw.start.cast()
+    }
+
+    #[inline(always)]
+    pub unsafe fn each<T: Pod>(&self, raw: RawArg) -> Each<'_, T> {
+        // SAFETY: the launch holds an exclusive borrow of the buffer.
+        unsafe { Each::new(raw.start.cast(), raw.len, self.place) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn each_vector<T: Pod, const N: usize>(&self, raw: RawArg) -> EachVector<'_, T, N> {
+        // SAFETY: the launch holds an exclusive borrow of the buffer.
+        unsafe { EachVector::new(raw.start.cast(), raw.len, self.place) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn each_2d<T: Pod>(&self, raw: RawArg) -> Each2d<'_, T> {
+        // SAFETY: the launch holds an exclusive borrow of the buffer, which has these rows.
+        unsafe { Each2d::new(raw.start.cast(), raw.width, raw.len, self.place) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn global<T: Pod>(&self, raw: RawArg) -> Global<'_, T> {
+        // SAFETY: the launch holds an exclusive borrow of the buffer.
+        unsafe { View::new(raw.start.cast(), raw.len) }
+    }
+
+    /// `offset` comes from [`shared_offset`].
+    #[inline(always)]
+    pub unsafe fn shared<T: Pod, const N: usize>(&self, offset: usize) -> Shared<'_, T, N> {
+        // SAFETY: the layout gives this array its own aligned part of the block's memory.
+        Shared(unsafe { View::new(backend::shared_base().add(offset).cast(), N) })
+    }
+
+    /// `offset` comes from [`shared_offset`].
+    #[inline(always)]
+    pub unsafe fn shared_slice<T: Pod>(&self, raw: RawArg, offset: usize) -> SharedSlice<'_, T> {
+        // SAFETY: the launch provides `raw.len` elements after the arrays, which end at `offset`.
+        unsafe { View::new(backend::shared_base().add(offset).cast(), raw.len) }
+    }
+}
+
+/// The layout of a value that a kernel takes. It fails to compile unless the type is `Pod`.
+pub const fn value_layout<T: Pod>() -> Layout {
+    Layout::new::<T>()
+}
+
+/// The layout of `count` elements. It fails to compile for a type that no buffer can hold.
+pub const fn array_layout<T: Pod>(count: usize) -> Layout {
+    assert!(size_of::<T>() > 0, "the elements of GPU memory must not be zero-sized");
+    assert!(align_of::<T>() <= MEMORY_ALIGN, "the elements of GPU memory are aligned to 128 bytes at most");
+    match Layout::array::<T>(count) {
+        Ok(layout) => layout,
+        Err(_) => panic!("this array is larger than any memory"),
+    }
+}
+
+/// Where `arrays[index]` starts in a block's shared memory, or for `arrays.len()` where they all end.
+///
+/// Each array is aligned for vectors.
+pub const fn shared_offset(arrays: &[Layout], index: usize) -> usize {
+    let (mut offset, mut at) = (0usize, 0);
+    while at < arrays.len() {
+        let align = arrays[at].align();
+        offset = offset.next_multiple_of(if align > 16 { align } else { 16 });
+        if at == index {
+            break;
+        }
+        offset = offset.checked_add(arrays[at].size()).expect("these arrays are larger than any memory");
+        at += 1;
+    }
+    offset
+}

@@ -1,0 +1,50 @@
+//! [`Each`](super::Each) in two dimensions.
+
+use core::marker::PhantomData;
+
+use crate::backend::{Place, Share2d};
+
+/// A kernel parameter: like [`Each`](crate::Each), for a row-major image. It yields `([x, y], &mut T)`.
+///
+/// The host passes `(&mut Buffer<T>, width)`. `Launch::over([width, height])` gives each GPU thread
+/// one element.
+pub struct Each2d<'a, T> {
+    start: *mut T,
+    width: usize,
+    height: usize,
+    share: Share2d,
+    elements: PhantomData<&'a mut T>,
+}
+
+impl<T> Each2d<'_, T> {
+    /// # Safety
+    ///
+    /// As for `Each::new`, with `width * height` elements.
+    #[inline(always)]
+    pub(crate) unsafe fn new(start: *mut T, width: usize, height: usize, place: Place) -> Self {
+        Self { start, width, height, share: place.share_2d(width, height), elements: PhantomData }
+    }
+
+    /// The number of elements in a row.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn height(&self) -> usize {
+        self.height
+    }
+}
+
+impl<'a, T> Iterator for Each2d<'a, T> {
+    type Item = ([usize; 2], &'a mut T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let [x, y] = self.share.next()?;
+        // SAFETY: the shares of a launch hold each position within the width and height once.
+        Some(([x, y], unsafe { &mut *self.start.add(y * self.width + x) }))
+    }
+}

@@ -1,0 +1,65 @@
+//! Where a thread stands in its launch.
+
+use crate::backend;
+
+/// A position or an extent in three dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dim3 {
+    /// The dimension along which the threads of a warp lie.
+    pub x: usize,
+    /// The second dimension.
+    pub y: usize,
+    /// The third dimension.
+    pub z: usize,
+}
+
+impl Dim3 {
+    #[inline(always)]
+    fn widen([x, y, z]: [u32; 3]) -> Self {
+        Self { x: x as usize, y: y as usize, z: z as usize }
+    }
+}
+
+/// This thread's position in its block.
+#[inline(always)]
+#[track_caller]
+pub fn thread_idx() -> Dim3 {
+    Dim3::widen(backend::thread_idx())
+}
+
+/// This block's position in the grid.
+#[inline(always)]
+#[track_caller]
+pub fn block_idx() -> Dim3 {
+    Dim3::widen(backend::block_idx())
+}
+
+/// The extent of a block, in threads.
+#[inline(always)]
+#[track_caller]
+pub fn block_dim() -> Dim3 {
+    Dim3::widen(backend::block_dim())
+}
+
+/// The extent of the grid, in blocks.
+#[inline(always)]
+#[track_caller]
+pub fn grid_dim() -> Dim3 {
+    Dim3::widen(backend::grid_dim())
+}
+
+/// This thread's position in the whole launch. It does not wrap at 2³².
+#[inline(always)]
+#[track_caller]
+pub fn global_idx() -> Dim3 {
+    let (block, size, thread) = (block_idx(), block_dim(), thread_idx());
+    Dim3 { x: block.x * size.x + thread.x, y: block.y * size.y + thread.y, z: block.z * size.z + thread.z }
+}
+
+/// The extent of the whole launch, in threads: the step of a grid-stride loop.
+#[inline(always)]
+#[track_caller]
+pub fn global_dim() -> Dim3 {
+    let (grid, size) = (grid_dim(), block_dim());
+    Dim3 { x: grid.x * size.x, y: grid.y * size.y, z: grid.z * size.z }
+}

@@ -1,0 +1,93 @@
+//! A view in two dimensions, from which rows and tiles are cut with one check.
+
+use core::marker::PhantomData;
+
+use super::{Element, Space, View, Writable, check_range};
+use crate::backend;
+
+/// Rows of elements of type `E` in the memory `S`. Made by [`View::matrix`].
+pub struct Matrix<'a, E: Element, S: Space> {
+    start: *mut E::Value,
+    rows: usize,
+    columns: usize,
+    stride: usize,
+    memory: PhantomData<(&'a (), S)>,
+}
+
+impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
+    /// # Safety
+    ///
+    /// Each of the `rows` rows, `stride` elements apart, meets the contract of [`View::new`].
+    #[inline(always)]
+    pub(super) unsafe fn new(start: *mut E::Value, rows: usize, columns: usize, stride: usize) -> Self {
+        Self { start, rows, columns, stride, memory: PhantomData }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn rows(self) -> usize {
+        self.rows
+    }
+
+    /// The number of elements in a row.
+    #[inline(always)]
+    pub fn columns(self) -> usize {
+        self.columns
+    }
+
+    /// One row.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row(self, row: usize) -> View<'a, E, S> {
+        if row >= self.rows {
+            backend::fail("row \0 is out of bounds: there are \0 rows", [row, self.rows, 0]);
+        }
+        // SAFETY: the row exists, so the contract of `new` covers it.
+        unsafe { View::new(self.start.wrapping_add(row * self.stride), self.columns) }
+    }
+
+    /// Reads one element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(self, row: usize, column: usize) -> E::Value {
+        self.row(row).get(column)
+    }
+
+    /// The `[rows, columns]` elements from `[row, column]` on, checked once here.
+    ///
+    /// With a constant size, the compiler drops the check of any index that it knows to be smaller:
+    /// a constant, an unrolled loop's counter, or a thread index under a declared block shape.
+    #[inline(always)]
+    #[track_caller]
+    pub fn tile(self, [row, column]: [usize; 2], [rows, columns]: [usize; 2]) -> Self {
+        check_range(row, rows, self.rows, "\0 rows from row \0 are out of bounds: there are \0");
+        check_range(
+            column,
+            columns,
+            self.columns,
+            "\0 columns from column \0 are out of bounds: there are \0",
+        );
+        // An empty tile may start past the end of the memory.
+        let start = self.start.wrapping_add(row * self.stride + column);
+        // SAFETY: each row of the tile is a part of a row of this matrix.
+        unsafe { Self::new(start, rows, columns, self.stride) }
+    }
+}
+
+impl<E: Element, S: Writable> Matrix<'_, E, S> {
+    /// Writes one element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(self, row: usize, column: usize, value: E::Value) {
+        self.row(row).set(column, value);
+    }
+}
+
+impl<E: Element, S: Space> Clone for Matrix<'_, E, S> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<E: Element, S: Space> Copy for Matrix<'_, E, S> {}

@@ -1,0 +1,163 @@
+//! A row of elements, read and written by value.
+
+use core::marker::PhantomData;
+
+use super::{Atomic, Element, InGlobal, Lanes, Matrix, ReadOnly, Space, Writable, check_index, check_range};
+use crate::{Pod, backend};
+
+/// A kernel parameter: a buffer that every thread may read and write at any index.
+///
+/// The host passes `&mut Buffer<T>`.
+pub type Global<'a, T> = View<'a, T, InGlobal>;
+
+/// Elements of type `E` in the memory `S`. Every access is bounds-checked.
+pub struct View<'a, E: Element, S: Space> {
+    start: *mut E::Value,
+    len: usize,
+    memory: PhantomData<(&'a (), S)>,
+}
+
+impl<'a, E: Element, S: Space> View<'a, E, S> {
+    /// # Safety
+    ///
+    /// `len` elements at `start` lie in `S`, are aligned to `E::ALIGN` and live for `'a`. During `'a`
+    /// they are reached only through views of the same scalar type, or if read-only are not written.
+    #[inline(always)]
+    pub(crate) unsafe fn new(start: *mut E::Value, len: usize) -> Self {
+        Self { start, len, memory: PhantomData }
+    }
+
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// Reads the element at `index`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(self, index: usize) -> E::Value {
+        // SAFETY: the element is in bounds, so the contract of `new` covers it.
+        unsafe { backend::load::<E>(S::ACCESS, self.at(index)) }
+    }
+
+    /// The `len` elements from `start`, checked once here.
+    ///
+    /// With a constant `len`, the checks of an unrolled loop over the part cost nothing.
+    #[inline(always)]
+    #[track_caller]
+    pub fn part(self, start: usize, len: usize) -> Self {
+        check_range(start, len, self.len, "\0 elements from index \0 are out of bounds: the len is \0");
+        // SAFETY: the range lies within this view.
+        unsafe { Self::new(self.start.add(start), len) }
+    }
+
+    /// The first `rows * columns` elements as a row-major matrix, checked once here.
+    #[inline(always)]
+    #[track_caller]
+    pub fn matrix(self, rows: usize, columns: usize) -> Matrix<'a, E, S> {
+        if rows.checked_mul(columns).is_none_or(|needed| needed > self.len) {
+            backend::fail("a matrix of \0 by \0 does not fit in \0 elements", [rows, columns, self.len]);
+        }
+        // SAFETY: every row lies within this view.
+        unsafe { Matrix::new(self.start, rows, columns, columns) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn at(self, index: usize) -> *mut E::Value {
+        check_index(index, self.len);
+        // SAFETY: the index is in bounds.
+        unsafe { self.start.add(index) }
+    }
+}
+
+impl<E: Element, S: Writable> View<'_, E, S> {
+    /// Writes the element at `index`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(self, index: usize, value: E::Value) {
+        // SAFETY: the element is in bounds and writable, so the contract of `new` covers it.
+        unsafe { backend::store::<E>(S::ACCESS, self.at(index), value) }
+    }
+}
+
+impl<T: Atomic, S: Writable> View<'_, T, S> {
+    /// Adds `value` to the element at `index` in one step, and returns what it held before.
+    ///
+    /// Integers wrap. The operation orders no other access. In an NVIDIA GPU's global memory,
+    /// `f32` treats subnormal numbers as zero.
+    #[inline(always)]
+    #[track_caller]
+    pub fn atomic_add(self, index: usize, value: T) -> T {
+        // SAFETY: the element is in bounds and writable, so the contract of `new` covers it.
+        unsafe { T::add(S::ACCESS, self.at(index), value) }
+    }
+}
+
+impl<'a, T: Pod, S: Space> View<'a, T, S> {
+    /// The same memory as vectors of `N` elements, without the last `len() % N`.
+    ///
+    /// # Panics
+    ///
+    /// If the view starts inside a vector, which a part of a buffer can.
+    #[inline(always)]
+    #[track_caller]
+    pub fn vectors<const N: usize>(self) -> View<'a, Lanes<T, N>, S> {
+        let align = Lanes::<T, N>::ALIGN;
+        let excess = self.start.addr() % align;
+        if excess != 0 {
+            let message = "vectors of \0 need memory aligned to \0 bytes, but this view is \0 bytes off";
+            backend::fail(message, [N, align, excess]);
+        }
+        // SAFETY: the whole vectors lie within this view, and each is aligned like the first.
+        unsafe { View::new(self.start.cast(), self.len / N) }
+    }
+}
+
+impl<E: Element, S: Space> Clone for View<'_, E, S> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<E: Element, S: Space> Copy for View<'_, E, S> {}
+
+/// Gives slices the views that [`Global`] and [`Shared`](crate::Shared) have.
+pub trait SliceViews<T: Pod>: Sealed {
+    /// The slice as a [`View`].
+    fn view(&self) -> View<'_, T, ReadOnly>;
+
+    /// See [`View::vectors`].
+    #[inline(always)]
+    #[track_caller]
+    fn vectors<const N: usize>(&self) -> View<'_, Lanes<T, N>, ReadOnly> {
+        self.view().vectors()
+    }
+
+    /// See [`View::matrix`].
+    #[inline(always)]
+    #[track_caller]
+    fn matrix(&self, rows: usize, columns: usize) -> Matrix<'_, T, ReadOnly> {
+        self.view().matrix(rows, columns)
+    }
+}
+
+pub trait Sealed {}
+
+impl<T> Sealed for [T] {}
+
+impl<T: Pod> SliceViews<T> for [T] {
+    #[inline(always)]
+    fn view(&self) -> View<'_, T, ReadOnly> {
+        // SAFETY: the borrow keeps the elements alive and unwritten, and the view is read-only.
+        unsafe { View::new(self.as_ptr().cast_mut(), self.len()) }
+    }
+}

@@ -1,0 +1,392 @@
+//! Handles to what a module holds.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::{Module, Ref, call, copy_bytes, list, llvm};
+
+/// Where an attribute sits: on the function, or on its result. Parameters count from 1.
+const FUNCTION: u32 = u32::MAX;
+const RESULT: u32 = 0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Type(pub(super) Ref);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value<'m>(Ref, PhantomData<&'m Module>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block<'m>(Ref, PhantomData<&'m Module>);
+
+/// Defines a handle for one kind of value, which has the methods of its parent kind too.
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident: $parent:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $kind<'m>($parent<'m>);
+
+        impl $kind<'_> {
+            pub(super) fn wrap(raw: Ref) -> Self {
+                Self($parent::wrap(raw))
+            }
+        }
+
+        impl<'m> Deref for $kind<'m> {
+            type Target = $parent<'m>;
+
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+    )*};
+}
+
+kinds! {
+    /// A function or a global variable.
+    Symbol: Value;
+    Function: Symbol;
+    Global: Symbol;
+    Instruction: Value;
+}
+
+#[derive(Clone, Copy)]
+pub enum Linkage {
+    /// Seen from outside, and so never removed.
+    External = 0,
+    /// Linked only into a module that uses it.
+    OnDemand = 3,
+    Internal = 8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opcode {
+    Unreachable,
+    FloatRemainder,
+    Alloca,
+    Load,
+    Store,
+    Call,
+    /// `cmpxchg` or `atomicrmw`.
+    AtomicUpdate,
+    Other,
+}
+
+impl Type {
+    pub fn void() -> Self {
+        Self(call!(VoidTypeInContext(llvm().context)))
+    }
+
+    pub fn pointer() -> Self {
+        Self(call!(PointerTypeInContext(llvm().context, 0)))
+    }
+
+    pub fn i32() -> Self {
+        Self(call!(IntTypeInContext(llvm().context, 32)))
+    }
+
+    /// The width of a `float` or a `double`.
+    pub fn float_bits(self) -> Option<u32> {
+        match call!(GetTypeKind(self.0)) {
+            2 => Some(32),
+            3 => Some(64),
+            _ => None,
+        }
+    }
+}
+
+impl<'m> Value<'m> {
+    pub(super) fn wrap(raw: Ref) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub(super) fn raw(self) -> Ref {
+        self.0
+    }
+
+    pub fn i32(number: u32) -> Self {
+        let ty = Type::i32();
+        Self::wrap(call!(ConstInt(ty.0, number.into(), 0)))
+    }
+
+    /// This handle as a plain value.
+    pub fn value(&self) -> Self {
+        *self
+    }
+
+    pub fn ty(self) -> Type {
+        Type(call!(TypeOf(self.0)))
+    }
+
+    pub fn users(self) -> Vec<Self> {
+        list(call!(GetFirstUse(self.0)), |at| call!(GetNextUse(at)), |at| Self::wrap(call!(GetUser(at))))
+    }
+
+    /// The instructions among [`Self::users`].
+    pub fn instructions_using(self) -> impl Iterator<Item = Instruction<'m>> {
+        self.users().into_iter().filter_map(Self::as_instruction)
+    }
+
+    pub fn as_instruction(self) -> Option<Instruction<'m>> {
+        (!call!(IsAInstruction(self.0)).is_null()).then(|| Instruction::wrap(self.0))
+    }
+
+    pub fn replace_uses_with(self, other: Self) {
+        assert!(self.ty() == other.ty() && self != other, "a value is replaced by another of its type");
+        call!(ReplaceAllUsesWith(self.0, other.0));
+    }
+}
+
+impl Symbol<'_> {
+    pub fn name(self) -> String {
+        let mut len = 0;
+        let start = call!(GetValueName2(self.raw(), &mut len));
+        // SAFETY: LLVM gave the length with the pointer.
+        String::from_utf8_lossy(&unsafe { copy_bytes(start, len) }).into()
+    }
+
+    /// The Rust path, without the hash.
+    pub fn demangled(self) -> String {
+        format!("{:#}", rustc_demangle::demangle(&self.name()))
+    }
+
+    /// LLVM adds a suffix if the name is taken.
+    pub fn set_name(self, name: &str) {
+        call!(SetValueName2(self.raw(), name.as_ptr().cast(), name.len()));
+    }
+
+    pub fn is_declaration(self) -> bool {
+        call!(IsDeclaration(self.raw())) != 0
+    }
+
+    pub fn is_local(self) -> bool {
+        const PRIVATE: i32 = 9;
+        [Linkage::Internal as i32, PRIVATE].contains(&call!(GetLinkage(self.raw())))
+    }
+
+    pub fn set_linkage(self, linkage: Linkage) {
+        call!(SetVisibility(self.raw(), 0));
+        call!(SetLinkage(self.raw(), linkage as i32));
+    }
+}
+
+impl Global<'_> {
+    pub fn is_constant(self) -> bool {
+        call!(IsGlobalConstant(self.raw())) != 0
+    }
+
+    /// Tells the optimiser that the host may change the initial value.
+    pub fn mark_set_by_host(self) {
+        call!(SetExternallyInitialized(self.raw(), 1));
+    }
+
+    /// The content, if it is plain bytes.
+    pub fn bytes(self) -> Option<Vec<u8>> {
+        let content = call!(GetInitializer(self.raw()));
+        if content.is_null() || call!(IsAConstantDataArray(content)).is_null() {
+            return None;
+        }
+        let mut len = 0;
+        let start = call!(GetAsString(content, &mut len));
+        // SAFETY: LLVM gave the length with the pointer.
+        Some(unsafe { copy_bytes(start, len) })
+    }
+}
+
+impl<'m> Function<'m> {
+    pub fn blocks(self) -> Vec<Block<'m>> {
+        let first = call!(GetFirstBasicBlock(self.raw()));
+        list(first, |block| call!(GetNextBasicBlock(block)), |block| Block(block, PhantomData))
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
+        self.blocks().into_iter().flat_map(Block::instructions)
+    }
+
+    pub fn first_instruction(self) -> Option<Instruction<'m>> {
+        self.instructions().next()
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        self.name().starts_with("llvm.")
+    }
+
+    /// The instructions that call this function directly.
+    pub fn calls(self) -> impl Iterator<Item = Instruction<'m>> {
+        self.instructions_using().filter(move |user| user.callee() == Some(self))
+    }
+
+    pub fn parameter_count(self) -> usize {
+        call!(CountParams(self.raw())) as usize
+    }
+
+    pub fn has_type_of(self, other: Self) -> bool {
+        call!(GlobalGetValueType(self.raw())) == call!(GlobalGetValueType(other.raw()))
+    }
+
+    pub fn has(self, attribute: &str) -> bool {
+        let kind = attribute_kind(attribute);
+        !call!(GetEnumAttributeAtIndex(self.raw(), FUNCTION, kind)).is_null()
+    }
+
+    pub fn add(self, attribute: &str) {
+        let attribute = flag(attribute);
+        call!(AddAttributeAtIndex(self.raw(), FUNCTION, attribute));
+    }
+
+    pub fn add_to_parameter(self, index: usize, attribute: &str) {
+        let attribute = flag(attribute);
+        call!(AddAttributeAtIndex(self.raw(), index as u32 + 1, attribute));
+    }
+
+    pub fn remove(self, attribute: &str) {
+        let kind = attribute_kind(attribute);
+        call!(RemoveEnumAttributeAtIndex(self.raw(), FUNCTION, kind));
+    }
+
+    pub fn set_text(self, key: &str, text: &str) {
+        let (key_len, len) = (key.len() as u32, text.len() as u32);
+        let attribute = call!(CreateStringAttribute(
+            llvm().context,
+            key.as_ptr().cast(),
+            key_len,
+            text.as_ptr().cast(),
+            len
+        ));
+        call!(AddAttributeAtIndex(self.raw(), FUNCTION, attribute));
+    }
+
+    pub fn remove_text(self, key: &str) {
+        call!(RemoveStringAttributeAtIndex(self.raw(), FUNCTION, key.as_ptr().cast(), key.len() as u32));
+    }
+}
+
+impl<'m> Block<'m> {
+    pub fn instructions(self) -> Vec<Instruction<'m>> {
+        list(call!(GetFirstInstruction(self.0)), |at| call!(GetNextInstruction(at)), Instruction::wrap)
+    }
+
+    pub fn terminator(self) -> Instruction<'m> {
+        Instruction::wrap(call!(GetBasicBlockTerminator(self.0)))
+    }
+
+    pub fn successors(self) -> Vec<Self> {
+        let terminator = self.terminator().raw();
+        let successor = |index| Self(call!(GetSuccessor(terminator, index)), PhantomData);
+        (0..call!(GetNumSuccessors(terminator))).map(successor).collect()
+    }
+}
+
+impl<'m> Instruction<'m> {
+    pub fn opcode(self) -> Opcode {
+        match call!(GetInstructionOpcode(self.raw())) {
+            7 => Opcode::Unreachable,
+            19 => Opcode::FloatRemainder,
+            26 => Opcode::Alloca,
+            27 => Opcode::Load,
+            28 => Opcode::Store,
+            45 => Opcode::Call,
+            56 | 57 => Opcode::AtomicUpdate,
+            _ => Opcode::Other,
+        }
+    }
+
+    pub fn block(self) -> Block<'m> {
+        Block(call!(GetInstructionParent(self.raw())), PhantomData)
+    }
+
+    pub fn function(self) -> Function<'m> {
+        let block = self.block().0;
+        Function::wrap(call!(GetBasicBlockParent(block)))
+    }
+
+    pub fn operands(self) -> Vec<Value<'m>> {
+        let operand = |index| Value::wrap(call!(GetOperand(self.raw(), index as u32)));
+        (0..call!(GetNumOperands(self.raw()))).map(operand).collect()
+    }
+
+    /// For a load, LLVM's number for its ordering: 0 is not atomic, 1 unordered, 2 relaxed. Volatile counts as 2.
+    pub fn load_ordering(self) -> Option<i32> {
+        let ordering = || call!(GetOrdering(self.raw())).max(2 * call!(GetVolatile(self.raw())));
+        (self.opcode() == Opcode::Load).then(ordering)
+    }
+
+    fn called(self) -> Option<Ref> {
+        (self.opcode() == Opcode::Call).then(|| call!(GetCalledValue(self.raw())))
+    }
+
+    /// The function, if this is a direct call.
+    pub fn callee(self) -> Option<Function<'m>> {
+        self.called().filter(|&called| !call!(IsAFunction(called)).is_null()).map(Function::wrap)
+    }
+
+    pub fn is_assembly(self) -> bool {
+        self.called().is_some_and(|called| !call!(IsAInlineAsm(called)).is_null())
+    }
+
+    /// Whether this is a call that has the attribute itself or from its callee.
+    pub fn call_has(self, attribute: &str) -> bool {
+        let kind = attribute_kind(attribute);
+        self.called().is_some() && !call!(GetCallSiteEnumAttribute(self.raw(), FUNCTION, kind)).is_null()
+            || self.callee().is_some_and(|callee| callee.has(attribute))
+    }
+
+    pub fn add_to_call(self, attribute: &str) {
+        let attribute = flag(attribute);
+        call!(AddCallSiteAttribute(self.as_call(), FUNCTION, attribute));
+    }
+
+    pub fn remove_from_call(self, attribute: &str) {
+        let kind = attribute_kind(attribute);
+        call!(RemoveCallSiteEnumAttribute(self.as_call(), FUNCTION, kind));
+    }
+
+    /// Promises that this call's 32-bit result is below `end`.
+    pub fn promise_below(self, end: u32) {
+        let (kind, end) = (attribute_kind("range"), u64::from(end));
+        let range = call!(CreateConstantRangeAttribute(llvm().context, kind, 32, &0, &end));
+        call!(AddCallSiteAttribute(self.as_call(), RESULT, range));
+    }
+
+    fn as_call(self) -> Ref {
+        assert!(self.opcode() == Opcode::Call, "only a call has attributes");
+        self.raw()
+    }
+
+    fn builder(self) -> Ref {
+        call!(PositionBuilderBefore(llvm().builder, self.raw()));
+        llvm().builder
+    }
+
+    pub fn insert_call_before(self, function: Function<'m>, arguments: &[Value<'m>]) -> Value<'m> {
+        let (builder, ty) = (self.builder(), call!(GlobalGetValueType(function.raw())));
+        let arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
+        let count = arguments.len() as u32;
+        Value::wrap(call!(BuildCall2(builder, ty, function.raw(), arguments.as_ptr(), count, c"".as_ptr())))
+    }
+
+    pub fn insert_alloca_before(self, ty: Type) -> Value<'m> {
+        let builder = self.builder();
+        Value::wrap(call!(BuildAlloca(builder, ty.0, c"".as_ptr())))
+    }
+
+    pub fn insert_load_before(self, ty: Type, from: Value<'m>) -> Value<'m> {
+        let builder = self.builder();
+        Value::wrap(call!(BuildLoad2(builder, ty.0, from.0, c"".as_ptr())))
+    }
+
+    pub fn insert_store_before(self, value: Value<'m>, to: Value<'m>) {
+        let builder = self.builder();
+        call!(BuildStore(builder, value.0, to.0));
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    let kind = call!(GetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+    assert!(kind != 0, "this LLVM has no attribute `{name}`");
+    kind
+}
+
+fn flag(name: &str) -> Ref {
+    let kind = attribute_kind(name);
+    call!(CreateEnumAttribute(llvm().context, kind, 0))
+}

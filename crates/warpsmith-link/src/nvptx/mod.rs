@@ -1,0 +1,107 @@
+//! What is particular to NVIDIA's target.
+
+mod prelude;
+
+pub use prelude::prelude;
+use warpsmith_image::ptx::{self, Outline};
+use warpsmith_image::{Signature, Sm, Suffix};
+
+use crate::llvm::{Function, Machine, Module, Value};
+
+const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
+/// The address space of shared memory.
+pub const SHARED: u32 = 3;
+
+/// The limit of PTX before 8.1, which keeps a kernel loadable on every supported driver.
+const MOST_PARAMETER_BYTES: usize = 4096;
+
+/// A back end for `arch` with the lowest PTX version that can name it.
+///
+/// If LLVM does not know a plain `arch`, the newest older one stands in: its PTX runs there too.
+pub fn machine(arch: Sm) -> Result<Machine, String> {
+    if let Some(version) = arch.lowest_ptx() {
+        return Machine::new(TRIPLE, &arch.to_string(), &format!("+ptx{}{}", version.0, version.1));
+    }
+    // An LLVM that knows the processor picks the version itself. One that does not leaves its default.
+    let machine = Machine::new(TRIPLE, &arch.to_string(), "")?;
+    let empty = machine.emit_assembly(Module::parse(format!("target triple = \"{TRIPLE}\"").as_bytes())?)?;
+    if Outline::parse(&empty).is_ok_and(|outline| outline.target == arch && outline.version.0 >= 9) {
+        return Ok(machine);
+    }
+    let older = (70..arch.major * 10 + arch.minor).rev().map(|number| Sm::new(number / 10, number % 10));
+    match older.into_iter().find(|sm| sm.lowest_ptx().is_some()) {
+        Some(older) if arch.suffix == Suffix::Plain => self::machine(older),
+        _ => Err(format!(
+            "this Rust toolchain's LLVM does not know {arch}. Update Rust, or ask for {}",
+            Sm::new(arch.major, arch.minor)
+        )),
+    }
+}
+
+/// A PTX identifier for the kernel at `path`.
+pub fn entry_name(path: &str) -> String {
+    let escape = |c: char| match c {
+        ':' => "_".into(),
+        '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => c.to_string(),
+        _ => format!("_u{:x}", u32::from(c)),
+    };
+    let name: String = path.chars().map(escape).collect();
+    // ptxas also reserves these two words.
+    if ptx::is_identifier(&name) && !["function_name", "inlined_at"].contains(&&*name) {
+        name
+    } else {
+        name + "_"
+    }
+}
+
+/// Makes the driver refuse any other block shape, and tells the optimiser the shape.
+///
+/// Only index reads that were inlined into the kernel gain, so this runs again after more inlining.
+pub fn require_block(kernel: Function, [x, y, z]: [u32; 3]) {
+    kernel.set_text("nvvm.reqntid", &format!("{x},{y},{z}"));
+    for call in kernel.instructions() {
+        let Some(name) = call.callee().map(|callee| callee.name()) else { continue };
+        let Some((register, axis)) =
+            name.strip_prefix("llvm.nvvm.read.ptx.sreg.").and_then(|r| r.split_once('.'))
+        else {
+            continue;
+        };
+        let extent = match axis {
+            "x" => x,
+            "y" => y,
+            _ => z,
+        };
+        match register {
+            "ntid" => call.replace_uses_with(Value::i32(extent)),
+            "tid" if extent == 1 => call.replace_uses_with(Value::i32(0)),
+            "tid" => call.promise_below(extent),
+            _ => {}
+        }
+    }
+}
+
+/// Checks the finished PTX against what the host will pass.
+pub fn check(ptx: &str, kernels: &[&Signature]) -> Result<(), String> {
+    let outline = Outline::parse(ptx).map_err(|why| format!("LLVM wrote unusable PTX: {why}"))?;
+    if let Some(name) = outline.unresolved.first() {
+        return Err(format!(
+            "the kernels use an operation that needs `{name}`, which does not exist on the GPU"
+        ));
+    }
+    for kernel in kernels {
+        let bytes = kernel.slots().fold(0usize, |end, slot| end.next_multiple_of(slot.align) + slot.size);
+        if bytes > MOST_PARAMETER_BYTES {
+            return Err(format!(
+                "the parameters of kernel `{}` take {bytes} bytes, and the limit is {MOST_PARAMETER_BYTES}. \
+                 Pass large values in a buffer",
+                kernel.name
+            ));
+        }
+        let entry = outline.entries.iter().find(|entry| entry.name == kernel.entry);
+        if !entry.is_some_and(|entry| entry.slots.iter().map(|s| s.size).eq(kernel.slots().map(|s| s.size))) {
+            return Err(format!("this is a bug in Warpsmith: the PTX has {entry:?} for\n{kernel}"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! Finds the kernels, names their entry points, and gives them what their signatures promise.
+
+use warpsmith_image::{ParamKind, Signature};
+
+use super::{panics, waits};
+use crate::llvm::{Function, Linkage, Module};
+use crate::nvptx;
+
+/// `#[kernel]` exports two symbols: one of these, then the kernel's full path.
+const ENTRY: &str = "warpsmith.kernel.";
+const SIGNATURE: &str = "warpsmith.signature.";
+
+/// Reads the signatures, and gives each entry point a name that the library cannot have.
+pub fn collect(module: &Module, depth: usize) -> Result<Vec<Signature>, String> {
+    let mut signatures: Vec<Signature> = Vec::new();
+    let mut described: Vec<_> = module.globals().into_iter().map(|global| (global.name(), global)).collect();
+    described.sort_by(|a, b| a.0.cmp(&b.0));
+    for (symbol, global) in described {
+        let Some(path) = symbol.strip_prefix(SIGNATURE) else { continue };
+        let text = global.bytes().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        let (Some(mut signature), Some(function)) =
+            (Signature::parse_list(&text)?.pop(), module.function(&format!("{ENTRY}{path}")))
+        else {
+            return Err(format!("this is a bug in Warpsmith: kernel `{path}` is incomplete"));
+        };
+        let name = path.replace("r#", "").split("::").skip(depth).collect::<Vec<_>>().join("::");
+        let mut entry = nvptx::entry_name(&name);
+        while signatures.iter().any(|other| other.entry == entry) {
+            entry.push('_');
+        }
+        function.set_name(&format!("{ENTRY}{entry}"));
+        (signature.name, signature.entry) = (name.into(), entry.into());
+        signatures.push(signature);
+    }
+    Ok(signatures)
+}
+
+/// Leaves only `kernels` visible, under their final names.
+pub fn export(module: &Module, kernels: &[&Signature]) -> Result<(), String> {
+    for function in module.definitions() {
+        let is_kept = [panics::REPORT, waits::POLL].contains(&&*function.name());
+        function.set_linkage(if is_kept { Linkage::External } else { Linkage::Internal });
+        // rustc compiled everything for the baseline. The machine now decides.
+        function.remove_text("target-cpu");
+        function.remove_text("target-features");
+    }
+    for global in
+        module.globals().into_iter().filter(|g| !g.is_declaration() && !g.name().starts_with("llvm."))
+    {
+        if global.name() == panics::LINK {
+            global.set_linkage(Linkage::External);
+            global.mark_set_by_host();
+        } else if !global.is_local() {
+            global.set_linkage(Linkage::Internal);
+        }
+    }
+
+    for kernel in kernels {
+        if let Some(namesake) = module.function(&kernel.entry).filter(|function| !function.is_declaration()) {
+            namesake.set_name(&format!("{}.function", kernel.entry));
+        }
+        let function = module.function(&format!("{ENTRY}{}", kernel.entry)).expect("`collect` named it");
+        function.set_name(&kernel.entry);
+        function.set_linkage(Linkage::External);
+        if function.name() != kernel.entry || function.parameter_count() != kernel.slots().count() {
+            return Err(format!("kernel `{}` has the name of another symbol. Rename it", kernel.name));
+        }
+        mark_read_only(function, kernel);
+    }
+    Ok(())
+}
+
+/// The host's shared borrow keeps a slice unwritten, so its loads may move freely and use the read-only cache.
+fn mark_read_only(function: Function, kernel: &Signature) {
+    let mut slot = 0;
+    for param in kernel.params.iter() {
+        if param.kind == ParamKind::Slice {
+            function.add_to_parameter(slot, "noalias");
+            function.add_to_parameter(slot, "readonly");
+        }
+        slot += param.slots().count();
+    }
+}
+
+pub fn apply_block_shapes(module: &Module, kernels: &[&Signature]) {
+    for kernel in kernels {
+        if let Some((function, block)) = module.function(&kernel.entry).zip(kernel.block) {
+            nvptx::require_block(function, block);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Merges `core`, the device library and the prelude, once, so that linking a module takes milliseconds.
+
+use std::path::PathBuf;
+
+use super::remainder;
+use crate::llvm::{Linkage, Module};
+use crate::nvptx;
+
+/// A function with this prefix takes the place of the one whose Rust path follows it.
+const REPLACES: &str = "warpsmith.replaces.";
+
+pub fn merge(inputs: &[PathBuf]) -> Result<Module, String> {
+    let (first, rest) = inputs.split_first().ok_or("there is no library to merge")?;
+    let mut module = Module::read(first)?;
+    for input in rest {
+        module.link(Module::read(input)?)?;
+    }
+    module.link(Module::parse(nvptx::prelude().as_bytes())?)?;
+    remainder::make_exact(&module);
+
+    let symbols = module.definitions().map(|f| *f).chain(module.globals().into_iter().map(|global| *global));
+    for symbol in symbols.filter(|s| !s.is_declaration() && !s.is_local() && !s.name().starts_with("llvm.")) {
+        symbol.set_linkage(Linkage::OnDemand);
+    }
+    replace(&module);
+    module.verify()?;
+    Ok(module)
+}
+
+/// A toolchain that has no such function, or another signature for it, keeps its own.
+fn replace(module: &Module) {
+    let originals: Vec<_> = module.definitions().map(|function| (function.demangled(), function)).collect();
+    for (name, ours) in &originals {
+        let Some(path) = name.strip_prefix(REPLACES) else { continue };
+        for (_, original) in originals.iter().filter(|(name, f)| name == path && f.has_type_of(*ours)) {
+            let symbol = original.name();
+            original.set_name("");
+            original.set_linkage(Linkage::Internal);
+            original.replace_uses_with(ours.value());
+            ours.set_name(&symbol);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The stages that a module passes through, in order.
+
+mod convergence;
+mod kernels;
+pub mod library;
+mod panics;
+mod remainder;
+mod validate;
+mod waits;
+
+use std::path::Path;
+
+use warpsmith_image::{Signature, Sm};
+
+use crate::llvm::Module;
+use crate::nvptx;
+
+/// Returns the PTX, and the signatures of all kernels, with those that `arch` is too old for.
+pub fn compile(
+    input: &Path,
+    library: &Path,
+    arch: Sm,
+    depth: usize,
+) -> Result<(String, Vec<Signature>), String> {
+    let machine = nvptx::machine(arch)?;
+    let mut module = Module::read(input)?;
+    let signatures = kernels::collect(&module, depth)?;
+    let kept: Vec<_> = signatures.iter().filter(|s| s.min_arch.is_none_or(|sm| arch.provides(sm))).collect();
+
+    remainder::make_exact(&module);
+    waits::declare_poll(&module);
+    module.link_lazily(library)?;
+    kernels::export(&module, &kept)?;
+    machine.run_passes(&mut module, "globaldce")?;
+    validate::no_writable_statics(&module)?;
+
+    convergence::mark(&module);
+    panics::inline_paths(&module);
+    machine.run_passes(&mut module, "always-inline,function(sroa,early-cse,simplifycfg),globaldce")?;
+    kernels::apply_block_shapes(&module, &kept);
+    machine.run_passes(&mut module, "default<O3>")?;
+
+    kernels::apply_block_shapes(&module, &kept);
+    waits::insert_polls(&module);
+    module.verify()?;
+    // Arrays that the first run's unrolling left with constant indices reach registers only in a second.
+    machine.run_passes(&mut module, "default<O3>")?;
+
+    panics::name_kernels(&module, &kept);
+    machine.run_passes(&mut module, "function(dce),globaldce")?;
+    validate::all_defined(&module)?;
+    module.verify()?;
+    let ptx = machine.emit_assembly(module)?;
+    nvptx::check(&ptx, &kept)?;
+    Ok((ptx, signatures))
+}

@@ -1,0 +1,128 @@
+//! Keeps a loop from waiting for ever on a thread that has panicked.
+//!
+//! A loop may be waiting if it synchronises with other threads and branches on what they wrote. Such a loop
+//! gets a cheap call that ends its thread after a panic. Loops with a fixed trip count, like a GEMM's, get none.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::llvm::{Block, Function, Instruction, Linkage, Module, Opcode, Type, Value};
+
+pub const POLL: &str = "warpsmith.poll";
+
+/// Makes linking bring the function in.
+pub fn declare_poll(module: &Module) {
+    module.declare(POLL, Type::void(), &[Type::pointer()]);
+}
+
+pub fn insert_polls(module: &Module) {
+    let Some(poll) = module.function(POLL) else { return };
+    poll.set_linkage(Linkage::Internal);
+    poll.add("alwaysinline");
+    let synchronising = synchronising_functions(module);
+    let synchronises = |instruction: &Instruction| synchronises(*instruction, &synchronising);
+
+    for function in module.definitions().filter(|function| synchronising.contains(function)) {
+        let has_local_memory = function.instructions().any(|i| i.opcode() == Opcode::Alloca);
+        let mut counter = None;
+        for blocks in loops(function) {
+            let sites: Vec<_> =
+                blocks.iter().filter_map(|b| b.instructions().into_iter().find(synchronises)).collect();
+            let from_others = |i: &Instruction| synchronises(i) || may_race(*i);
+            if sites.is_empty() || !branches_on(&blocks, from_others, has_local_memory) {
+                continue;
+            }
+            let counter = *counter.get_or_insert_with(|| {
+                let first = function.first_instruction().expect("a definition has instructions");
+                let counter = first.insert_alloca_before(Type::i32());
+                first.insert_store_before(Value::i32(0), counter);
+                counter
+            });
+            for site in sites {
+                site.insert_call_before(poll, &[counter]);
+            }
+        }
+    }
+}
+
+/// A barrier, a warp operation, an atomic that reads, or a call that may hold one.
+fn synchronises(instruction: Instruction, functions: &HashSet<Function>) -> bool {
+    match (instruction.opcode(), instruction.callee()) {
+        (Opcode::AtomicUpdate, _) => true,
+        (Opcode::Load, _) => instruction.load_ordering() > Some(1),
+        (Opcode::Call, _) if instruction.call_has("noreturn") => false,
+        (Opcode::Call, Some(callee)) if !callee.is_declaration() => functions.contains(&callee),
+        (Opcode::Call, _) => instruction.call_has("convergent"),
+        _ => false,
+    }
+}
+
+/// A `get` on writable memory: an unordered load, or the assembly of a vector one.
+fn may_race(instruction: Instruction) -> bool {
+    instruction.load_ordering() == Some(1) || instruction.is_assembly()
+}
+
+fn synchronising_functions(module: &Module) -> HashSet<Function<'_>> {
+    let mut found = HashSet::new();
+    loop {
+        let is_new = |f: &Function| !found.contains(f) && f.instructions().any(|i| synchronises(i, &found));
+        let new: Vec<_> = module.definitions().filter(is_new).collect();
+        if new.is_empty() {
+            return found;
+        }
+        found.extend(new);
+    }
+}
+
+/// Whether a value from a `source` in `blocks` decides a branch there, other than one to a panic.
+fn branches_on(blocks: &[Block], source: impl Fn(&Instruction) -> bool, has_local_memory: bool) -> bool {
+    let inside: HashSet<_> = blocks.iter().collect();
+    let mut pending: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).filter(source).collect();
+    let mut seen: HashSet<_> = pending.iter().copied().collect();
+    while let Some(instruction) = pending.pop() {
+        let block = instruction.block();
+        let goes_on = |next: &&Block| next.terminator().opcode() != Opcode::Unreachable;
+        if instruction == block.terminator() && block.successors().iter().filter(goes_on).count() > 1 {
+            return true;
+        }
+        // The value may come back from local memory, where this search cannot follow it.
+        if has_local_memory && instruction.opcode() == Opcode::Store {
+            return true;
+        }
+        let users = instruction.instructions_using().filter(|user| inside.contains(&user.block()));
+        pending.extend(users.filter(|user| seen.insert(*user)));
+    }
+    false
+}
+
+/// The outermost loops: the strongly connected components that hold a cycle, by Kosaraju's two passes.
+fn loops(function: Function<'_>) -> Vec<Vec<Block<'_>>> {
+    let mut predecessors: HashMap<Block, Vec<Block>> = HashMap::new();
+    let (mut finished, mut visited) = (Vec::new(), HashSet::new());
+    let mut stack: Vec<_> = function.blocks().into_iter().take(1).map(|entry| (entry, false)).collect();
+    while let Some((block, is_done)) = stack.pop() {
+        if is_done {
+            finished.push(block);
+        } else if visited.insert(block) {
+            stack.push((block, true));
+            for next in block.successors() {
+                predecessors.entry(next).or_default().push(block);
+                stack.push((next, false));
+            }
+        }
+    }
+
+    let mut components = Vec::new();
+    for root in finished.into_iter().rev() {
+        let (mut component, mut stack) = (Vec::new(), vec![root]);
+        while let Some(block) = stack.pop() {
+            if visited.remove(&block) {
+                component.push(block);
+                stack.extend(predecessors.get(&block).into_iter().flatten());
+            }
+        }
+        if component.len() > 1 || component.len() == 1 && root.successors().contains(&root) {
+            components.push(component);
+        }
+    }
+    components
+}

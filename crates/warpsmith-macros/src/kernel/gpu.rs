@@ -1,0 +1,55 @@
+//! A kernel's GPU side: its entry point, and its signature as text for the link stage.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+
+use super::{Kernel, Kind};
+
+pub fn entry(kernel: &Kernel) -> TokenStream {
+    let names = |index: usize| {
+        ["start", "width", "len"].map(|part| format_ident!("{part}_{index}", span = Span::mixed_site()))
+    };
+    // Only values and single words cross the ABI, in the order of `Param::slots`.
+    let slots = kernel.passed().enumerate().map(|(index, (param, _))| {
+        let ([start, width, len], element) = (names(index), &param.element);
+        match param.kind {
+            Kind::Value => quote!(#start: __warpsmith_device::Value<#element>),
+            Kind::Pointer | Kind::PointerMut => quote!(#start: *mut u8),
+            Kind::Each2d => quote!(#start: *mut u8, #width: usize, #len: usize),
+            Kind::SharedSlice => quote!(#len: usize),
+            _ => quote!(#start: *mut u8, #len: usize),
+        }
+    });
+    let call = kernel.call(quote!(__warpsmith_device::Place), |index, param| {
+        let [start, width, len] = names(index);
+        let fields = match param.kind {
+            Kind::Value => quote!(start: (&raw const #start).cast_mut().cast(), width: 0, len: 0),
+            Kind::Pointer | Kind::PointerMut => quote!(start: #start, width: 0, len: 0),
+            Kind::Each2d => quote!(start: #start, width: #width, len: #len),
+            Kind::SharedSlice => quote!(start: ::core::ptr::null_mut(), width: 0, len: #len),
+            _ => quote!(start: #start, width: 0, len: #len),
+        };
+        quote!(__warpsmith_device::RawArg { #fields })
+    });
+
+    // The link stage fills in the name and the symbol.
+    let mut template = format!("kernel - - # # # # {}\n", kernel.options.min_arch);
+    template
+        .extend(kernel.passed().map(|(param, kind)| format!("param {} {kind} # #\n", param.name.unraw())));
+    let layouts = kernel.passed().map(|(param, _)| param.layout());
+    let numbers = layouts.map(|layout| quote!(#layout.size(), #layout.align()));
+    let most_bytes = template.len() + 20 * template.matches('#').count();
+
+    let name = kernel.name();
+    quote! {
+        #[unsafe(export_name = concat!("warpsmith.kernel.", module_path!(), "::", #name))]
+        unsafe extern "gpu-kernel" fn __warpsmith_entry(#(#slots),*) { #call }
+
+        #[unsafe(export_name = concat!("warpsmith.signature.", module_path!(), "::", #name))]
+        static __WARPSMITH_SIGNATURE: [u8; #most_bytes] = __warpsmith_device::describe(#template, &[
+            __WARPSMITH_BLOCK[0], __WARPSMITH_BLOCK[1], __WARPSMITH_BLOCK[2], __WARPSMITH_SHARED_BYTES,
+            #(#numbers),*
+        ]);
+    }
+}

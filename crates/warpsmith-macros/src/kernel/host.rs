@@ -1,0 +1,104 @@
+//! A kernel's host side: its launcher, its handle, and its entry on the CPU.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Ident, ItemFn};
+
+use super::{Kernel, Kind};
+
+/// The launcher and the handle.
+pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
+    let ItemFn { attrs, vis, sig, .. } = &kernel.function;
+    let (name, safety) = (&sig.ident, kernel.is_unsafe().then(|| quote!(unsafe)));
+    let [on, launch] = ["on", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
+    let (params, args): (Vec<_>, Vec<_>) = (kernel.params.iter())
+        .filter_map(|param| {
+            let (name, element) = (&param.name, &param.element);
+            let buffer = quote!(::warpsmith::Buffer<#element>);
+            let (ty, arg) = match param.kind {
+                Kind::Value => (quote!(#element), quote!(value(&#name))),
+                Kind::Slice | Kind::Pointer => (quote!(&#buffer), quote!(buffer(#name))),
+                Kind::Each2d => (quote!((&mut #buffer, usize)), quote!(rows_mut(#name.0, #name.1))),
+                Kind::Shared(_) | Kind::SharedSlice => return None,
+                _ => (quote!(&mut #buffer), quote!(buffer_mut(#name))),
+            };
+            Some((quote!(#name: #ty), quote_spanned!(param.span=> ::warpsmith::Arg::#arg)))
+        })
+        .unzip();
+    let attrs =
+        attrs.iter().filter(|a| ["doc", "deprecated", "allow"].iter().any(|name| a.path().is_ident(name)));
+    let handle_doc = format!("The kernel that [`{0}()`] launches.", kernel.name());
+    [
+        quote! {
+            #(#attrs)*
+            #[allow(clippy::too_many_arguments)]
+            #vis #safety fn #name(
+                #on: &impl ::warpsmith::Queue,
+                #launch: ::warpsmith::Launch,
+                #(#params),*
+            ) -> ::warpsmith::Result<()> {
+                unsafe { ::warpsmith::__private::launch::<#name>(#on, #launch, &[#(#args),*]) }
+            }
+        },
+        quote! {
+            #[doc = #handle_doc]
+            #[allow(non_camel_case_types, dead_code)]
+            #vis enum #name {}
+        },
+    ]
+}
+
+pub fn definition(kernel: &Kernel) -> TokenStream {
+    let (handle, name) = (&kernel.function.sig.ident, kernel.name());
+    let [args, place] = ["args", "place"].map(|name| Ident::new(name, Span::mixed_site()));
+    let call = kernel.call(quote!(#place), |index, _| quote!(unsafe { *#args.get_unchecked(#index) }));
+    let deals =
+        kernel.params.iter().any(|p| matches!(p.kind, Kind::Each | Kind::EachVector(_) | Kind::Each2d));
+    let params = kernel.passed().map(|(param, kind)| {
+        let (name, kind) = (param.name.unraw().to_string(), Ident::new(kind, Span::call_site()));
+        let (element, layout) = (&param.element, param.layout());
+        quote!(__warpsmith_host::HostParam::new::<#element>(#name, __warpsmith_host::ParamKind::#kind, #layout))
+    });
+    // The name of the constant is what the user reads when it is missing.
+    let modules = quote_spanned!(handle.span()=> crate::PUT_WARPSMITH_INCLUDE_KERNELS_AT_THE_CRATE_ROOT);
+    let home = quote_spanned!(handle.span()=> __warpsmith_host::Home::find(#modules, ::core::module_path!()));
+    quote! {
+        use ::warpsmith::__private as __warpsmith_host;
+
+        struct __WarpsmithCpu;
+
+        impl __warpsmith_device::CpuKernel for __WarpsmithCpu {
+            const DEALS_ELEMENTS: bool = #deals;
+
+            #[inline(always)]
+            #[allow(unused_unsafe)]
+            unsafe fn run_thread(#args: &[__warpsmith_device::RawArg], #place: __warpsmith_device::Place) {
+                #call
+            }
+        }
+
+        static __WARPSMITH_DEFINITION: __warpsmith_host::Definition = __warpsmith_host::Definition {
+            home: #home,
+            name: #name,
+            block: __WARPSMITH_BLOCK,
+            shared_bytes: __WARPSMITH_SHARED_BYTES,
+            params: &[#(#params),*],
+            cpu: __warpsmith_device::CpuEntry::of::<__WarpsmithCpu>(),
+        };
+
+        // The macro tests for systems that not every rustc knows.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            __warpsmith_host::submit!(__warpsmith_host::Registered(&__WARPSMITH_DEFINITION));
+        };
+
+        impl __warpsmith_host::Defined for #handle {
+            fn definition() -> &'static __warpsmith_host::Definition {
+                &__WARPSMITH_DEFINITION
+            }
+        }
+
+        impl ::warpsmith::Kernel for #handle {}
+    }
+}

@@ -1,0 +1,135 @@
+//! Sorts a kernel's parameters by how they are passed.
+//!
+//! This goes by spelling, because the launcher's own parameter list depends on it. The generated code
+//! then builds the real type, so a look-alike of the same name is a type error.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, FnArg, GenericArgument, Ident, Pat, PathArguments, PointerMutability, Result, Type};
+
+pub enum Kind {
+    Value,
+    Slice,
+    Pointer,
+    PointerMut,
+    Each,
+    EachVector(TokenStream),
+    Each2d,
+    Global,
+    Shared(TokenStream),
+    SharedSlice,
+}
+
+pub struct Param {
+    /// The launcher's name for it.
+    pub name: Ident,
+    pub kind: Kind,
+    /// The type of the value, or of an element.
+    pub element: Type,
+    pub span: Span,
+}
+
+impl Param {
+    pub fn parse(index: usize, argument: &FnArg) -> Result<Self> {
+        let FnArg::Typed(argument) = argument else {
+            return Err(Error::new_spanned(argument, "a kernel is a free function, with no `self`"));
+        };
+        if let Some(attribute) = argument.attrs.iter().find(|attribute| attribute.path().is_ident("cfg")) {
+            let message = "a kernel's parameters cannot be conditional: put `#[cfg]` on the whole kernel";
+            return Err(Error::new_spanned(attribute, message));
+        }
+        let name = match &*argument.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => format_ident!("argument_{index}", span = Span::mixed_site()),
+        };
+        let (kind, element) = classify(&argument.ty)?;
+        Ok(Self { name, kind, element: element.clone(), span: argument.ty.span() })
+    }
+
+    /// The name of its `ParamKind`. `Shared` has none, because no launch passes anything for it.
+    pub fn signature_kind(&self) -> Option<&'static str> {
+        Some(match self.kind {
+            Kind::Value => "Value",
+            Kind::Slice => "Slice",
+            Kind::Pointer => "Pointer",
+            Kind::PointerMut => "PointerMut",
+            Kind::Each | Kind::EachVector(_) | Kind::Global => "SliceMut",
+            Kind::Each2d => "RowsMut",
+            Kind::SharedSlice => "SharedSlice",
+            Kind::Shared(_) => return None,
+        })
+    }
+
+    /// A constant expression for the `Layout` of the value or of one element.
+    pub fn layout(&self) -> TokenStream {
+        let element = &self.element;
+        match self.kind {
+            Kind::Value => quote_spanned!(self.span=> __warpsmith_device::value_layout::<#element>()),
+            _ => self.array_layout(&1usize),
+        }
+    }
+
+    pub fn array_layout(&self, count: &dyn ToTokens) -> TokenStream {
+        let element = &self.element;
+        quote_spanned!(self.span=> __warpsmith_device::array_layout::<#element>(#count))
+    }
+}
+
+fn classify(ty: &Type) -> Result<(Kind, &Type)> {
+    let refuse = |message| Err(Error::new_spanned(ty, message));
+    match ty {
+        Type::Group(group) => classify(&group.elem),
+        Type::Paren(inner) => classify(&inner.elem),
+        Type::Reference(reference) if reference.mutability.is_some() => refuse(
+            "every thread would hold this same `&mut`. Use `Each<T>` to give each element to one thread, \
+             or `Global<T>` to write at any index",
+        ),
+        Type::Reference(reference) => match &*reference.elem {
+            _ if reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident != "_") => {
+                refuse(LIFETIME)
+            }
+            Type::Slice(slice) => Ok((Kind::Slice, &slice.elem)),
+            _ => refuse("the only reference that a kernel takes is a slice, `&[T]`. Pass this by value"),
+        },
+        Type::Ptr(pointer) => match pointer.mutability {
+            PointerMutability::Const(_) => Ok((Kind::Pointer, &pointer.elem)),
+            PointerMutability::Mut(_) => Ok((Kind::PointerMut, &pointer.elem)),
+        },
+        Type::ImplTrait(_) => refuse("a kernel's parameters need concrete types"),
+        Type::Path(path) => {
+            let Some(last) = path.path.segments.last() else { return Ok((Kind::Value, ty)) };
+            let PathArguments::AngleBracketed(generics) = &last.arguments else {
+                return Ok((Kind::Value, ty));
+            };
+            let mut arguments = Vec::new();
+            for argument in &generics.args {
+                match argument {
+                    GenericArgument::Lifetime(lifetime) if lifetime.ident != "_" => return refuse(LIFETIME),
+                    GenericArgument::Lifetime(_) => {}
+                    other => arguments.push(other),
+                }
+            }
+            let [GenericArgument::Type(element), rest @ ..] = &arguments[..] else {
+                return Ok((Kind::Value, ty));
+            };
+            let kind = match (&*last.ident.to_string(), rest) {
+                ("Each", []) => Kind::Each,
+                ("Each2d", []) => Kind::Each2d,
+                ("Global", []) => Kind::Global,
+                ("SharedSlice", []) => Kind::SharedSlice,
+                ("EachVector", [count]) => Kind::EachVector(count.to_token_stream()),
+                ("Shared", [count]) => Kind::Shared(count.to_token_stream()),
+                ("EachVector", _) => return refuse("give the number of lanes too: `EachVector<f32, 4>`"),
+                ("Shared", _) => {
+                    return refuse("give a length, `Shared<f32, 256>`, or use `SharedSlice<f32>`");
+                }
+                _ => return Ok((Kind::Value, ty)),
+            };
+            Ok((kind, element))
+        }
+        _ => Ok((Kind::Value, ty)),
+    }
+}
+
+const LIFETIME: &str = "a kernel borrows its memory for one launch only. Leave the lifetime out";

@@ -1,0 +1,44 @@
+//! Warpsmith's procedural macros. Programs reach them through `warpsmith::device::prelude`.
+#![forbid(unsafe_code)]
+
+mod kernel;
+mod own_library;
+mod pod;
+
+use proc_macro::TokenStream;
+
+/// Makes a function a kernel.
+///
+/// The function is replaced by a launcher of the same name, which takes a backend, a `Launch` and the
+/// host's form of each parameter, and by a type of the same name, which stands for the kernel.
+///
+/// | Parameter | The host passes |
+/// |---|---|
+/// | `T: Pod` | the value |
+/// | `&[T]` | `&Buffer<T>` |
+/// | `Each<T>`, `EachVector<T, N>`, `Global<T>` | `&mut Buffer<T>` |
+/// | `Each2d<T>` | `(&mut Buffer<T>, width)` |
+/// | `Shared<T, N>`, `SharedSlice<T>` | nothing |
+/// | `*const T`, `*mut T`, in an `unsafe fn` | `&Buffer<T>`, `&mut Buffer<T>` |
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `block = 256`, `block = [32, 8]` | Every launch has this block shape, and the compiler relies on it. |
+/// | `min_arch = "sm_80"` | The kernel is left out of images for older GPUs. |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Implements `Pod` for a `#[repr(C)]` struct of `Pod` fields with no padding.
+#[proc_macro_derive(Pod)]
+pub fn derive_pod(item: TokenStream) -> TokenStream {
+    pod::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Expands to the file name of this compiled crate, its content, and the source that it was built from.
+#[doc(hidden)]
+#[proc_macro]
+pub fn own_library(_: TokenStream) -> TokenStream {
+    own_library::expand().into()
+}

@@ -1,0 +1,164 @@
+//! Arguments, and the check that they fit a kernel's parameters.
+
+use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
+
+use warpsmith_device::__private::RawArg;
+use warpsmith_image::{Param, ParamKind};
+
+use crate::kernel::Loaded;
+use crate::{Buffer, Error, ErrorKind, GpuBackend, Pod, Result};
+
+/// An argument of [`GpuBackend::launch`]. It borrows its value or its buffer.
+pub struct Arg<'a> {
+    raw: RawArg,
+    form: Form,
+    element: ElementType,
+    owner: Option<&'a GpuBackend>,
+    borrow: PhantomData<&'a mut ()>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Value,
+    Buffer,
+    BufferMut,
+    RowsMut,
+}
+
+/// The type of a value, or of a buffer's elements.
+#[derive(Clone, Copy)]
+pub struct ElementType {
+    id: TypeId,
+    name: fn() -> &'static str,
+    size: usize,
+    align: usize,
+}
+
+impl ElementType {
+    pub(crate) const fn of<T: 'static>() -> Self {
+        Self { id: TypeId::of::<T>(), name: type_name::<T>, size: size_of::<T>(), align: align_of::<T>() }
+    }
+}
+
+impl<'a> Arg<'a> {
+    /// A value, which the launch copies.
+    #[inline]
+    pub fn value<T: Pod>(value: &'a T) -> Self {
+        let raw = RawArg { start: std::ptr::from_ref(value).cast_mut().cast(), len: 0, width: 0 };
+        Self { raw, form: Form::Value, element: ElementType::of::<T>(), owner: None, borrow: PhantomData }
+    }
+
+    /// A buffer that the kernel only reads.
+    #[inline]
+    pub fn buffer<T: Pod>(buffer: &'a Buffer<T>) -> Self {
+        let raw = RawArg { start: buffer.address(), len: buffer.len(), width: 0 };
+        Self {
+            raw,
+            form: Form::Buffer,
+            element: ElementType::of::<T>(),
+            owner: Some(buffer.owner()),
+            borrow: PhantomData,
+        }
+    }
+
+    /// A buffer that the kernel may write.
+    #[inline]
+    pub fn buffer_mut<T: Pod>(buffer: &'a mut Buffer<T>) -> Self {
+        Self { form: Form::BufferMut, ..Self::buffer(buffer) }
+    }
+
+    /// A buffer of rows of `width` elements, for an `Each2d`.
+    #[inline]
+    pub fn rows_mut<T: Pod>(buffer: &'a mut Buffer<T>, width: usize) -> Self {
+        let arg = Self::buffer(buffer);
+        Self { form: Form::RowsMut, raw: RawArg { width, ..arg.raw }, ..arg }
+    }
+
+    /// Checks this against `param`, whose exact type is known for a Rust kernel.
+    #[inline]
+    fn bind(
+        &self,
+        param: &Param,
+        exact: Option<&ElementType>,
+        backend: &GpuBackend,
+    ) -> Result<RawArg, String> {
+        if self.owner.is_some_and(|owner| !owner.is(backend)) {
+            return Err(
+                "got a buffer of another `GpuBackend`. Copy it over with `to_vec` and `upload`".into()
+            );
+        }
+        let ElementType { id, name, size, align } = self.element;
+        let wanted = match (param.kind, self.form) {
+            (ParamKind::Opaque, Form::Buffer | Form::BufferMut) if param.size == size_of::<*mut u8>() => {
+                return Ok(RawArg { start: (&raw const self.raw.start).cast_mut().cast(), ..self.raw });
+            }
+            (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,
+            (ParamKind::SliceMut | ParamKind::PointerMut, _) => Form::BufferMut,
+            (ParamKind::RowsMut, _) => Form::RowsMut,
+            _ => Form::Value,
+        };
+        if wanted != self.form {
+            return Err(format!("takes {}, but got {}", wanted.constructor(), self.form.constructor()));
+        }
+        if (size, align) != (param.size, param.align) || exact.is_some_and(|exact| exact.id != id) {
+            let type_wanted = exact.map_or("a type".into(), |exact| format!("`{}`", (exact.name)()));
+            return Err(format!(
+                "takes {type_wanted} of size {} and alignment {}, but got `{}` of size {size} and alignment {align}",
+                param.size,
+                param.align,
+                name()
+            ));
+        }
+        let RawArg { len, width, .. } = self.raw;
+        match self.form {
+            Form::RowsMut if !len.is_multiple_of(width) => {
+                Err(format!("got {len} elements, which are not whole rows of {width}"))
+            }
+            Form::RowsMut => Ok(RawArg { len: len / width.max(1), ..self.raw }),
+            _ => Ok(self.raw),
+        }
+    }
+}
+
+impl Form {
+    fn constructor(self) -> &'static str {
+        match self {
+            Self::Value => "`Arg::value`",
+            Self::Buffer => "`Arg::buffer`",
+            Self::BufferMut => "`Arg::buffer_mut`",
+            Self::RowsMut => "`Arg::rows_mut`",
+        }
+    }
+}
+
+/// Fills `raw` with one entry for each of the kernel's parameters. The entries point into `args`.
+#[inline]
+pub(crate) fn bind(
+    backend: &GpuBackend,
+    kernel: &Loaded,
+    args: &[Arg],
+    shared_bytes: usize,
+    raw: &mut [RawArg],
+) -> Result<()> {
+    let params = &kernel.signature.params;
+    let passed = || params.iter().filter(|param| param.kind != ParamKind::SharedSlice);
+    if passed().count() != args.len() {
+        let names: Vec<_> = passed().map(|param| &*param.name).collect();
+        let message =
+            format!("it takes {} arguments ({}), but got {}", names.len(), names.join(", "), args.len());
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    }
+    let mut args = args.iter();
+    for (index, (param, raw)) in params.iter().zip(raw).enumerate() {
+        if param.kind == ParamKind::SharedSlice {
+            raw.len = shared_bytes / param.size;
+        } else if let Some(arg) = args.next() {
+            let exact = kernel.definition.map(|definition| &definition.params[index].element);
+            let refuse =
+                |why| Error::new(ErrorKind::InvalidArgument, format!("parameter `{}` {why}", param.name));
+            *raw = arg.bind(param, exact, backend).map_err(refuse)?;
+        }
+    }
+    Ok(())
+}

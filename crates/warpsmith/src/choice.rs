@@ -1,0 +1,82 @@
+//! Decides which device a backend opens.
+
+use std::cmp::Reverse;
+use std::io::Write;
+use std::sync::Once;
+
+use warpsmith_image::select;
+
+use crate::driver::Driver;
+use crate::driver::cpu::Cpu;
+use crate::driver::cuda::{self, Cuda, Unavailable};
+use crate::{Error, ErrorKind, Module, Result};
+
+pub(crate) struct Choice {
+    pub driver: Box<dyn Driver>,
+    pub reason: String,
+}
+
+/// The best GPU that can run `modules`, or the CPU.
+pub(crate) fn best(modules: &[&'static Module]) -> Choice {
+    best_cuda(None, modules).unwrap_or_else(|Unavailable { why, has_gpu }| {
+        static SAID: Once = Once::new();
+        if has_gpu {
+            // Running a hundred times slower than expected must not be silent.
+            let hint = "Set WARPSMITH_DEVICE=cpu to choose the CPU";
+            SAID.call_once(|| {
+                drop(writeln!(std::io::stderr(), "warpsmith: kernels run on the CPU, because {why}. {hint}"))
+            });
+        }
+        Choice { driver: Box::new(Cpu::new()), reason: format!("no GPU can be used: {why}") }
+    })
+}
+
+/// The device that `origin` asks for.
+pub(crate) fn named(name: &str, origin: &str, modules: &[&'static Module]) -> Result<Choice> {
+    let refuse =
+        |why: &str| Error::new(ErrorKind::NoDevice, format!("{origin} asks for `{name}`, but {why}"));
+    let unknown = || refuse("the devices are `cpu`, `cuda` and `cuda:N`");
+    let ordinal = match &*name.trim().to_ascii_lowercase() {
+        "cpu" => return Ok(Choice { driver: Box::new(Cpu::new()), reason: format!("{origin} asks for it") }),
+        "cuda" => None,
+        other => {
+            Some(other.strip_prefix("cuda:").and_then(|number| number.parse().ok()).ok_or_else(unknown)?)
+        }
+    };
+    let choice = best_cuda(ordinal, modules).map_err(|unavailable| refuse(&unavailable.why))?;
+    Ok(Choice { reason: format!("{origin} asks for `{name}`"), ..choice })
+}
+
+fn best_cuda(ordinal: Option<usize>, modules: &[&'static Module]) -> Result<Choice, Unavailable> {
+    let mut gpus = cuda::gpus()?;
+    let count = gpus.len();
+    gpus.retain(|gpu| ordinal.is_none_or(|ordinal| gpu.ordinal == ordinal));
+    gpus.sort_by_key(|gpu| (Reverse((gpu.device.capability, gpu.multiprocessors)), gpu.ordinal));
+
+    let mut refusals = Vec::new();
+    for gpu in gpus {
+        // A file that states a minimum expects to be absent on older GPUs.
+        let is_needed =
+            |module: &&&Module| module.min_arch().is_none_or(|sm| sm.ptx_runs_on(gpu.device.capability));
+        let misfit =
+            modules.iter().filter(is_needed).find_map(|module| select(module, None, gpu.device).err());
+        match misfit.map_or_else(|| Cuda::open(&gpu).map_err(|e| e.to_string()), |why| Err(why.to_string())) {
+            Ok(driver) => {
+                let reason = match count {
+                    1 => "it is the only GPU, and the embedded code runs on it".into(),
+                    _ => {
+                        format!("of {count} GPUs it is the newest and largest that the embedded code runs on")
+                    }
+                };
+                return Ok(Choice { driver: Box::new(driver), reason });
+            }
+            Err(why) => refusals.push(format!("on {gpu}, {why}")),
+        }
+    }
+    let why = if refusals.is_empty() {
+        format!("the GPUs are cuda:0 to cuda:{}", count - 1)
+    } else {
+        refusals.join("; ")
+    };
+    Err(Unavailable { why, has_gpu: true })
+}

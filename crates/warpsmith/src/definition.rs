@@ -1,0 +1,156 @@
+//! The host's knowledge of a Rust kernel, as `#[kernel]` records it.
+#![expect(missing_docs, reason = "only generated code uses this")]
+
+use std::alloc::Layout;
+
+use warpsmith_device::__private::CpuEntry;
+use warpsmith_image::{Module, Param, ParamKind, Signature};
+
+use crate::arg::ElementType;
+use crate::{Error, ErrorKind, Result};
+
+pub struct Definition {
+    pub home: Home,
+    pub name: &'static str,
+    /// Zeros if the kernel declares no block shape.
+    pub block: [usize; 3],
+    pub shared_bytes: usize,
+    pub params: &'static [HostParam],
+    pub cpu: CpuEntry,
+}
+
+pub struct HostParam {
+    name: &'static str,
+    kind: ParamKind,
+    layout: Layout,
+    pub(crate) element: ElementType,
+}
+
+/// The embedded module that holds a kernel's GPU code.
+pub struct Home {
+    pub(crate) module: &'static Module,
+    /// The host's `module_path!()`.
+    path: &'static str,
+}
+
+pub trait Defined {
+    fn definition() -> &'static Definition;
+}
+
+/// Lets [`GpuBackend::kernel`](crate::GpuBackend::kernel) find a kernel's CPU code by name. The build script
+/// cannot list those: it knows no kernels when it has no GPU compiler, and cannot name private ones.
+pub struct Registered(pub &'static Definition);
+
+inventory::collect!(Registered);
+
+impl HostParam {
+    pub const fn new<T: 'static>(name: &'static str, kind: ParamKind, layout: Layout) -> Self {
+        Self { name, kind, layout, element: ElementType::of::<T>() }
+    }
+}
+
+impl Home {
+    /// The innermost of `modules` that is or contains the host module at `path`.
+    #[track_caller]
+    pub const fn find(modules: &[&'static Module], path: &'static str) -> Self {
+        let (mut found, mut index): (Option<&'static Module>, _) = (None, 0);
+        while index < modules.len() {
+            let module = modules[index];
+            let is_deeper = match found {
+                Some(outer) => module.name().len() > outer.name().len(),
+                None => true,
+            };
+            if is_deeper && contains(module.name().as_bytes(), path.as_bytes()) {
+                found = Some(module);
+            }
+            index += 1;
+        }
+        match found {
+            Some(module) => Self { module, path },
+            None => panic!(
+                "this #[kernel] is in a module that build.rs does not list. Add its file there with `.rust(..)`, \
+                 and give the module its file's name: src/gpu/blur.rs is `gpu::blur`"
+            ),
+        }
+    }
+}
+
+/// Whether `path`, after its crate name and without any `r#`, starts with the segments of `module`.
+const fn contains(module: &[u8], path: &[u8]) -> bool {
+    let mut rest = path;
+    while let [first, after @ ..] = rest {
+        rest = after;
+        if *first == b':' {
+            break;
+        }
+    }
+    let [b':', rest @ ..] = rest else { return false };
+    let (mut module, mut rest) = (module, rest);
+    loop {
+        match (module, rest) {
+            (_, [b'r', b'#', after @ ..]) => rest = after,
+            ([], [] | [b':', ..]) => return true,
+            ([a, module_after @ ..], [b, after @ ..]) if *a == *b => (module, rest) = (module_after, after),
+            _ => return false,
+        }
+    }
+}
+
+impl Definition {
+    pub(crate) fn all_of(module: &Module) -> impl Iterator<Item = &'static Self> {
+        inventory::iter::<Registered>()
+            .map(|entry| entry.0)
+            .filter(move |d| std::ptr::eq(d.home.module, module))
+    }
+
+    /// The kernel's path below its module.
+    pub(crate) fn path(&self) -> String {
+        let inner = self.home.path.split("::").skip(1 + self.home.module.name().split("::").count());
+        inner.map(|name| name.trim_start_matches("r#")).chain([self.name]).collect::<Vec<_>>().join("::")
+    }
+
+    /// The signature by the host compiler's layouts, which the GPU compiler's must equal.
+    pub(crate) fn signature(&self) -> Result<Signature> {
+        let param = |param: &HostParam| Param {
+            name: param.name.into(),
+            kind: param.kind,
+            size: param.layout.size(),
+            align: param.layout.align(),
+        };
+        let name = self.path();
+        let compiled = self.home.module.signatures().iter().find(|signature| signature.name == name);
+        let signature = Signature {
+            entry: compiled.map_or("-".into(), |signature| signature.entry.clone()),
+            min_arch: compiled.and_then(|signature| signature.min_arch),
+            name: name.into(),
+            block: (self.block != [0; 3]).then(|| self.block.map(|n| n as u32)),
+            shared_bytes: self.shared_bytes,
+            params: self.params.iter().map(param).collect(),
+        };
+        match compiled {
+            Some(compiled) if *compiled != signature => Err(Error::new(
+                ErrorKind::NoImage,
+                format!(
+                    "kernel `{}` has other layouts on the GPU than on the host. Make its types and constants the same \
+                     under every `cfg`\non the host:\n{signature}on the GPU:\n{compiled}",
+                    signature.name
+                ),
+            )),
+            _ => Ok(signature),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_module_contains_itself_and_its_submodules_only() {
+        let contains = |module: &str, path: &str| super::contains(module.as_bytes(), path.as_bytes());
+        for path in ["app::gpu::type", "app::gpu::r#type", "app::gpu::r#type::inner"] {
+            assert!(contains("gpu::type", path), "{path}");
+        }
+        for path in ["app", "gpu::type", "app::gpu", "app::gpu::types", "app::x::gpu::type"] {
+            assert!(!contains("gpu::type", path), "{path}");
+        }
+    }
+}

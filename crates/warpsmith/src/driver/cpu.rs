@@ -1,0 +1,125 @@
+//! The CPU as a device. Every operation is finished when it returns.
+
+use std::alloc::{self, Layout};
+
+use warpsmith_device::__private::{CpuEntry, CpuFailure, CpuLaunch, Fault, MEMORY_ALIGN, RawArg};
+use warpsmith_image::Signature;
+
+use super::{Code, Driver, Function};
+use crate::launch::{Geometry, Limits, MOST_THREADS_IN_A_BLOCK};
+use crate::{Error, ErrorKind, KernelPanic, Module, Result};
+
+/// Those of the roomiest GPUs, Hopper and Blackwell.
+const LIMITS: Limits = Limits { threads: MOST_THREADS_IN_A_BLOCK, shared_bytes: 227 << 10 };
+
+pub(crate) struct Cpu {
+    name: String,
+}
+
+impl Cpu {
+    pub fn new() -> Self {
+        let threads = CpuLaunch::workers();
+        Self { name: format!("CPU ({threads} thread{})", if threads == 1 { "" } else { "s" }) }
+    }
+}
+
+/// Memory is aligned by hand, because only at a small alignment does the allocator hand out zero pages without
+/// touching them. The byte before the aligned start says how far it was moved.
+fn padded(bytes: usize) -> Layout {
+    Layout::from_size_align(bytes + MEMORY_ALIGN, 1).expect("a buffer's size is checked")
+}
+
+impl Driver for Cpu {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_gpu(&self) -> bool {
+        false
+    }
+
+    fn allocate(&self, bytes: usize, zeroed: bool) -> Result<*mut u8> {
+        // SAFETY: the size is not zero.
+        let start =
+            unsafe { if zeroed { alloc::alloc_zeroed(padded(bytes)) } else { alloc::alloc(padded(bytes)) } };
+        if start.is_null() {
+            return Err(Error::new(
+                ErrorKind::OutOfMemory,
+                format!("cannot allocate {bytes} bytes on the CPU"),
+            ));
+        }
+        let shift = MEMORY_ALIGN - start.addr() % MEMORY_ALIGN;
+        // SAFETY: the shift is 1 to `MEMORY_ALIGN`, which the padding covers.
+        unsafe {
+            start.add(shift - 1).write(shift as u8);
+            Ok(start.add(shift))
+        }
+    }
+
+    unsafe fn free(&self, address: *mut u8, bytes: usize) {
+        // SAFETY: this undoes `allocate`.
+        unsafe { alloc::dealloc(address.sub(address.sub(1).read().into()), padded(bytes)) }
+    }
+
+    unsafe fn write(&self, to: *mut u8, from: &[u8]) -> Result<()> {
+        // SAFETY: the caller vouches for `to`, which no slice can overlap.
+        unsafe { to.copy_from_nonoverlapping(from.as_ptr(), from.len()) };
+        Ok(())
+    }
+
+    unsafe fn read(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both.
+        unsafe { to.copy_from_nonoverlapping(from, bytes) };
+        Ok(())
+    }
+
+    fn load(&self, module: &'static Module, kernel: &Signature, cpu: Option<CpuEntry>) -> Result<Function> {
+        let entry = cpu.ok_or_else(|| {
+            let (kernel, module) = (&kernel.name, module.name());
+            Error::new(
+                ErrorKind::NoImage,
+                format!("kernel `{kernel}` of module `{module}` has GPU code only, and this is the CPU"),
+            )
+        })?;
+        Ok(Function { code: Code::Cpu(entry), limits: LIMITS, image: None })
+    }
+
+    unsafe fn launch(
+        &self,
+        function: &Function,
+        kernel: &Signature,
+        geometry: Geometry,
+        args: &[RawArg],
+    ) -> Result<()> {
+        let Code::Cpu(entry) = function.code else { unreachable!("this driver loaded it") };
+        let Geometry { grid, block, shared_bytes } = geometry;
+        // SAFETY: passed on from the caller.
+        unsafe { CpuLaunch { entry, args, grid, block, shared_bytes }.run() }
+            .map_err(|failure| explain(failure, kernel))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
+    let [block, thread] = [failure.block, failure.thread].map(|position| position.map(|n| n as usize));
+    let kernel = kernel.name.to_string();
+    match failure.fault {
+        Fault::Panic { message, file, line } => {
+            KernelPanic { kernel, file, line, message, block, thread }.into()
+        }
+        Fault::Deadlock => Error::new(
+            ErrorKind::Deadlock,
+            format!(
+                "kernel `{kernel}` would hang: thread {thread:?} of block {block:?} is in a shuffle, while another lane \
+                 of its warp waits at `sync_block`. Every running lane must reach the shuffle"
+            ),
+        ),
+        Fault::NoStack(error) => Error::new(
+            ErrorKind::OutOfMemory,
+            format!("no memory for the stacks of kernel `{kernel}`: {error}"),
+        ),
+    }
+}

@@ -1,0 +1,110 @@
+//! What can go wrong at run time.
+
+use std::fmt;
+
+/// The result of Warpsmith's calls.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with a message that names the cause and the fix.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    panic: Option<KernelPanic>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The device that was asked for does not exist or cannot be used.
+    NoDevice,
+    /// There is no module or kernel of that name.
+    NotFound,
+    /// The kernel has no code that this device can load.
+    NoImage,
+    /// The launch has a shape that the kernel or the device does not allow.
+    InvalidLaunch,
+    /// An argument does not fit its parameter.
+    InvalidArgument,
+    /// The device has too little free memory. It still works.
+    OutOfMemory,
+    /// A kernel panicked, and its outputs may be partial. The device still works.
+    Panic,
+    /// A kernel's threads wait for each other for ever. Only the CPU can tell.
+    Deadlock,
+    /// A fault destroyed the GPU's context. Nothing on it works until the process restarts.
+    DeviceLost,
+    /// The driver refused something else.
+    Driver,
+}
+
+/// Where a kernel panicked. If several threads did, this is one of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelPanic {
+    /// The kernel's path below its module.
+    pub kernel: String,
+    /// The source file.
+    pub file: String,
+    /// The line in it.
+    pub line: u32,
+    /// What the panic said.
+    pub message: String,
+    /// The position of the block in the grid.
+    pub block: [usize; 3],
+    /// The position of the thread in the block.
+    pub thread: [usize; 3],
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), panic: None }))
+    }
+
+    /// Says what was being done.
+    #[cold]
+    pub(crate) fn during(mut self, action: impl fmt::Display) -> Self {
+        self.0.message = format!("{action}: {}", self.0.message);
+        self
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The details, if a kernel panicked.
+    pub fn panic(&self) -> Option<&KernelPanic> {
+        self.0.panic.as_ref()
+    }
+}
+
+impl From<KernelPanic> for Error {
+    fn from(panic: KernelPanic) -> Self {
+        let KernelPanic { kernel, file, line, message, block, thread } = &panic;
+        let message = format!(
+            "kernel `{kernel}` panicked at {file}:{line}, in thread {thread:?} of block {block:?}: {message}"
+        );
+        Self(Box::new(Details { kind: ErrorKind::Panic, message, panic: Some(panic) }))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+/// The same as `Display`, because this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}

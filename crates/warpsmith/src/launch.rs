@@ -1,0 +1,155 @@
+//! The shape of a launch, and its limits.
+
+use warpsmith_image::Signature;
+
+use crate::{Error, ErrorKind, Result};
+
+/// How many threads run a kernel, and how they are grouped into blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Launch {
+    extent: [usize; 3],
+    counts_threads: bool,
+    block: Option<[usize; 3]>,
+    shared_bytes: usize,
+}
+
+/// An extent: a number, `[x, y]` or `[x, y, z]`.
+pub trait Shape: Sealed {}
+
+pub trait Sealed {
+    fn extent(self) -> [usize; 3];
+}
+
+impl Shape for usize {}
+impl Shape for [usize; 2] {}
+impl Shape for [usize; 3] {}
+
+impl Sealed for usize {
+    fn extent(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl Sealed for [usize; 2] {
+    fn extent(self) -> [usize; 3] {
+        [self[0], self[1], 1]
+    }
+}
+
+impl Sealed for [usize; 3] {
+    fn extent(self) -> [usize; 3] {
+        self
+    }
+}
+
+/// What a kernel can be launched with on a device.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub threads: usize,
+    pub shared_bytes: usize,
+}
+
+/// A launch that is within the limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Geometry {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// The kernel's own arrays, and what the launch asked for.
+    pub shared_bytes: usize,
+}
+
+/// CUDA's limits hold on every driver, so that what runs on the CPU runs on a GPU.
+const MOST_BLOCKS: [usize; 3] = [i32::MAX as usize, 65535, 65535];
+const MOST_THREADS: [usize; 3] = [1024, 1024, 64];
+pub(crate) const MOST_THREADS_IN_A_BLOCK: usize = 1024;
+
+impl Launch {
+    /// At least this many threads: the extent is rounded up to whole blocks.
+    ///
+    /// Unless the kernel declares a block shape or [`threads`](Self::threads) gives one, a block has 256 threads.
+    pub fn over(threads: impl Shape) -> Self {
+        Self { extent: threads.extent(), counts_threads: true, block: None, shared_bytes: 0 }
+    }
+
+    /// This many blocks, of the shape that the kernel declares or that [`threads`](Self::threads) gives.
+    pub fn blocks(blocks: impl Shape) -> Self {
+        Self { counts_threads: false, ..Self::over(blocks) }
+    }
+
+    /// Sets the shape of a block.
+    pub fn threads(self, block: impl Shape) -> Self {
+        Self { block: Some(block.extent()), ..self }
+    }
+
+    /// Gives each block this much memory for the kernel's `SharedSlice`. More than 48 KB needs nothing special.
+    pub fn shared_bytes(self, bytes: usize) -> Self {
+        Self { shared_bytes: bytes, ..self }
+    }
+
+    pub(crate) fn own_shared_bytes(&self) -> usize {
+        self.shared_bytes
+    }
+
+    pub(crate) fn geometry(&self, kernel: &Signature, limits: Limits) -> Result<Geometry> {
+        let refuse = |why: String| Err(Error::new(ErrorKind::InvalidLaunch, why));
+        let block = match (self.block, kernel.block.map(|block| block.map(|n| n as usize))) {
+            (Some(given), Some(declared)) if given != declared => {
+                return refuse(format!(
+                    "the block is {given:?}, but the kernel declares {declared:?}. Leave out `.threads(..)`"
+                ));
+            }
+            (Some(block), _) | (_, Some(block)) => block,
+            _ if !self.counts_threads => {
+                return refuse(
+                    "the block has no shape. Add `.threads(..)`, or declare `#[kernel(block = ..)]`".into(),
+                );
+            }
+            _ => match self.extent {
+                [_, 1, 1] => [256, 1, 1],
+                [_, _, 1] => [32, 8, 1],
+                _ => [32, 4, 2],
+            },
+        };
+
+        let threads = block.iter().fold(1usize, |product, &n| product.saturating_mul(n));
+        if threads == 0 {
+            return refuse(format!("the block is {block:?}, which has no threads"));
+        }
+        if threads > limits.threads {
+            let most = limits.threads;
+            let why = if most < MOST_THREADS_IN_A_BLOCK { ", given this kernel's registers" } else { "" };
+            return refuse(format!(
+                "a block has {threads} threads, and the limit is {most}{why}. Use more, smaller blocks"
+            ));
+        }
+        let mut grid = self.extent;
+        for (axis, name) in ['x', 'y', 'z'].into_iter().enumerate() {
+            if self.counts_threads {
+                grid[axis] = grid[axis].div_ceil(block[axis]);
+            }
+            for (what, given, most) in
+                [("threads", block[axis], MOST_THREADS[axis]), ("blocks", grid[axis], MOST_BLOCKS[axis])]
+            {
+                if given > most {
+                    return refuse(format!(
+                        "it has {given} {what} along {name}, and the limit is {most}. Use fewer, and loop in the kernel"
+                    ));
+                }
+            }
+        }
+        let all = grid.iter().fold(threads as u128, |product, &n| product * n as u128);
+        if all > usize::MAX as u128 / 4 {
+            return refuse(format!("it has {all} threads, and the limit is {}", usize::MAX / 4));
+        }
+
+        let shared_bytes = kernel.shared_bytes.saturating_add(self.shared_bytes);
+        if shared_bytes > limits.shared_bytes {
+            let most = limits.shared_bytes;
+            return refuse(format!(
+                "a block has {shared_bytes} bytes of shared memory, and the limit is {most}. Use smaller tiles"
+            ));
+        }
+        Ok(Geometry { grid: grid.map(|n| n as u32), block: block.map(|n| n as u32), shared_bytes })
+    }
+}
