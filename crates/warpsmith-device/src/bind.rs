@@ -96,11 +96,11 @@ pub const fn value_layout<T: Pod>() -> Layout {
     Layout::new::<T>()
 }
 
-/// The layout of `count` elements. It fails to compile for a type that no buffer can hold.
-pub const fn array_layout<T: Pod>(count: usize) -> Layout {
+/// The layout of `N` elements. It fails to compile for a type that no buffer can hold.
+pub const fn array_layout<T: Pod, const N: usize>() -> Layout {
     assert!(size_of::<T>() > 0, "the elements of GPU memory must not be zero-sized");
     assert!(align_of::<T>() <= MEMORY_ALIGN, "the elements of GPU memory are aligned to 128 bytes at most");
-    match Layout::array::<T>(count) {
+    match Layout::array::<T>(N) {
         Ok(layout) => layout,
         Err(_) => panic!("this array is larger than any memory"),
     }

@@ -50,7 +50,7 @@ impl Job {
     }
 
     fn run_here(&self, llvm: &Path) -> Result<(), String> {
-        llvm::load(llvm)?;
+        llvm::load(llvm, stages::LLVM_OPTIONS)?;
         match self {
             Self::Library { output, inputs } => stages::library::merge(inputs)?.write_bitcode(output),
             Self::Ptx { output, arch, depth, input, library } => {

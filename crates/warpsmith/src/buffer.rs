@@ -25,7 +25,7 @@ unsafe impl<T: Sync> Sync for Buffer<T> {}
 impl<T: Pod> Buffer<T> {
     /// Without `zeroed`, the caller writes all of it before anything reads it.
     pub(crate) fn new(owner: &GpuBackend, len: usize, zeroed: bool) -> Result<Self> {
-        let size = const { array_layout::<T>(1).size() };
+        let size = const { array_layout::<T, 1>().size() };
         let address = match len.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize / 2) {
             Some(0) => std::ptr::without_provenance_mut(MEMORY_ALIGN),
             Some(bytes) => owner.driver().allocate(bytes, zeroed)?,

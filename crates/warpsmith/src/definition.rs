@@ -2,6 +2,7 @@
 #![expect(missing_docs, reason = "only generated code uses this")]
 
 use std::alloc::Layout;
+use std::sync::{Mutex, PoisonError};
 
 use warpsmith_device::__private::CpuEntry;
 use warpsmith_image::{Module, Param, ParamKind, Signature};
@@ -39,9 +40,7 @@ pub trait Defined {
 
 /// Lets [`GpuBackend::kernel`](crate::GpuBackend::kernel) find a kernel's CPU code by name. The build script
 /// cannot list those: it knows no kernels when it has no GPU compiler, and cannot name private ones.
-pub struct Registered(pub &'static Definition);
-
-inventory::collect!(Registered);
+static REGISTERED: Mutex<Vec<&'static Definition>> = Mutex::new(Vec::new());
 
 impl HostParam {
     pub const fn new<T: 'static>(name: &'static str, kind: ParamKind, layout: Layout) -> Self {
@@ -97,10 +96,13 @@ const fn contains(module: &[u8], path: &[u8]) -> bool {
 }
 
 impl Definition {
-    pub(crate) fn all_of(module: &Module) -> impl Iterator<Item = &'static Self> {
-        inventory::iter::<Registered>()
-            .map(|entry| entry.0)
-            .filter(move |d| std::ptr::eq(d.home.module, module))
+    pub fn register(&'static self) {
+        REGISTERED.lock().unwrap_or_else(PoisonError::into_inner).push(self);
+    }
+
+    pub(crate) fn all_of(module: &Module) -> Vec<&'static Self> {
+        let registered = REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
+        registered.iter().copied().filter(|definition| std::ptr::eq(definition.home.module, module)).collect()
     }
 
     /// The kernel's path below its module.

@@ -62,10 +62,9 @@ macro_rules! include_kernels {
 /// For generated code. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use inventory::submit;
     pub use warpsmith_image::ParamKind;
 
-    pub use crate::definition::{Defined, Definition, Home, HostParam, Registered};
+    pub use crate::definition::{Defined, Definition, Home, HostParam};
     pub use crate::queue::launch;
 
     pub mod embed {

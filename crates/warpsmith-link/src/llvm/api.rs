@@ -36,6 +36,7 @@ api! {
     InitializeNVPTXTarget();
     InitializeNVPTXTargetMC();
     InitializeNVPTXAsmPrinter();
+    ParseCommandLineOptions(c_int, *const Str, Str);
     ContextCreate() -> Ref;
 
     CreateMemoryBufferWithMemoryRangeCopy(Str, usize, Str) -> Ref;

@@ -7,6 +7,9 @@ use super::{Module, Ref, buffer_bytes, c_string, call, take_message};
 pub struct Machine(Ref);
 
 impl Machine {
+    /// No back end: passes get LLVM's assumptions about a plain CPU.
+    pub const NEUTRAL: Self = Self(null_mut());
+
     pub fn new(triple: &str, processor: &str, features: &str) -> Result<Self, String> {
         const AGGRESSIVE: i32 = 3;
         let [triple, processor, features] = [triple, processor, features].map(c_string);
@@ -33,6 +36,7 @@ impl Machine {
 
     pub fn emit_assembly(&self, module: Module) -> Result<String, String> {
         const ASSEMBLY: i32 = 0;
+        assert!(!self.0.is_null(), "only a real machine emits code");
         let (mut buffer, mut message) = (null_mut(), null_mut());
         if call!(TargetMachineEmitToMemoryBuffer(self.0, module.0, ASSEMBLY, &mut message, &mut buffer)) != 0
         {

@@ -28,8 +28,8 @@ thread_local! {
     static LLVM: OnceCell<&'static Llvm> = const { OnceCell::new() };
 }
 
-/// Loads LLVM for this thread.
-pub fn load(path: &Path) -> Result<(), String> {
+/// Loads LLVM for this thread, with command-line `options`.
+pub fn load(path: &Path, options: &[&CStr]) -> Result<(), String> {
     let failure = |why| format!("cannot use {} as the LLVM library: {why}", path.display());
     // SAFETY: the file is the toolchain's LLVM, or the one that the user named. It is never unloaded.
     let llvm = unsafe {
@@ -41,6 +41,8 @@ pub fn load(path: &Path) -> Result<(), String> {
         (api.InitializeNVPTXTarget)();
         (api.InitializeNVPTXTargetMC)();
         (api.InitializeNVPTXAsmPrinter)();
+        let arguments: Vec<_> = [c"warpsmith"].iter().chain(options).map(|word| word.as_ptr()).collect();
+        (api.ParseCommandLineOptions)(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr());
         let context = (api.ContextCreate)();
         Llvm { builder: (api.CreateBuilderInContext)(context), context, api }
     };

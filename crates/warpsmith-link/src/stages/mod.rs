@@ -12,8 +12,17 @@ use std::path::Path;
 
 use warpsmith_image::{Signature, Sm};
 
-use crate::llvm::Module;
+use crate::llvm::{Machine, Module};
 use crate::nvptx;
+
+/// An array stays in registers only if every loop over it is unrolled, so a GPU wants far more of that than a CPU.
+pub const LLVM_OPTIONS: &[&std::ffi::CStr] = &[c"-unroll-threshold=2000"];
+
+/// Resolves the `Option`s that Rust's iterators pass around, without which many a simple loop has no known trip
+/// count. That takes jump threading, which LLVM turns off for a GPU, so this runs with no machine. It leaves
+/// convergent calls alone all the same.
+const UNDO_ABSTRACTIONS: &str = "always-inline,globaldce,cgscc(inline,function-attrs,\
+    function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg)),globaldce";
 
 /// Returns the PTX, and the signatures of all kernels, with those that `arch` is too old for.
 pub fn compile(
@@ -36,13 +45,14 @@ pub fn compile(
 
     convergence::mark(&module);
     panics::inline_paths(&module);
-    machine.run_passes(&mut module, "always-inline,function(sroa,early-cse,simplifycfg),globaldce")?;
+    Machine::NEUTRAL.run_passes(&mut module, UNDO_ABSTRACTIONS)?;
     kernels::apply_block_shapes(&module, &kept);
     machine.run_passes(&mut module, "default<O3>")?;
 
     kernels::apply_block_shapes(&module, &kept);
     waits::insert_polls(&module);
     module.verify()?;
+    Machine::NEUTRAL.run_passes(&mut module, "function(jump-threading)")?;
     // Arrays that the first run's unrolling left with constant indices reach registers only in a second.
     machine.run_passes(&mut module, "default<O3>")?;
 

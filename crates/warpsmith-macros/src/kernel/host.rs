@@ -87,10 +87,16 @@ pub fn definition(kernel: &Kernel) -> TokenStream {
             cpu: __warpsmith_device::CpuEntry::of::<__WarpsmithCpu>(),
         };
 
-        // The macro tests for systems that not every rustc knows.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            __warpsmith_host::submit!(__warpsmith_host::Registered(&__WARPSMITH_DEFINITION));
+        // Runs before `main`.
+        #[used]
+        #[cfg_attr(all(unix, not(target_vendor = "apple")), unsafe(link_section = ".init_array"))]
+        #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs"))]
+        #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+        static __WARPSMITH_REGISTER: extern "C" fn() = {
+            extern "C" fn register() {
+                __WARPSMITH_DEFINITION.register();
+            }
+            register
         };
 
         impl __warpsmith_host::Defined for #handle {

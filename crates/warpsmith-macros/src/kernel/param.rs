@@ -72,7 +72,7 @@ impl Param {
 
     pub fn array_layout(&self, count: &dyn ToTokens) -> TokenStream {
         let element = &self.element;
-        quote_spanned!(self.span=> __warpsmith_device::array_layout::<#element>(#count))
+        quote_spanned!(self.span=> __warpsmith_device::array_layout::<#element, #count>())
     }
 }
 

@@ -28,6 +28,11 @@ impl Place {
     pub(crate) fn share(self, len: usize) -> Share {
         let ([tx, ty, tz], [width, height, depth]) = (thread_idx(), block_dim());
         let ([bx, by, bz], [columns, rows, layers]) = (block_idx(), grid_dim());
+        // A short kernel's time is mostly its start, so the usual launch gets the short sum.
+        if height | depth | rows | layers == 1 {
+            return Share { next: global_idx().x, step: global_dim().x, end: len };
+        }
+        core::hint::cold_path();
         // A block's threads, and the product of the grid's y and z, fit in 32 bits.
         let thread = ((tz * height + ty) * width + tx) as usize;
         let threads = (width * height * depth) as usize;

@@ -1,0 +1,32 @@
+//! Measures Warpsmith beside its peers, and checks every result.
+//!
+//! The arguments name the parts to run: `gpu`, `cpu` or both, which is the default.
+
+mod cpu;
+mod gpu;
+mod kernels;
+mod timing;
+
+warpsmith::include_kernels!();
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result {
+    let mut parts: Vec<_> = std::env::args().skip(1).collect();
+    if parts.is_empty() {
+        parts = vec!["cpu".into(), "gpu".into()];
+    }
+    for part in parts {
+        match &*part {
+            "cpu" => cpu::run()?,
+            "gpu" => gpu::run()?,
+            _ => return Err(format!("there is no part `{part}`: name `cpu` or `gpu`").into()),
+        }
+    }
+    Ok(())
+}
+
+fn random_floats(len: usize, seed: u64) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| random.f32() * 2.0 - 1.0).collect()
+}
