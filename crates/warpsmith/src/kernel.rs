@@ -89,7 +89,8 @@ impl Source {
     }
 
     fn all_of(module: &'static Module) -> Vec<(String, Self)> {
-        let mut all: Vec<_> = Definition::all_of(module).into_iter().map(|d| (d.path(), Self::Rust(d))).collect();
+        let mut all: Vec<_> =
+            Definition::all_of(module).into_iter().map(|d| (d.path(), Self::Rust(d))).collect();
         let is_foreign = |signature: &&Signature| all.iter().all(|(name, _)| *name != signature.name);
         let foreign: Vec<_> = module.signatures().iter().filter(is_foreign).collect();
         all.extend(

@@ -1,0 +1,9 @@
+//! The suite's kernels, a file for each file of tests.
+
+pub mod arguments;
+pub mod each;
+pub mod launches;
+pub mod numbers;
+pub mod panics;
+pub mod threads;
+pub mod views;

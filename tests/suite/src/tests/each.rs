@@ -1,0 +1,113 @@
+use warpsmith::{Launch, Result};
+
+use super::gpu;
+use crate::kernels::each::*;
+
+/// Too few threads, too many, and blocks and grids in every dimension.
+fn shapes() -> [Launch; 8] {
+    [
+        Launch::over(1).threads(1),
+        Launch::over(100),
+        Launch::over(200_000),
+        Launch::blocks(3).threads(1024),
+        Launch::blocks(1031).threads(7),
+        Launch::blocks([1, 5]).threads(32),
+        Launch::blocks(2).threads([1, 1, 3]),
+        Launch::blocks([3, 2, 4]).threads([5, 3, 2]),
+    ]
+}
+
+const LENGTHS: [usize; 8] = [0, 1, 2, 3, 255, 256, 1001, 70_003];
+
+#[test]
+fn saxpy_gives_the_hosts_bits() -> Result<()> {
+    let (gpu, mut random) = (gpu(), fastrand::Rng::with_seed(1));
+    let [x, y] = [(); 2].map(|()| Vec::from_iter((0..100_001).map(|_| random.f32())));
+    let mut result = gpu.upload(&y)?;
+    saxpy(&gpu, Launch::over(x.len()), 1.7, &gpu.upload(&x)?, &mut result)?;
+    assert!(result.to_vec()?.into_iter().eq(x.iter().zip(y).map(|(x, y)| y + 1.7 * x)));
+    Ok(())
+}
+
+#[test]
+fn every_element_is_dealt_once_whatever_the_shape() -> Result<()> {
+    let gpu = gpu();
+    for (shape, len) in shapes().into_iter().flat_map(|shape| LENGTHS.map(|len| (shape, len))) {
+        let mut elements = gpu.zeros(len)?;
+        number(&gpu, shape, &mut elements)?;
+        assert!(elements.to_vec()?.into_iter().eq(1..=len as u32), "{len} in {shape:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn equal_lengths_can_be_zipped() -> Result<()> {
+    let gpu = gpu();
+    for shape in shapes() {
+        let (mut narrow, mut wide) = (gpu.upload(&[9; 5000])?, gpu.zeros(5000)?);
+        zip(&gpu, shape, &mut narrow, &mut wide)?;
+        assert!(narrow.to_vec()?.into_iter().eq((0..5000).map(|i| i as u8)));
+        assert!(wide.to_vec()?.into_iter().eq(9..5009));
+    }
+    Ok(())
+}
+
+#[test]
+fn every_pixel_is_dealt_once_whatever_the_shape() -> Result<()> {
+    let gpu = gpu();
+    for [width, height] in [[0, 0], [5, 0], [1, 1], [1, 77], [77, 1], [333, 129]] {
+        for shape in shapes().into_iter().chain([Launch::over([width, height])]) {
+            let mut image = gpu.zeros(width * height)?;
+            number_2d(&gpu, shape, (&mut image, width))?;
+            let pixel = |i| [i / width * 1000 + i % width + 1, width * 1000 + height].map(|n| n as u32);
+            assert!(
+                image.to_vec()?.into_iter().eq((0..width * height).map(pixel)),
+                "{width}x{height} in {shape:?}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn vectors_cover_the_tail_and_read_any_alignment() -> Result<()> {
+    let gpu = gpu();
+    for (shape, len) in shapes().into_iter().flat_map(|shape| LENGTHS.map(|len| (shape, len))) {
+        for skip in [0, 1] {
+            // `x` is longer than `y`, and what lies past the end must read as zero all the same.
+            let x = gpu.upload(&Vec::from_iter(10..len as u32 + 20))?;
+            let (mut y, mut lanes) = (gpu.upload(&vec![5; len])?, gpu.zeros(2)?);
+            add_vectors(&gpu, shape, &x, skip, &mut y, &mut lanes)?;
+            assert!(
+                y.to_vec()?.into_iter().eq((0..len).map(|i| (15 + skip + 2 * i) as u32)),
+                "{len} in {shape:?}"
+            );
+            assert_eq!(lanes.to_vec()?, [len as u32, 0]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_vector_reads_another_type_beside_it() -> Result<()> {
+    let gpu = gpu();
+    let mut bytes = gpu.zeros(250)?;
+    narrow_vectors(
+        &gpu,
+        Launch::over(16),
+        &gpu.upload(&Vec::from_iter((0..250).map(f64::from)))?,
+        &mut bytes,
+    )?;
+    assert!(bytes.to_vec()?.into_iter().eq(0..250));
+    Ok(())
+}
+
+#[test]
+fn indices_past_32_bits_are_right() -> Result<()> {
+    let (gpu, start) = (gpu(), (1 << 32) - 4);
+    let (mut large, mut end) = (gpu.zeros(start + 10)?, gpu.zeros(12)?);
+    mark_from(&gpu, Launch::over(1 << 20), start, &mut large)?;
+    read_from(&gpu, Launch::over(12), start - 2, &large, &mut end)?;
+    assert_eq!(end.to_vec()?, [0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+    Ok(())
+}

@@ -1,0 +1,133 @@
+use warpsmith::{ErrorKind, GpuBackend, KernelPanic, Launch, Result};
+
+use super::gpu;
+use crate::kernels::panics::*;
+use crate::kernels::{each, threads};
+
+/// The panic of a launch, wherever the driver reports it. The backend must work after it.
+#[track_caller]
+fn panic_of(gpu: &GpuBackend, launched: Result<()>) -> KernelPanic {
+    let error = launched.and_then(|()| gpu.synchronize()).expect_err("the kernel should panic");
+    assert_eq!(error.kind(), ErrorKind::Panic, "{error}");
+    let mut after = gpu.zeros(3).unwrap();
+    each::number(gpu, Launch::over(3), &mut after).unwrap();
+    assert_eq!(after.to_vec().unwrap(), [1, 2, 3]);
+    error.panic().unwrap().clone()
+}
+
+#[track_caller]
+fn assert_at(panic: &KernelPanic, kernel: &str, marker: &str) {
+    let lines = include_str!("../kernels/panics.rs").lines();
+    let line = lines.zip(1..).find(|(text, _)| text.ends_with(&format!("// [{marker}]"))).unwrap().1;
+    assert!(panic.file.ends_with("src/kernels/panics.rs"), "{panic:?}");
+    assert_eq!((&*panic.kernel, panic.line), (&*format!("panics::{kernel}"), line), "{panic:?}");
+}
+
+#[test]
+fn a_panic_names_its_kernel_line_thread_and_cause() -> Result<()> {
+    let gpu = gpu();
+    let (x, mut out) = (gpu.zeros(8)?, gpu.zeros(3)?);
+    let shape = Launch::blocks([3, 2, 3]).threads([16, 2, 1]);
+    let cases = [
+        ("slice", "index out of bounds: the len is 8 but the index is 10"),
+        ("global", "index out of bounds: the len is 3 but the index is 7"),
+        ("shared", "index out of bounds: the len is 4 but the index is 7"),
+        ("literal", "told to"),
+        ("division", "attempt to divide by zero"),
+        ("unwrap", "called `Option::unwrap()` on a `None` value"),
+        ("matrix", "a matrix of 2 by 7 does not fit in 8 elements"),
+        ("tile", "2 columns from column 7 are out of bounds: there are 4"),
+        ("row", "row 7 is out of bounds: there are 2 rows"),
+        ("alignment", "vectors of 4 need memory aligned to 16 bytes, but this view is 4 bytes off"),
+        ("part", "2 elements from index 7 are out of bounds: the len is 3"),
+        ("overflow", "a matrix of 9223372036854775808 by 8 does not fit in 8 elements"),
+    ];
+    for (how, (marker, message)) in (0..).zip(cases) {
+        let panic = panic_of(&gpu, fail(&gpu, shape, how, 7, &x, &mut out));
+        assert_at(&panic, "fail", marker);
+        assert_eq!((&*panic.message, panic.block, panic.thread), (message, [2, 1, 2], [5, 1, 0]));
+    }
+    fail(&gpu, shape, 99, 7, &x, &mut out)?;
+    assert_eq!(out.to_vec()?, [5, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn reading_a_result_reports_the_panic_too() -> Result<()> {
+    let gpu = gpu();
+    let (x, mut y) = (gpu.zeros(9)?, gpu.zeros(10)?);
+    let error = short_slice(&gpu, Launch::over(3), &x, &mut y).and_then(|()| y.to_vec()).unwrap_err();
+    assert_at(error.panic().unwrap(), "short_slice", "beside");
+    assert!(error.to_string().starts_with("kernel `panics::short_slice` panicked at "), "{error}");
+    assert!(error.to_string().ends_with("a slice of 9 elements is read beside a buffer of 10"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_panic_is_never_optimised_away_and_many_are_reported_as_one() -> Result<()> {
+    let (gpu, x) = gpu_with_slice()?;
+    let panic = panic_of(&gpu, useless_read(&gpu, Launch::over(1 << 20), &x));
+    assert_at(&panic, "useless_read", "useless");
+    assert!(panic.message.ends_with(&format!("the index is {}", panic.block[0] * 256 + panic.thread[0])));
+    Ok(())
+}
+
+#[test]
+fn a_shared_function_names_the_kernel_that_called_it() -> Result<()> {
+    let ((gpu, x), one) = (gpu_with_slice()?, Launch::blocks(1).threads(1));
+    let mut out = gpu.zeros(1)?;
+    assert_at(&panic_of(&gpu, first_caller(&gpu, one, &x, &mut out)), "first_caller", "callee");
+    assert_at(&panic_of(&gpu, second_caller(&gpu, one, &x, &mut out)), "second_caller", "callee");
+    Ok(())
+}
+
+#[test]
+fn no_thread_is_left_at_a_barrier_or_a_shuffle() -> Result<()> {
+    let gpu = gpu();
+    let panic = panic_of(&gpu, leave_others_waiting(&gpu, Launch::blocks(50), &mut gpu.zeros(50 * 128)?));
+    assert_eq!((&*panic.message, panic.thread), ("thread 70 gives up", [70, 0, 0]));
+    Ok(())
+}
+
+#[test]
+fn no_thread_is_left_in_a_loop_that_waits() -> Result<()> {
+    let ((gpu, x), shape) = (gpu_with_slice()?, Launch::blocks(6).threads(64));
+    assert_eq!(panic_of(&gpu, leave_others_spinning(&gpu, shape, &x, &mut gpu.zeros(1)?)).thread, [40, 0, 0]);
+    assert_eq!(panic_of(&gpu, leave_others_looping(&gpu, shape, &x)).thread, [9, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn another_threads_wait_does_not_swallow_a_panic() -> Result<()> {
+    let (gpu, x) = gpu_with_slice()?;
+    let launched = useless_read(&gpu, Launch::over(9), &x);
+    std::thread::scope(|scope| drop(scope.spawn(|| gpu.synchronize())));
+    assert_at(&panic_of(&gpu, launched), "useless_read", "useless");
+    Ok(())
+}
+
+#[test]
+fn a_destructor_can_launch_while_its_thread_unwinds() {
+    struct LaunchOnDrop<'a>(&'a GpuBackend, &'a mut Vec<u32>);
+    impl Drop for LaunchOnDrop<'_> {
+        fn drop(&mut self) {
+            let (input, mut output) =
+                (self.0.upload(&Vec::from_iter(0..256)).unwrap(), self.0.zeros(256).unwrap());
+            threads::reverse_blocks(self.0, Launch::blocks(1), &input, &mut output).unwrap();
+            *self.1 = output.to_vec().unwrap();
+        }
+    }
+    let (gpu, mut output) = (gpu(), Vec::new());
+    let unwind = std::panic::AssertUnwindSafe(|| {
+        let _guard = LaunchOnDrop(&gpu, &mut output);
+        std::panic::resume_unwind(Box::new(()))
+    });
+    assert!(std::panic::catch_unwind(unwind).is_err());
+    assert!(output.into_iter().eq((0..256).rev()));
+}
+
+/// A backend, and a slice of three elements.
+fn gpu_with_slice() -> Result<(GpuBackend, warpsmith::Buffer<u32>)> {
+    let gpu = gpu();
+    gpu.zeros(3).map(|x| (gpu, x))
+}
