@@ -75,7 +75,7 @@ pub fn transpose(
 }
 
 /// `c = a * b` for matrices of side `n`, a multiple of 128. A block has a tile of 128 by 128, a thread 8 by 8.
-#[kernel(block = 256)]
+#[kernel(block = 256, min_blocks = 2)]
 pub fn gemm(
     a: &[f32],
     b: &[f32],

@@ -17,7 +17,7 @@ pub struct PanicLink {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct PanicRecord {
-    /// Nonzero once the other fields are written.
+    /// Nonzero if there was one.
     pub ready: u32,
     /// The line in `file`.
     pub line: u32,
@@ -27,8 +27,8 @@ pub struct PanicRecord {
     pub thread: [u32; 3],
     /// Numbers that stand for the first three [`PLACEHOLDER`]s of `message`.
     pub values: [u64; 3],
-    /// The kernel's name.
-    pub kernel: Text,
+    /// The `Signature::id` of the kernel.
+    pub kernel: u64,
     /// The source file.
     pub file: Text,
     /// The message.
@@ -38,19 +38,15 @@ pub struct PanicRecord {
 /// Stands for a number in a message, so that a GPU needs no formatting code.
 pub const PLACEHOLDER: char = '\0';
 
-/// A string that is cut off if it is too long.
+/// A string in the module's memory. The host fetches it, which keeps the reporting code small: its registers
+/// count against every kernel that can panic.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Text {
-    /// The length of the whole string.
-    pub len: u32,
-    /// Its first bytes.
-    pub bytes: [u8; Self::CAPACITY],
-}
-
-impl Text {
-    /// The most bytes that are kept.
-    pub const CAPACITY: usize = 1020;
+    /// The device address.
+    pub address: u64,
+    /// The length in bytes.
+    pub len: u64,
 }
 
 /// Puts `values` in the place of the placeholders of `message`.

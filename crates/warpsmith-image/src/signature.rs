@@ -101,6 +101,12 @@ impl Signature {
         self.params.iter().flat_map(Param::slots)
     }
 
+    /// A hash of the name (64-bit FNV-1a), by which a panic on a GPU says which kernel it is in.
+    pub fn id(&self) -> u64 {
+        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        self.name.bytes().fold(0xcbf2_9ce4_8422_2325, mix)
+    }
+
     /// Reads what [`Display`](fmt::Display) writes for any number of signatures:
     ///
     /// ```text

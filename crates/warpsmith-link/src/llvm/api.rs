@@ -87,7 +87,6 @@ api! {
     SetLinkage(Ref, c_int);
     SetVisibility(Ref, c_int);
     IsGlobalConstant(Ref) -> c_int;
-    SetGlobalConstant(Ref, c_int);
     SetExternallyInitialized(Ref, c_int);
     GetInitializer(Ref) -> Ref;
     SetInitializer(Ref, Ref);
@@ -125,7 +124,6 @@ api! {
     FunctionType(Ref, *const Ref, c_uint, c_int) -> Ref;
     GetTypeKind(Ref) -> c_int;
     ConstInt(Ref, u64, c_int) -> Ref;
-    ConstStringInContext2(Ref, Str, usize, c_int) -> Ref;
     GetUndef(Ref) -> Ref;
 
     CreateBuilderInContext(Ref) -> Ref;

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::ptr::null_mut;
 
-use super::{
-    Function, Global, Linkage, Ref, Type, Value, buffer_bytes, c_string, call, list, llvm, take_message,
-};
+use super::{Function, Global, Linkage, Ref, Type, buffer_bytes, c_string, call, list, llvm, take_message};
 
 pub struct Module(pub(super) Ref);
 
@@ -89,22 +87,10 @@ impl Module {
 
     /// Adds an uninitialised variable that only this module sees.
     pub fn add_variable(&self, ty: Type, address_space: u32) -> Global<'_> {
-        self.add_global(Value::wrap(call!(GetUndef(ty.0))), address_space)
-    }
-
-    /// Adds a constant C string that only this module sees.
-    pub fn add_string(&self, text: &str) -> Global<'_> {
-        let bytes = call!(ConstStringInContext2(llvm().context, text.as_ptr().cast(), text.len(), 0));
-        let global = self.add_global(Value::wrap(bytes), 0);
-        call!(SetGlobalConstant(global.raw(), 1));
-        global
-    }
-
-    fn add_global(&self, content: Value, address_space: u32) -> Global<'_> {
-        let ty = content.ty();
         let global =
             Global::wrap(call!(AddGlobalInAddressSpace(self.0, ty.0, c"warpsmith".as_ptr(), address_space)));
-        call!(SetInitializer(global.raw(), content.raw()));
+        let content = call!(GetUndef(ty.0));
+        call!(SetInitializer(global.raw(), content));
         global.set_linkage(Linkage::Internal);
         global
     }

@@ -84,6 +84,10 @@ impl Type {
         Self(call!(IntTypeInContext(llvm().context, 32)))
     }
 
+    pub fn i64() -> Self {
+        Self(call!(IntTypeInContext(llvm().context, 64)))
+    }
+
     /// The width of a `float` or a `double`.
     pub fn float_bits(self) -> Option<u32> {
         match call!(GetTypeKind(self.0)) {
@@ -106,6 +110,11 @@ impl<'m> Value<'m> {
     pub fn i32(number: u32) -> Self {
         let ty = Type::i32();
         Self::wrap(call!(ConstInt(ty.0, number.into(), 0)))
+    }
+
+    pub fn i64(number: u64) -> Self {
+        let ty = Type::i64();
+        Self::wrap(call!(ConstInt(ty.0, number, 0)))
     }
 
     /// This handle as a plain value.

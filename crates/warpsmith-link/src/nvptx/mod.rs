@@ -81,6 +81,11 @@ pub fn require_block(kernel: Function, [x, y, z]: [u32; 3]) {
     }
 }
 
+/// Makes ptxas use few enough registers for this many blocks to share a multiprocessor.
+pub fn require_room_for(kernel: Function, blocks: &str) {
+    kernel.set_text("nvvm.minctasm", blocks);
+}
+
 /// Checks the finished PTX against what the host will pass.
 pub fn check(ptx: &str, kernels: &[&Signature]) -> Result<(), String> {
     let outline = Outline::parse(ptx).map_err(|why| format!("LLVM wrote unusable PTX: {why}"))?;

@@ -29,10 +29,6 @@ define void @warpsmith.trap() #0 {
   call void @llvm.trap()
   unreachable
 }
-define void @warpsmith.fence_system() #0 {
-  call void @llvm.nvvm.membar.sys()
-  ret void
-}
 define i32 @warpsmith.take_claim(ptr %claim) #0 {
   %old = atomicrmw xchg ptr %claim, i32 1 syncscope("device") monotonic
   ret i32 %old

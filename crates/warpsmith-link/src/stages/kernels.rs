@@ -18,8 +18,10 @@ pub fn collect(module: &Module, depth: usize) -> Result<Vec<Signature>, String> 
     for (symbol, global) in described {
         let Some(path) = symbol.strip_prefix(SIGNATURE) else { continue };
         let text = global.bytes().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        // Before the signature stands what only this stage needs.
+        let (min_blocks, text) = text.split_once('\n').unwrap_or_default();
         let (Some(mut signature), Some(function)) =
-            (Signature::parse_list(&text)?.pop(), module.function(&format!("{ENTRY}{path}")))
+            (Signature::parse_list(text)?.pop(), module.function(&format!("{ENTRY}{path}")))
         else {
             return Err(format!("this is a bug in Warpsmith: kernel `{path}` is incomplete"));
         };
@@ -29,6 +31,9 @@ pub fn collect(module: &Module, depth: usize) -> Result<Vec<Signature>, String> 
             entry.push('_');
         }
         function.set_name(&format!("{ENTRY}{entry}"));
+        if min_blocks != "0" {
+            nvptx::require_room_for(function, min_blocks);
+        }
         (signature.name, signature.entry) = (name.into(), entry.into());
         signatures.push(signature);
     }

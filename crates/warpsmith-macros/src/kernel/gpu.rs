@@ -34,13 +34,14 @@ pub fn entry(kernel: &Kernel) -> TokenStream {
     });
 
     // The link stage fills in the name and the symbol.
-    let mut template = format!("kernel - - # # # # {}\n", kernel.options.min_arch);
+    let mut template = format!("#\nkernel - - # # # # {}\n", kernel.options.min_arch);
     template
         .extend(kernel.passed().map(|(param, kind)| format!("param {} {kind} # #\n", param.name.unraw())));
     let layouts = kernel.passed().map(|(param, _)| param.layout());
     let numbers = layouts.map(|layout| quote!(#layout.size(), #layout.align()));
     let most_bytes = template.len() + 20 * template.matches('#').count();
 
+    let min_blocks = kernel.options.min_blocks.as_ref().map_or(quote!(0), |count| quote!(#count));
     let name = kernel.name();
     quote! {
         #[unsafe(export_name = concat!("warpsmith.kernel.", module_path!(), "::", #name))]
@@ -48,6 +49,7 @@ pub fn entry(kernel: &Kernel) -> TokenStream {
 
         #[unsafe(export_name = concat!("warpsmith.signature.", module_path!(), "::", #name))]
         static __WARPSMITH_SIGNATURE: [u8; #most_bytes] = __warpsmith_device::describe(#template, &[
+            #min_blocks,
             __WARPSMITH_BLOCK[0], __WARPSMITH_BLOCK[1], __WARPSMITH_BLOCK[2], __WARPSMITH_SHARED_BYTES,
             #(#numbers),*
         ]);

@@ -8,25 +8,37 @@ use syn::{Error, Expr, LitStr, Result};
 pub struct Options {
     /// Three constant expressions.
     pub block: Option<[TokenStream; 3]>,
+    /// A constant expression.
+    pub min_blocks: Option<Expr>,
     /// An architecture such as `sm_80`, or `-`.
     pub min_arch: String,
 }
 
 impl Options {
     pub fn parse(tokens: TokenStream) -> Result<Self> {
-        let (mut block, mut min_arch) = (None, None);
+        let (mut block, mut min_blocks, mut min_arch) = (None, None::<Expr>, None);
         let parser = syn::meta::parser(|option| {
             let repeated = if option.path.is_ident("block") {
                 block.replace(parse_block(option.value()?.parse()?)?).is_some()
+            } else if option.path.is_ident("min_blocks") {
+                min_blocks.replace(option.value()?.parse()?).is_some()
             } else if option.path.is_ident("min_arch") {
                 min_arch.replace(parse_arch(option.value()?.parse()?)?).is_some()
             } else {
-                return Err(option.error("unknown option: `#[kernel]` takes `block` and `min_arch`"));
+                return Err(
+                    option.error("unknown option: `#[kernel]` takes `block`, `min_blocks` and `min_arch`")
+                );
             };
             if repeated { Err(option.error("this option is given twice")) } else { Ok(()) }
         });
         parser.parse2(tokens)?;
-        Ok(Self { block, min_arch: min_arch.unwrap_or("-".into()) })
+        if let (None, Some(count)) = (&block, &min_blocks) {
+            return Err(Error::new_spanned(
+                count,
+                "`min_blocks` needs the size of a block: add `block = ..`",
+            ));
+        }
+        Ok(Self { block, min_blocks, min_arch: min_arch.unwrap_or("-".into()) })
     }
 }
 

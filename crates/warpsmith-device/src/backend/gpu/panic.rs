@@ -9,10 +9,9 @@ use super::{block_idx, linked, thread_idx};
 use crate::record::{PanicLink, PanicRecord, Text};
 
 linked! {
-    safe fn kernel_name() -> *const u8;
+    safe fn kernel_id() -> u64;
     safe fn exit() -> !;
     safe fn trap() -> !;
-    safe fn fence_system();
     unsafe fn take_claim(claim: *mut u32) -> u32;
 }
 
@@ -46,20 +45,19 @@ pub(crate) fn fail(message: &'static str, values: [usize; 3]) -> ! {
 }
 
 #[inline(always)]
-fn report_at(location: &Location, message: &str, [a, b, c]: [usize; 3]) -> ! {
-    // SAFETY: the name ends with a zero byte, and the message comes from a `str`.
-    unsafe { report(kernel_name(), location, message.as_ptr(), message.len(), a, b, c) }
+fn report_at(location: &Location, message: &'static str, [a, b, c]: [usize; 3]) -> ! {
+    report(kernel_id(), location, message.as_ptr(), message.len() as u32, a, b, c)
 }
 
 /// Takes everything in registers, so that no kernel needs a stack frame to call it.
 #[unsafe(export_name = "warpsmith.report")]
 #[inline(never)]
 #[cold]
-unsafe extern "C" fn report(
-    kernel: *const u8,
-    location: &Location,
+extern "C" fn report(
+    kernel: u64,
+    at: &Location,
     message: *const u8,
-    message_len: usize,
+    len: u32,
     a: usize,
     b: usize,
     c: usize,
@@ -69,44 +67,22 @@ unsafe extern "C" fn report(
         // Another host than Warpsmith loaded this image, and a trap is all that it will notice.
         trap();
     }
-    let (claim, record) = (link.claim as *mut u32, link.record as *mut PanicRecord);
     // SAFETY: the host keeps both addresses valid, and only the thread that wins the claim writes.
     unsafe {
-        if take_claim(claim) == 0 {
-            let mut kernel_len = 0;
-            while kernel.add(kernel_len).read_volatile() != 0 {
-                kernel_len += 1;
-            }
-            write(&raw mut (*record).kernel, kernel, kernel_len);
-            write(&raw mut (*record).file, location.file().as_ptr(), location.file().len());
-            write(&raw mut (*record).message, message, message_len);
-            (*record).line = location.line();
-            (*record).block = block_idx();
-            (*record).thread = thread_idx();
-            (*record).values = [a as u64, b as u64, c as u64];
-            fence_system();
-            (&raw mut (*record).ready).write_volatile(1);
-            fence_system();
+        if take_claim(link.claim as *mut u32) == 0 {
+            (link.record as *mut PanicRecord).write(PanicRecord {
+                ready: 1,
+                line: at.line(),
+                block: block_idx(),
+                thread: thread_idx(),
+                values: [a as u64, b as u64, c as u64],
+                kernel,
+                file: Text { address: at.file().as_ptr() as u64, len: at.file().len() as u64 },
+                message: Text { address: message as u64, len: len.into() },
+            });
         }
     }
     exit()
-}
-
-/// # Safety
-///
-/// `text` can be written, and `len` bytes at `bytes` can be read.
-#[inline(always)]
-unsafe fn write(text: *mut Text, bytes: *const u8, len: usize) {
-    // SAFETY: the caller vouches for both, and the loop stays within the capacity.
-    unsafe {
-        (*text).len = len as u32;
-        let mut at = 0;
-        // Two exits keep the loop rolled. Its registers count against every kernel that can panic.
-        while at < Text::CAPACITY && at < (&raw const (*text).len).read_volatile() as usize {
-            (&raw mut (*text).bytes).cast::<u8>().add(at).write_volatile(bytes.add(at).read());
-            at += 1;
-        }
-    }
 }
 
 /// Ends this thread, within 1024 calls, if another has panicked.

@@ -151,6 +151,7 @@ impl Driver for Cuda {
         let (entry, limits) = found.map_err(|error| {
             error.during(format_args!("cannot load `{}::{}` from {image}", module.name(), kernel.name))
         })?;
+        self.mailbox().kernels.insert(kernel.id(), kernel.name.to_string());
         Ok(Function { code: Code::Cuda(entry), limits, image: Some(image) })
     }
 
@@ -217,7 +218,7 @@ impl Drop for Cuda {
             return;
         }
         let mut mailbox = self.mailbox();
-        if let Some(error) = mailbox.take_record() {
+        if let Some(error) = mailbox.take_record(&self.context) {
             let _ = writeln!(std::io::stderr(), "warpsmith: nothing waited for this: {error}");
         }
         // SAFETY: the stream is idle, and no handle to a kernel outlives its backend.

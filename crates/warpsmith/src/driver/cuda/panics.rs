@@ -1,5 +1,6 @@
 //! Receives the panics of kernels, and sees that each thread that is affected hears of them.
 
+use std::collections::BTreeMap;
 use std::thread::{self, ThreadId};
 
 use warpsmith_device::__private::{PanicLink, PanicRecord, Text, fill_in};
@@ -12,6 +13,8 @@ use crate::{Error, KernelPanic, Result};
 pub(super) struct Mailbox {
     pub link: PanicLink,
     record: *mut PanicRecord,
+    /// The names of the loaded kernels, by `Signature::id`.
+    pub kernels: BTreeMap<u64, String>,
     /// The host threads that have launched since the last wait.
     launchers: Vec<ThreadId>,
     /// Panics that one thread's wait found while another had work in the queue. That work may be the one that
@@ -26,6 +29,7 @@ impl Mailbox {
     pub const CLOSED: Self = Self {
         link: PanicLink { claim: 0, record: 0 },
         record: std::ptr::null_mut(),
+        kernels: BTreeMap::new(),
         launchers: Vec::new(),
         owed: Vec::new(),
     };
@@ -80,7 +84,7 @@ impl Mailbox {
     /// Returns the panic that this thread has yet to hear of, if any. The context is current and its stream idle.
     pub fn collect(&mut self, context: &Context) -> Result<()> {
         let me = thread::current().id();
-        if let Some(error) = self.take_record() {
+        if let Some(error) = self.take_record(context) {
             self.note_launch();
             let is_owed = |id: &ThreadId| self.owed.iter().any(|(owed, _)| owed == id);
             let new: Vec<_> =
@@ -93,16 +97,16 @@ impl Mailbox {
         self.owed.iter().position(|(id, _)| *id == me).map_or(Ok(()), |at| Err(self.owed.swap_remove(at).1))
     }
 
-    /// No kernel is running.
-    pub fn take_record(&mut self) -> Option<Error> {
+    /// The context is current and its stream idle.
+    pub fn take_record(&mut self, context: &Context) -> Option<Error> {
         // SAFETY: the record is null or initialised, and nothing writes it now.
         let record = unsafe { self.record.as_mut() }.filter(|record| record.ready != 0)?;
         record.ready = 0;
         let panic = KernelPanic {
-            kernel: read(&record.kernel),
-            file: read(&record.file),
+            kernel: self.kernels.get(&record.kernel).cloned().unwrap_or_default(),
+            file: fetch(context, record.file),
             line: record.line,
-            message: fill_in(&read(&record.message), record.values),
+            message: fill_in(&fetch(context, record.message), record.values),
             block: record.block.map(|n| n as usize),
             thread: record.thread.map(|n| n as usize),
         };
@@ -110,9 +114,14 @@ impl Mailbox {
     }
 }
 
-fn read(text: &Text) -> String {
-    match text.bytes.get(..text.len as usize) {
-        Some(whole) => String::from_utf8_lossy(whole).into(),
-        None => format!("{}…", String::from_utf8_lossy(&text.bytes)),
+fn fetch(context: &Context, text: Text) -> String {
+    let mut bytes = vec![0; text.len.min(1 << 16) as usize];
+    // SAFETY: the driver checks the device address, and `bytes` outlives the wait.
+    let copied = unsafe {
+        cu!(context.api, cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr(), text.address, bytes.len(), context.stream))
+    };
+    match copied.and_then(|()| context.wait()) {
+        Ok(()) => String::from_utf8_lossy(&bytes).into(),
+        Err(error) => format!("(unreadable: {error})"),
     }
 }
