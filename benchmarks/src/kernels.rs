@@ -75,7 +75,7 @@ pub fn transpose(
 }
 
 /// `c = a * b` for matrices of side `n`, a multiple of 128. A block has a tile of 128 by 128, a thread 8 by 8.
-#[kernel(block = 256, min_blocks = 2)]
+#[kernel(block = 256)]
 pub fn gemm(
     a: &[f32],
     b: &[f32],
@@ -93,9 +93,8 @@ pub fn gemm(
     let (a_vectors, b_vectors) = (a_tile.vectors::<4>().matrix(8, 32), b_tile.vectors::<4>().matrix(8, 32));
 
     let mut sums = [[0.0f32; 8]; 8];
-    for step in 0..n / 8 {
-        let from_a = a.tile([0, step * 2], [128, 2]).get(t / 2, t % 2);
-        let from_b = b.tile([step * 8, 0], [8, 32]).get(t / 32, t % 32);
+    for (a, b) in a.column_chunks(2).zip(b.row_chunks(8)) {
+        let (from_a, from_b) = (a.get(t / 2, t % 2), b.get(t / 32, t % 32));
         for (lane, value) in from_a.into_iter().enumerate() {
             a_tile.set((t % 2 * 4 + lane) * 128 + t / 2, value);
         }

@@ -50,7 +50,7 @@ transpose(const float* __restrict__ input, float* __restrict__ output, int rows,
     for (int step = 0; step < 32; step += 8) output[(column + y + step) * rows + row + x] = tile[x][y + step];
 }
 
-extern "C" __global__ void __launch_bounds__(256, 2)
+extern "C" __global__ void __launch_bounds__(256)
 gemm(const float4* __restrict__ a, const float4* __restrict__ b, float4* __restrict__ c, int n) {
     __shared__ __align__(16) float a_tile[8][128];
     __shared__ float4 b_tile[8][32];

@@ -8,34 +8,29 @@
 mod backend;
 mod bind;
 mod each;
-mod float;
 mod index;
+mod math;
 mod memory;
 mod record;
-#[cfg(not(warpsmith_gpu))]
-mod sources;
 mod sync;
 mod warp;
 
 pub use backend::Pod;
 pub use each::{Each, Each2d, EachVector, Vector};
-pub use float::Float;
-pub use index::{Dim3, block_dim, block_idx, global_dim, global_idx, grid_dim, thread_idx};
-pub use memory::{
-    Atomic, Element, Global, InGlobal, InShared, Lanes, Matrix, ReadOnly, Shared, SharedSlice, SliceViews,
-    Space, View, Writable,
-};
-pub use sync::sync_block;
-pub use warp::{lane_idx, shuffle, shuffle_down, shuffle_up, shuffle_xor, warp_size};
+pub use index::*;
+pub use math::*;
+pub use memory::*;
+pub use sync::*;
+pub use warp::*;
 pub use warpsmith_macros::{Pod, kernel};
 
 /// What a file of kernels imports.
 pub mod prelude {
-    pub use crate::{
-        Dim3, Each, Each2d, EachVector, Float, Global, Pod, Shared, SharedSlice, SliceViews, block_dim,
-        block_idx, global_dim, global_idx, grid_dim, kernel, lane_idx, shuffle, shuffle_down, shuffle_up,
-        shuffle_xor, sync_block, thread_idx, warp_size,
-    };
+    pub use crate::index::*;
+    pub use crate::math::*;
+    pub use crate::sync::*;
+    pub use crate::warp::*;
+    pub use crate::{Each, Each2d, EachVector, Global, Pod, Shared, SharedSlice, SliceViews, kernel};
 }
 
 /// The GPU build names this crate `warpsmith`, so that kernels use the same paths on both sides.
@@ -50,6 +45,9 @@ pub mod __private {
     pub use crate::backend::export::*;
     pub use crate::bind::*;
     pub use crate::record::*;
+
+    /// This crate's source, which `warpsmith-build` compiles for the GPU. It is embedded because a build script
+    /// has no reliable way to find a dependency's folder.
     #[cfg(not(warpsmith_gpu))]
-    pub use crate::sources::SOURCES;
+    pub static SOURCES: &[(&str, &str)] = warpsmith_macros::own_sources!();
 }

@@ -7,13 +7,14 @@
 mod child;
 mod llvm;
 mod nvptx;
-mod sources;
 mod stages;
 
 use std::path::{Path, PathBuf};
 
-pub use sources::SOURCES;
 use warpsmith_image::Sm;
+
+/// This crate's source, for cache keys. The version is not enough when Warpsmith comes from git or a path.
+pub static SOURCES: &[(&str, &str)] = warpsmith_macros::own_sources!();
 
 /// One run of the link stage.
 #[derive(Debug, PartialEq, Eq)]

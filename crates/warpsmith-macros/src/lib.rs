@@ -4,6 +4,7 @@
 mod kernel;
 mod own_library;
 mod pod;
+mod sources;
 
 use proc_macro::TokenStream;
 
@@ -42,4 +43,11 @@ pub fn derive_pod(item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn own_library(_: TokenStream) -> TokenStream {
     own_library::expand().into()
+}
+
+/// Expands to the path below `src` and the text of each Rust file of the calling crate.
+#[doc(hidden)]
+#[proc_macro]
+pub fn own_sources(_: TokenStream) -> TokenStream {
+    sources::expand().into()
 }

@@ -35,3 +35,17 @@ fn library_path() -> Option<PathBuf> {
     });
     expanded.find_map(|argument| std::path::absolute(argument.split_once("warpsmith_macros=")?.1).ok())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_source_has_every_file_that_shapes_a_kernel() {
+        let files = crate::sources::rust_files(concat!(env!("CARGO_MANIFEST_DIR"), "/src").as_ref());
+        let shaping: Vec<_> =
+            files.iter().filter(|f| !f.ends_with("own_library.rs") && !f.ends_with("sources.rs")).collect();
+        assert!(!shaping.is_empty());
+        for file in shaping {
+            assert!(super::SOURCE.contains(&std::fs::read_to_string(file).unwrap()), "{}", file.display());
+        }
+    }
+}

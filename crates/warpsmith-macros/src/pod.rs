@@ -35,11 +35,13 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     let padded = format!(
         "`{name}` has padding, which `Pod` does not allow: fill the gaps with fields such as `_pad: [u8; 4]`"
     );
+    let sum = quote!((0 #(+ #sizes)*));
     let no_padding = quote_spanned! {name.span()=>
-        ::core::assert!(::core::mem::size_of::<#name>() == 0 #(+ #sizes)*, #padded);
+        ::core::assert!(::core::mem::size_of::<#name>() == #sum, #padded);
     };
     Ok(quote! {
         #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
+        #[allow(unused_parens, clippy::identity_op)]
         const _: () = {
             #no_padding
             unsafe impl ::warpsmith::device::__private::Zeroable for #name {}

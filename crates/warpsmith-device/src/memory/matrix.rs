@@ -72,6 +72,33 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
         // SAFETY: each row of the tile is a part of a row of this matrix.
         unsafe { Self::new(start, rows, columns, self.stride) }
     }
+
+    /// The matrix in tiles of `rows` whole rows, from the top, without any rows left over. They need no check.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row_chunks(self, rows: usize) -> impl ExactSizeIterator<Item = Self> {
+        (0..self.rows / nonzero(rows)).map(move |chunk| {
+            // SAFETY: these are rows of this matrix.
+            unsafe {
+                Self::new(
+                    self.start.wrapping_add(chunk * rows * self.stride),
+                    rows,
+                    self.columns,
+                    self.stride,
+                )
+            }
+        })
+    }
+
+    /// Like [`row_chunks`](Self::row_chunks), in tiles of `columns` whole columns, from the left.
+    #[inline(always)]
+    #[track_caller]
+    pub fn column_chunks(self, columns: usize) -> impl ExactSizeIterator<Item = Self> {
+        (0..self.columns / nonzero(columns)).map(move |chunk| {
+            // SAFETY: each row of the tile is a part of a row of this matrix.
+            unsafe { Self::new(self.start.wrapping_add(chunk * columns), self.rows, columns, self.stride) }
+        })
+    }
 }
 
 impl<E: Element, S: Writable> Matrix<'_, E, S> {
@@ -91,3 +118,12 @@ impl<E: Element, S: Space> Clone for Matrix<'_, E, S> {
 }
 
 impl<E: Element, S: Space> Copy for Matrix<'_, E, S> {}
+
+#[inline(always)]
+#[track_caller]
+fn nonzero(size: usize) -> usize {
+    if size == 0 {
+        backend::fail("a chunk must not be empty", [0; 3]);
+    }
+    size
+}

@@ -70,19 +70,21 @@ pub fn export(module: &Module, kernels: &[&Signature]) -> Result<(), String> {
         if function.name() != kernel.entry || function.parameter_count() != kernel.slots().count() {
             return Err(format!("kernel `{}` has the name of another symbol. Rename it", kernel.name));
         }
-        mark_read_only(function, kernel);
+        describe_buffers(function, kernel);
     }
     Ok(())
 }
 
-/// The host's shared borrow keeps a slice unwritten, so its loads may move freely and use the read-only cache.
-fn mark_read_only(function: Function, kernel: &Signature) {
+fn describe_buffers(function: Function, kernel: &Signature) {
     let mut slot = 0;
     for param in kernel.params.iter() {
-        if param.kind == ParamKind::Slice {
-            function.add_to_parameter(slot, "noalias");
-            function.add_to_parameter(slot, "readonly");
-        }
+        let attributes: &[_] = match param.kind {
+            // The host's shared borrow keeps it unwritten, so its loads may move freely and use the read-only cache.
+            ParamKind::Slice => &["nonnull", "noundef", "noalias", "readonly"],
+            ParamKind::SliceMut | ParamKind::RowsMut => &["nonnull", "noundef"],
+            _ => &[],
+        };
+        attributes.iter().for_each(|attribute| function.add_to_parameter(slot, attribute));
         slot += param.slots().count();
     }
 }

@@ -94,7 +94,7 @@ impl Kernel {
         let attrs = attrs.iter().filter(is_kept);
         let mut sig = sig.clone();
         sig.ident = Ident::new("__warpsmith_body", sig.ident.span());
-        quote!(#(#attrs)* #[inline(always)] #sig #block)
+        quote!(#(#attrs)* #[inline(always)] #[allow(clippy::too_many_arguments)] #sig #block)
     }
 
     /// The block shape, with zeros for none, and the layout of shared memory, with the slice last.

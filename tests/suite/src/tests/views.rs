@@ -32,6 +32,9 @@ fn a_tile_keeps_its_place_up_to_the_last_corner() -> Result<()> {
     let gpu = gpu();
     let mut to = gpu.zeros(20)?;
     copy_tile(&gpu, Launch::blocks(1), &gpu.upload(&Vec::from_iter(0..50))?, [2, 6], &mut to)?;
-    assert_eq!(to.to_vec()?, [26, 27, 28, 29, 0, 36, 37, 38, 39, 0, 46, 47, 48, 49, 0, 0, 0, 0, 0, 144]);
+    assert_eq!(
+        to.to_vec()?,
+        [26, 27, 28, 29, 0, 36, 37, 38, 39, 0, 46, 47, 48, 49, 0, 12, 39 + 47 + 49, 10 + 30, 0, 144]
+    );
     Ok(())
 }

@@ -67,7 +67,7 @@ pub(super) struct Job<'a> {
     pub launch: &'a CpuLaunch<'a>,
     pub threads: u32,
     blocks: usize,
-    batch: usize,
+    workers: usize,
     group_shift: u32,
     /// Blocks start in order, as on a GPU, so that one may wait for an earlier one.
     next_block: AtomicUsize,
@@ -93,39 +93,44 @@ impl CpuLaunch<'_> {
         assert!(!State::get().is_in_kernel(), "a kernel cannot launch a kernel");
         let (blocks, threads) =
             (self.grid.iter().map(|&n| n as usize).product(), self.block.iter().product());
-        let workers = Self::workers().min(blocks);
         let job = Job {
             launch: self,
             threads,
             blocks,
-            batch: blocks.div_ceil(workers * 32),
+            workers: Self::workers().min(blocks),
             group_shift: group_shift(blocks, threads as usize),
             next_block: AtomicUsize::new(0),
             failure: OnceLock::new(),
         };
         if std::thread::panicking() {
             // A destructor launched this, and an unwinding thread cannot switch fibers.
-            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out(workers))));
+            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out())));
         } else {
-            job.share_out(workers);
+            job.share_out();
         }
         job.failure.into_inner().map_or(Ok(()), Err)
     }
 }
 
 impl Job<'_> {
-    fn share_out(&self, workers: usize) {
+    fn share_out(&self) {
         panic::install_hook();
-        rayon_core::in_place_scope(|scope| {
-            for _ in 1..workers {
-                scope.spawn(|_| {
-                    if !std::thread::panicking() && !State::get().is_in_kernel() {
-                        self.work();
-                    }
-                });
-            }
-            self.work();
-        });
+        rayon_core::in_place_scope(|scope| self.recruit(scope, self.workers - 1));
+    }
+
+    /// Works, after calling in `helpers` more. They call each other, because waking a thread takes longer than a
+    /// small launch does, and none is woken once the blocks have run out.
+    fn recruit<'a>(&'a self, scope: &rayon_core::Scope<'a>, helpers: usize) {
+        if self.next_block.load(Relaxed) >= self.blocks
+            || std::thread::panicking()
+            || State::get().is_in_kernel()
+        {
+            return;
+        }
+        for team in [helpers - helpers / 2, helpers / 2].into_iter().filter(|&team| team > 0) {
+            scope.spawn(move |scope| self.recruit(scope, team - 1));
+        }
+        self.work();
     }
 
     fn work(&self) {
@@ -161,16 +166,25 @@ impl Job<'_> {
         self.failure.get().is_some()
     }
 
+    /// Batches shrink towards the end, so that few are needed and the workers still finish together.
+    fn take_batch(&self) -> Option<std::ops::Range<usize>> {
+        let end = |start: usize| {
+            let size =
+                ((self.blocks - start) / (4 * self.workers) + 1).next_multiple_of(1 << self.group_shift);
+            (start + size).min(self.blocks)
+        };
+        let take = |start| (start < self.blocks && !self.has_failed()).then(|| end(start));
+        self.next_block.try_update(Relaxed, Relaxed, take).ok().map(|start| start..end(start))
+    }
+
     /// Moves `state` to the start of this worker's next block, if there is one.
     #[inline(always)]
     fn start_next_block(&self, state: &State) -> bool {
         let mut block = state.block.get() + 1;
         if block >= state.end_block.get() {
-            block = self.next_block.fetch_add(self.batch, Relaxed);
-            if block >= self.blocks || self.has_failed() {
-                return false;
-            }
-            state.end_block.set((block + self.batch).min(self.blocks));
+            let Some(batch) = self.take_batch() else { return false };
+            block = batch.start;
+            state.end_block.set(batch.end);
         }
         state.block.set(block);
         state.block_idx.set(position(block, self.launch.grid));

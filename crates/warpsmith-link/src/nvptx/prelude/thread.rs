@@ -1,0 +1,48 @@
+//! A thread's position, and its end.
+
+use super::Prelude;
+
+const FIXED: &str = r#"
+; Adds the number of threads in the launch. If LLVM saw a plain stride, it would set up a counter for each buffer
+; before the first load, and most threads go round only once.
+define i64 @warpsmith.add_threads(i64 %index) #0 {
+  %sum = call i64 asm "{ .reg .u32 a, b, c, x; .reg .u64 row, n;
+    mov.u32 a, %ntid.x; mov.u32 x, %ntid.y; mul.lo.u32 a, a, x; mov.u32 x, %ntid.z; mul.lo.u32 a, a, x;
+    mov.u32 b, %nctaid.y; mov.u32 x, %nctaid.z; mul.lo.u32 b, b, x;
+    mov.u32 c, %nctaid.x; mul.wide.u32 row, a, c; cvt.u64.u32 n, b; mad.lo.u64 $0, row, n, $1; }", "=l,l"(i64 %index) #3
+  ret i64 %sum
+}
+define void @warpsmith.exit() #0 {
+  call void asm sideeffect "exit;", "~{memory}"()
+  unreachable
+}
+define void @warpsmith.trap() #0 {
+  call void @llvm.trap()
+  unreachable
+}
+define i32 @warpsmith.take_claim(ptr %claim) #0 {
+  %old = atomicrmw xchg ptr %claim, i32 1 syncscope("device") monotonic
+  ret i32 %old
+}
+"#;
+
+pub fn add(prelude: &mut Prelude) {
+    prelude.0 += FIXED;
+    for (name, register) in
+        [("thread_idx", "tid"), ("block_idx", "ctaid"), ("block_dim", "ntid"), ("grid_dim", "nctaid")]
+    {
+        for axis in ["x", "y", "z"] {
+            // The grid's limits spare 64-bit arithmetic its overflow cases.
+            let range = match (register, axis) {
+                ("tid", _) => "0, 1024",
+                ("ntid", _) => "1, 1025",
+                ("ctaid", "x") => "0, 2147483647",
+                ("ctaid", _) => "0, 65535",
+                (_, "x") => "1, -2147483648",
+                _ => "1, 65536",
+            };
+            let read = format!("call range(i32 {range}) i32 @llvm.nvvm.read.ptx.sreg.{register}.{axis}()");
+            prelude.define("i32", format!("{name}.{axis}"), "", format!("%r = {read}\nret i32 %r"));
+        }
+    }
+}
