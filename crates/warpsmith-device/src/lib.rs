@@ -9,6 +9,7 @@ mod backend;
 mod bind;
 mod each;
 mod index;
+mod limits;
 mod math;
 mod memory;
 mod record;
@@ -44,6 +45,7 @@ pub mod device {
 pub mod __private {
     pub use crate::backend::export::*;
     pub use crate::bind::*;
+    pub use crate::limits::*;
     pub use crate::record::*;
 
     /// This crate's source, which `warpsmith-build` compiles for the GPU. It is embedded because a build script

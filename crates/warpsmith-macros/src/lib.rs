@@ -25,6 +25,7 @@ use proc_macro::TokenStream;
 /// | Option | Meaning |
 /// |---|---|
 /// | `block = 256`, `block = [32, 8]` | Every launch has this block shape, and the compiler relies on it. |
+/// | `for T in [f32, f64]`, `for N in [4, 8]` | The instances of a generic kernel: every combination is built. |
 /// | `min_blocks = 2` | The compiler uses few enough registers for this many blocks to share a multiprocessor. |
 /// | `min_arch = "sm_80"` | The kernel is left out of images for older GPUs. |
 #[proc_macro_attribute]

@@ -15,6 +15,7 @@ const SOURCE: &str = concat!(
     include_str!("kernel/mod.rs"),
     include_str!("kernel/gpu.rs"),
     include_str!("kernel/host.rs"),
+    include_str!("kernel/instance.rs"),
     include_str!("kernel/options.rs"),
     include_str!("kernel/param.rs"),
 );

@@ -16,6 +16,8 @@ pub struct Definition {
     /// Zeros if the kernel declares no block shape.
     pub block: [usize; 3],
     pub shared_bytes: usize,
+    /// Each parameter in shared memory: its name, its offset, the size of an element, and their number or 0.
+    pub shared_arrays: &'static [(&'static str, usize, usize, usize)],
     pub params: &'static [HostParam],
     pub cpu: CpuEntry,
 }
@@ -34,6 +36,7 @@ pub struct Home {
     path: &'static str,
 }
 
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a listed instance of this kernel")]
 pub trait Defined {
     fn definition() -> &'static Definition;
 }

@@ -10,6 +10,10 @@ use crate::driver::Function;
 use crate::{Error, ErrorKind, GpuBackend, Result};
 
 /// The type that `#[kernel]` defines under the kernel's own name.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a listed instance of this kernel",
+    note = "add the argument to its list in `#[kernel(for .. in [..])]`"
+)]
 pub trait Kernel: Defined {
     /// Loads the kernel now, and not at its first launch.
     fn load(gpu: &GpuBackend) -> Result<KernelHandle> {

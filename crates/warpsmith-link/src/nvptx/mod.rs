@@ -42,8 +42,9 @@ pub fn machine(arch: Sm) -> Result<Machine, String> {
 /// A PTX identifier for the kernel at `path`.
 pub fn entry_name(path: &str) -> String {
     let escape = |c: char| match c {
-        ':' => "_".into(),
-        '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => c.to_string(),
+        'a'..='z' | 'A'..='Z' | '0'..='9' => c.to_string(),
+        '>' => String::new(),
+        _ if c.is_ascii() => "_".into(),
         _ => format!("_u{:x}", u32::from(c)),
     };
     let name: String = path.chars().map(escape).collect();

@@ -4,14 +4,15 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
-use super::{Kernel, Kind};
+use super::{Instance, Kind};
 
-pub fn entry(kernel: &Kernel) -> TokenStream {
+pub fn entry(instance: &Instance) -> TokenStream {
+    let options = &instance.kernel.options;
     let names = |index: usize| {
         ["start", "width", "len"].map(|part| format_ident!("{part}_{index}", span = Span::mixed_site()))
     };
     // Only values and single words cross the ABI, in the order of `Param::slots`.
-    let slots = kernel.passed().enumerate().map(|(index, (param, _))| {
+    let slots = instance.passed().enumerate().map(|(index, (param, _))| {
         let ([start, width, len], element) = (names(index), &param.element);
         match param.kind {
             Kind::Value => quote!(#start: __warpsmith_device::Value<#element>),
@@ -21,7 +22,7 @@ pub fn entry(kernel: &Kernel) -> TokenStream {
             _ => quote!(#start: *mut u8, #len: usize),
         }
     });
-    let call = kernel.call(quote!(__warpsmith_device::Place), |index, param| {
+    let call = instance.call(quote!(__warpsmith_device::Place), |index, param| {
         let [start, width, len] = names(index);
         let fields = match param.kind {
             Kind::Value => quote!(start: (&raw const #start).cast_mut().cast(), width: 0, len: 0),
@@ -34,15 +35,15 @@ pub fn entry(kernel: &Kernel) -> TokenStream {
     });
 
     // The link stage fills in the name and the symbol.
-    let mut template = format!("#\nkernel - - # # # # {}\n", kernel.options.min_arch);
+    let mut template = format!("#\nkernel - - # # # # {}\n", options.min_arch.as_deref().unwrap_or("-"));
     template
-        .extend(kernel.passed().map(|(param, kind)| format!("param {} {kind} # #\n", param.name.unraw())));
-    let layouts = kernel.passed().map(|(param, _)| param.layout());
+        .extend(instance.passed().map(|(param, kind)| format!("param {} {kind} # #\n", param.name.unraw())));
+    let layouts = instance.passed().map(|(param, _)| param.layout());
     let numbers = layouts.map(|layout| quote!(#layout.size(), #layout.align()));
     let most_bytes = template.len() + 20 * template.matches('#').count();
 
-    let min_blocks = kernel.options.min_blocks.as_ref().map_or(quote!(0), |count| quote!(#count));
-    let name = kernel.name();
+    let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |count| quote!(#count));
+    let name = instance.name();
     quote! {
         #[unsafe(export_name = concat!("warpsmith.kernel.", module_path!(), "::", #name))]
         unsafe extern "gpu-kernel" fn __warpsmith_entry(#(#slots),*) { #call }

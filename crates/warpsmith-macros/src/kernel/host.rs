@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Ident, ItemFn};
 
-use super::{Kernel, Kind};
+use super::{Instance, Kernel, Kind};
 
 /// The launcher and the handle.
 pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
@@ -29,33 +29,43 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
     let attrs =
         attrs.iter().filter(|a| ["doc", "deprecated", "allow"].iter().any(|name| a.path().is_ident(name)));
     let handle_doc = format!("The kernel that [`{0}()`] launches.", kernel.name());
+    let (handle, mut generics) = (kernel.marker(name), sig.generics.clone());
+    if !generics.params.is_empty() {
+        let (_, used, _) = sig.generics.split_for_impl();
+        generics.make_where_clause().predicates.push(syn::parse_quote!(#name #used: ::warpsmith::Kernel));
+    }
+    let (declared, used, bounds) = generics.split_for_impl();
     [
         quote! {
             #(#attrs)*
             #[allow(clippy::too_many_arguments)]
-            #vis #safety fn #name(
+            #vis #safety fn #name #declared(
                 #on: &impl ::warpsmith::Queue,
                 #launch: ::warpsmith::Launch,
                 #(#params),*
-            ) -> ::warpsmith::Result<()> {
-                unsafe { ::warpsmith::__private::launch::<#name>(#on, #launch, &[#(#args),*]) }
+            ) -> ::warpsmith::Result<()> #bounds {
+                unsafe { ::warpsmith::__private::launch::<#name #used>(#on, #launch, &[#(#args),*]) }
             }
         },
         quote! {
             #[doc = #handle_doc]
-            #[allow(non_camel_case_types, dead_code)]
-            #vis enum #name {}
+            #handle
         },
     ]
 }
 
-pub fn definition(kernel: &Kernel) -> TokenStream {
-    let (handle, name) = (&kernel.function.sig.ident, kernel.name());
+pub fn definition(instance: &Instance) -> TokenStream {
+    let (handle, name, generics) =
+        (&instance.kernel.function.sig.ident, instance.name(), instance.generics());
+    let shared_arrays = instance.shared().enumerate().map(|(index, (param, count))| {
+        let (name, layout) = (param.name.unraw().to_string(), param.layout());
+        quote!((#name, __warpsmith_device::shared_offset(__WARPSMITH_SHARED, #index), #layout.size(), #count))
+    });
     let [args, place] = ["args", "place"].map(|name| Ident::new(name, Span::mixed_site()));
-    let call = kernel.call(quote!(#place), |index, _| quote!(unsafe { *#args.get_unchecked(#index) }));
+    let call = instance.call(&place, |index, _| quote!(unsafe { *#args.get_unchecked(#index) }));
     let deals =
-        kernel.params.iter().any(|p| matches!(p.kind, Kind::Each | Kind::EachVector(_) | Kind::Each2d));
-    let params = kernel.passed().map(|(param, kind)| {
+        instance.params.iter().any(|p| matches!(p.kind, Kind::Each | Kind::EachVector(_) | Kind::Each2d));
+    let params = instance.passed().map(|(param, kind)| {
         let (name, kind) = (param.name.unraw().to_string(), Ident::new(kind, Span::call_site()));
         let (element, layout) = (&param.element, param.layout());
         quote!(__warpsmith_host::HostParam::new::<#element>(#name, __warpsmith_host::ParamKind::#kind, #layout))
@@ -83,6 +93,7 @@ pub fn definition(kernel: &Kernel) -> TokenStream {
             name: #name,
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
+            shared_arrays: &[#(#shared_arrays),*],
             params: &[#(#params),*],
             cpu: __warpsmith_device::CpuEntry::of::<__WarpsmithCpu>(),
         };
@@ -99,12 +110,12 @@ pub fn definition(kernel: &Kernel) -> TokenStream {
             register
         };
 
-        impl __warpsmith_host::Defined for #handle {
+        impl __warpsmith_host::Defined for #handle<#generics> {
             fn definition() -> &'static __warpsmith_host::Definition {
                 &__WARPSMITH_DEFINITION
             }
         }
 
-        impl ::warpsmith::Kernel for #handle {}
+        impl ::warpsmith::Kernel for #handle<#generics> {}
     }
 }

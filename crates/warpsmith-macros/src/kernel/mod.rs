@@ -2,16 +2,18 @@
 
 mod gpu;
 mod host;
+mod instance;
 mod options;
 mod param;
 
+use instance::Instance;
 use options::Options;
 use param::{Kind, Param};
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::{Error, Ident, ItemFn, Result, ReturnType, Safety};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Error, GenericParam, Ident, ItemFn, Result, ReturnType, Safety};
 
-struct Kernel {
+pub struct Kernel {
     function: ItemFn,
     options: Options,
     params: Vec<Param>,
@@ -19,21 +21,31 @@ struct Kernel {
 
 pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let kernel = Kernel::parse(options, item)?;
-    let (body, constants) = (kernel.body(), kernel.constants());
-    let (launcher, host, gpu) = (host::launcher(&kernel), host::definition(&kernel), gpu::entry(&kernel));
     let is_gpu = quote!(any(target_arch = "nvptx64", target_arch = "amdgpu"));
-    let launcher = launcher.iter();
+    let instances = Instance::all(&kernel)?.into_iter().map(|instance| {
+        let (constants, host, gpu) =
+            (instance.constants(), host::definition(&instance), gpu::entry(&instance));
+        quote! {
+            const _: () = {
+                #constants
+                #[cfg(not(#is_gpu))]
+                const _: () = { #host };
+                #[cfg(#is_gpu)]
+                const _: () = { #gpu };
+            };
+        }
+    });
+    let (launcher, body, type_table) =
+        (host::launcher(&kernel), kernel.body(), Instance::type_table(&kernel));
     Ok(quote! {
         #(#[cfg(not(#is_gpu))] #launcher)*
 
+        #[allow(private_interfaces, non_local_definitions)]
         const _: () = {
             use ::warpsmith::device::__private as __warpsmith_device;
             #body
-            #constants
-            #[cfg(not(#is_gpu))]
-            const _: () = { #host };
-            #[cfg(#is_gpu)]
-            const _: () = { #gpu };
+            #type_table
+            #(#instances)*
         };
     })
 }
@@ -42,10 +54,6 @@ impl Kernel {
     fn parse(options: TokenStream, item: TokenStream) -> Result<Self> {
         let function: ItemFn = syn::parse2(item)?;
         let signature = &function.sig;
-        if !signature.generics.params.is_empty() {
-            let message = "a kernel cannot be generic: call a generic function from one kernel for each type";
-            return Err(Error::new_spanned(&signature.generics, message));
-        }
         if let ReturnType::Type(_, ty) = &signature.output {
             return Err(Error::new_spanned(ty, "a kernel returns nothing: write its result to a buffer"));
         }
@@ -81,11 +89,6 @@ impl Kernel {
         syn::ext::IdentExt::unraw(&self.function.sig.ident).to_string()
     }
 
-    /// The parameters that a launch passes something for.
-    fn passed(&self) -> impl Iterator<Item = (&Param, &'static str)> {
-        self.params.iter().filter_map(|param| Some((param, param.signature_kind()?)))
-    }
-
     /// The user's function, which both sides inline into their entry.
     fn body(&self) -> TokenStream {
         let ItemFn { attrs, sig, block, .. } = &self.function;
@@ -97,62 +100,17 @@ impl Kernel {
         quote!(#(#attrs)* #[inline(always)] #[allow(clippy::too_many_arguments)] #sig #block)
     }
 
-    /// The block shape, with zeros for none, and the layout of shared memory, with the slice last.
-    fn constants(&self) -> TokenStream {
-        let block = match &self.options.block {
-            None => quote!([0; 3]),
-            Some([x, y, z]) => quote_spanned! {syn::spanned::Spanned::span(x)=> {
-                let block: [usize; 3] = [#x, #y, #z];
-                ::core::assert!(
-                    ::core::matches!(block[0] * block[1] * block[2], 1..=1024) && block[2] <= 64,
-                    "a block has 1 to 1024 threads, and at most 64 along z"
-                );
-                block
-            }},
-        };
-        let arrays = self.params.iter().filter_map(|param| match &param.kind {
-            Kind::Shared(count) => Some(param.array_layout(count)),
-            _ => None,
+    /// A type that has the kernel's generic parameters, and no values.
+    fn marker(&self, name: &dyn ToTokens) -> TokenStream {
+        let (vis, generics) = (&self.function.vis, &self.function.sig.generics);
+        let params = generics.params.iter().map(|generic| match generic {
+            GenericParam::Type(param) => param.ident.to_token_stream(),
+            other => other.to_token_stream(),
         });
-        let slice = self.params.iter().filter(|p| matches!(p.kind, Kind::SharedSlice));
-        let slice = slice.map(|param| param.array_layout(&0usize));
+        let types = generics.type_params().map(|param| &param.ident);
         quote! {
-            const __WARPSMITH_BLOCK: [usize; 3] = #block;
-            const __WARPSMITH_SHARED: &[::core::alloc::Layout] = &[#(#arrays,)* #(#slice)*];
-            const __WARPSMITH_SHARED_BYTES: usize =
-                __warpsmith_device::shared_offset(__WARPSMITH_SHARED, __WARPSMITH_SHARED.len());
-        }
-    }
-
-    /// Calls the body for the thread at `place`. `raw` gives the `RawArg` of the nth passed parameter.
-    fn call(&self, place: TokenStream, raw: impl Fn(usize, &Param) -> TokenStream) -> TokenStream {
-        let scope = Ident::new("scope", Span::mixed_site());
-        let (mut passed, mut arrays) = (0.., 0usize..);
-        let arguments = self.params.iter().map(|param| {
-            let element = &param.element;
-            let raw = param.signature_kind().and_then(|_| passed.next()).map(|index| raw(index, param));
-            match &param.kind {
-                Kind::Value => quote_spanned!(param.span=> #scope.value::<#element>(#raw)),
-                Kind::Slice => quote_spanned!(param.span=> #scope.slice::<#element>(#raw)),
-                Kind::Pointer | Kind::PointerMut => quote_spanned!(param.span=> #scope.pointer::<#element>(#raw)),
-                Kind::Each => quote_spanned!(param.span=> #scope.each::<#element>(#raw)),
-                Kind::EachVector(n) => quote_spanned!(param.span=> #scope.each_vector::<#element, #n>(#raw)),
-                Kind::Each2d => quote_spanned!(param.span=> #scope.each_2d::<#element>(#raw)),
-                Kind::Global => quote_spanned!(param.span=> #scope.global::<#element>(#raw)),
-                Kind::Shared(n) => {
-                    let index = arrays.next();
-                    let offset = quote!(const { __warpsmith_device::shared_offset(__WARPSMITH_SHARED, #index) });
-                    quote_spanned!(param.span=> #scope.shared::<#element, #n>(#offset))
-                }
-                Kind::SharedSlice => {
-                    quote_spanned!(param.span=> #scope.shared_slice::<#element>(#raw, __WARPSMITH_SHARED_BYTES))
-                }
-            }
-        });
-        let arguments: Vec<_> = arguments.collect();
-        quote! {
-            let #scope = __warpsmith_device::Scope::new(#place);
-            unsafe { __warpsmith_body(#(#arguments),*) }
+            #[allow(non_camel_case_types, dead_code, unreachable_pub)]
+            #vis struct #name<#(#params),*> { never: (::core::convert::Infallible, #(::core::marker::PhantomData<#types>),*) }
         }
     }
 }

@@ -2,44 +2,79 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::parse::Parser;
-use syn::{Error, Expr, LitStr, Result};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Error, Expr, GenericArgument, Ident, LitStr, Result, Token};
 
+#[derive(Default)]
 pub struct Options {
     /// Three constant expressions.
     pub block: Option<[TokenStream; 3]>,
     /// A constant expression.
     pub min_blocks: Option<Expr>,
-    /// An architecture such as `sm_80`, or `-`.
-    pub min_arch: String,
+    /// An architecture such as `sm_80`.
+    pub min_arch: Option<String>,
+    /// Each generic parameter with its arguments.
+    pub instances: Vec<(Ident, Vec<TokenStream>)>,
 }
 
 impl Options {
     pub fn parse(tokens: TokenStream) -> Result<Self> {
-        let (mut block, mut min_blocks, mut min_arch) = (None, None::<Expr>, None);
-        let parser = syn::meta::parser(|option| {
-            let repeated = if option.path.is_ident("block") {
-                block.replace(parse_block(option.value()?.parse()?)?).is_some()
-            } else if option.path.is_ident("min_blocks") {
-                min_blocks.replace(option.value()?.parse()?).is_some()
-            } else if option.path.is_ident("min_arch") {
-                min_arch.replace(parse_arch(option.value()?.parse()?)?).is_some()
-            } else {
-                return Err(
-                    option.error("unknown option: `#[kernel]` takes `block`, `min_blocks` and `min_arch`")
-                );
-            };
-            if repeated { Err(option.error("this option is given twice")) } else { Ok(()) }
-        });
+        let mut options = Self::default();
+        let parser = |input: ParseStream| {
+            while !input.is_empty() {
+                options.parse_one(input)?;
+                if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
+                }
+            }
+            Ok(())
+        };
         parser.parse2(tokens)?;
-        if let (None, Some(count)) = (&block, &min_blocks) {
+        if let (None, Some(count)) = (&options.block, &options.min_blocks) {
             return Err(Error::new_spanned(
                 count,
                 "`min_blocks` needs the size of a block: add `block = ..`",
             ));
         }
-        Ok(Self { block, min_blocks, min_arch: min_arch.unwrap_or("-".into()) })
+        Ok(options)
     }
+
+    fn parse_one(&mut self, input: ParseStream) -> Result<()> {
+        let is_list = input.parse::<Option<Token![for]>>()?.is_some();
+        let name: Ident = input.parse()?;
+        let is_repeated = match &*name.to_string() {
+            _ if is_list => {
+                self.instances.push((name.clone(), parse_list(input)?));
+                self.instances.iter().filter(|(listed, _)| *listed == name).count() > 1
+            }
+            "block" => self.block.replace(parse_block(value(input)?)?).is_some(),
+            "min_blocks" => self.min_blocks.replace(value(input)?).is_some(),
+            "min_arch" => self.min_arch.replace(parse_arch(value(input)?)?).is_some(),
+            _ => {
+                let message =
+                    "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch` and `for T in [..]`";
+                return Err(Error::new(name.span(), message));
+            }
+        };
+        if is_repeated { Err(Error::new(name.span(), "this is given twice")) } else { Ok(()) }
+    }
+}
+
+fn value<T: Parse>(input: ParseStream) -> Result<T> {
+    input.parse::<Token![=]>()?;
+    input.parse()
+}
+
+/// `in [f32, f64]` or `in [4, 8]`.
+fn parse_list(input: ParseStream) -> Result<Vec<TokenStream>> {
+    input.parse::<Token![in]>()?;
+    let list;
+    let brackets = syn::bracketed!(list in input);
+    let arguments = list.parse_terminated(GenericArgument::parse, Token![,])?;
+    if arguments.is_empty() {
+        return Err(Error::new(brackets.span.join(), "list at least one instance"));
+    }
+    Ok(arguments.iter().map(ToTokens::to_token_stream).collect())
 }
 
 fn parse_block(shape: Expr) -> Result<[TokenStream; 3]> {

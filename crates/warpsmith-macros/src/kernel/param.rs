@@ -8,6 +8,7 @@ use quote::{ToTokens, format_ident, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, GenericArgument, Ident, Pat, PathArguments, PointerMutability, Result, Type};
 
+#[derive(Clone)]
 pub enum Kind {
     Value,
     Slice,
@@ -21,12 +22,13 @@ pub enum Kind {
     SharedSlice,
 }
 
+#[derive(Clone)]
 pub struct Param {
     /// The launcher's name for it.
     pub name: Ident,
     pub kind: Kind,
     /// The type of the value, or of an element.
-    pub element: Type,
+    pub element: TokenStream,
     pub span: Span,
 }
 
@@ -44,7 +46,7 @@ impl Param {
             _ => format_ident!("argument_{index}", span = Span::mixed_site()),
         };
         let (kind, element) = classify(&argument.ty)?;
-        Ok(Self { name, kind, element: element.clone(), span: argument.ty.span() })
+        Ok(Self { name, kind, element: element.to_token_stream(), span: argument.ty.span() })
     }
 
     /// The name of its `ParamKind`. `Shared` has none, because no launch passes anything for it.
@@ -132,4 +134,4 @@ fn classify(ty: &Type) -> Result<(Kind, &Type)> {
     }
 }
 
-const LIFETIME: &str = "a kernel borrows its memory for one launch only. Leave the lifetime out";
+pub const LIFETIME: &str = "a kernel borrows its memory for one launch only. Leave the lifetime out";

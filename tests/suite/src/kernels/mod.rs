@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod each;
+pub mod language;
 pub mod launches;
 pub mod numbers;
 pub mod panics;

@@ -1,6 +1,7 @@
 mod arguments;
 mod buffers;
 mod each;
+mod language;
 mod launches;
 mod numbers;
 mod panics;
