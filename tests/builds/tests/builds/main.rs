@@ -1,0 +1,19 @@
+//! Builds and runs users' packages with the real Cargo, rustc and ptxas. Run these with `cargo xtask test`.
+#![cfg(target_os = "linux")]
+
+mod architectures;
+mod drivers;
+mod environments;
+mod failures;
+mod generated_code;
+mod layouts;
+mod project;
+mod rebuilds;
+mod targets;
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}

@@ -1,0 +1,60 @@
+//! `cargo xtask`: the demo, the tests, the benchmarks and the bundle. Each installs what it lacks.
+
+mod bundle;
+mod edit_time;
+mod test;
+mod tools;
+mod workspace;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use workspace::{Workspace, run};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  demo [IMAGE]   run the image pipeline on a PNG or JPEG, or on a fractal
+  test           check format and lints, and run every test
+  bench [PART]   run the benchmarks: `edit`, or parts of the benchmarks crate such as `cpu` and `gpu`
+  bundle         leave the tests and benchmarks in target/bundle, for a GPU machine without Rust
+  cargo ARGS     run Cargo with the tools that the tests need";
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let command = arguments.first().and_then(|command| command.to_str()).unwrap_or_default();
+    let outcome = match (command, arguments.get(1..).unwrap_or_default()) {
+        ("demo", rest) => demo(rest),
+        ("test", []) => test::run(),
+        ("bench", parts) => bench(parts),
+        ("bundle", []) => bundle::make(),
+        ("cargo", rest) => Workspace::with_cuda().and_then(|workspace| run(workspace.cargo("").args(rest))),
+        ("help" | "--help" | "-h", _) => Ok(println!("{USAGE}")),
+        _ => Err(USAGE.into()),
+    };
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn demo(arguments: &[OsString]) -> Result {
+    let workspace = Workspace::new()?;
+    let program =
+        workspace.build("build --release --package image-pipeline", &[])?.program("image-pipeline")?;
+    // It runs in the user's own folder, where their path to the image starts.
+    run(std::process::Command::new(program)
+        .arg("--output")
+        .arg(workspace.target.join("demo.png"))
+        .args(arguments))
+}
+
+fn bench(parts: &[OsString]) -> Result {
+    let workspace = Workspace::with_cuda()?;
+    let others: Vec<_> = parts.iter().filter(|part| *part != "edit").collect();
+    if parts.is_empty() || others.len() < parts.len() {
+        edit_time::run(&workspace)?;
+    }
+    if parts.is_empty() || !others.is_empty() {
+        run(workspace.cargo("run --quiet --release --package benchmarks --").args(others))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! `cargo xtask test`.
+
+use crate::workspace::{self, Workspace};
+use crate::{Result, bundle, tools};
+
+pub fn run() -> Result {
+    let workspace = Workspace::with_cuda()?;
+    let shellcheck = tools::shellcheck(&workspace.target.join("tools"))?;
+    let step = |name: &str| eprintln!("\n== {name}");
+
+    step("format and lints");
+    // The tests' own packages build offline, and one vendors its dependencies for every platform.
+    workspace::run(&mut workspace.cargo("fetch --locked"))?;
+    workspace::run(&mut workspace.cargo("fmt --all --check"))?;
+    workspace::run(workspace.command(shellcheck).args([".ci/run", bundle::SCRIPT]))?;
+    workspace::run(&mut workspace.cargo("clippy --workspace --all-targets -- --deny warnings"))?;
+    let documentation = "doc --no-deps --package warpsmith --package warpsmith-build";
+    workspace::run(workspace.cargo(documentation).env("RUSTDOCFLAGS", "--deny warnings"))?;
+
+    step("assemble all PTX");
+    let files = workspace.build("test --workspace --no-run", &[])?.ptx_files();
+    if files.is_empty() {
+        return Err("the build left no PTX".into());
+    }
+    for file in &files {
+        // The oldest architecture that this ptxas has stands in for those before it.
+        let arch = file.file_stem().and_then(|stem| stem.to_str()?.rsplit('.').next()).unwrap_or_default();
+        let arch = if ["sm_70", "sm_72"].contains(&arch) { "sm_75" } else { arch };
+        let mut ptxas = workspace.cuda_tool("ptxas")?;
+        workspace::run(
+            ptxas
+                .arg(format!("-arch={arch}"))
+                .arg(file)
+                .arg("-o")
+                .arg(workspace.target.join("assembled.cubin")),
+        )?;
+    }
+    eprintln!("ptxas accepted {} files", files.len());
+
+    step("tests");
+    workspace::run(&mut workspace.cargo("test --workspace --no-fail-fast"))
+}
