@@ -115,13 +115,15 @@ fn optional_sm(arch: Option<Sm>) -> String {
     arch.map_or("None".into(), |arch| format!("Some({})", sm(arch)))
 }
 
-fn signature(Signature { name, entry, block, shared_bytes, min_arch, params }: &Signature) -> String {
+fn signature(
+    Signature { name, entry, block, shared_bytes, stack_bytes, min_arch, params }: &Signature,
+) -> String {
     let min_arch = optional_sm(*min_arch);
     let params = list(params.iter().map(|Param { name, kind, size, align }| {
         format!("    Param {{ name: Borrowed({name:?}), kind: ParamKind::{kind:?}, size: {size}, align: {align} }}")
     }));
     format!(
         "Signature {{ name: Borrowed({name:?}), entry: Borrowed({entry:?}), block: {block:?}, \
-         shared_bytes: {shared_bytes}, min_arch: {min_arch}, params: Borrowed({params}) }}"
+         shared_bytes: {shared_bytes}, stack_bytes: {stack_bytes}, min_arch: {min_arch}, params: Borrowed({params}) }}"
     )
 }

@@ -24,6 +24,7 @@ pub struct Build {
     targets: Vec<Box<dyn ComputeTarget + Sync>>,
     archs: String,
     strict: bool,
+    line_info: bool,
 }
 
 impl Build {
@@ -71,6 +72,12 @@ impl Build {
         self
     }
 
+    /// Puts source lines in the GPU code, for compute-sanitizer and Nsight Compute. It stays optimised.
+    pub fn line_info(&mut self, line_info: bool) -> &mut Self {
+        self.line_info = line_info;
+        self
+    }
+
     /// Compiles and embeds the kernels.
     ///
     /// A mistake in the settings fails the build script. A mistake in a kernel fails the crate's own compile
@@ -95,9 +102,11 @@ impl Build {
         let out_dir = cargo::out_dir().ok_or("`Build` works only in a build script, build.rs")?;
         cargo::say("rustc-check-cfg", "cfg(warpsmith_gpu)");
 
-        let (plan, is_strict) = (self.plan()?, self.is_strict()?);
-        let (rust_target, rust_flags) =
-            (RustTarget::new(rust::NVPTX).map_err(|e| e.0)?, rust::package_flags()?);
+        let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
+        let (rust_target, rust_flags) = (
+            RustTarget::new(rust::NVPTX).map_err(|e| e.0)?,
+            rust::package_flags(cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?)?,
+        );
         let units = self.units(&rust_target, &rust_flags)?;
         if let Some(arch) =
             plan.archs().find(|arch| units.iter().all(|unit| unit.target.vendor() != arch.vendor()))
@@ -155,18 +164,6 @@ impl Build {
         let wants_native = requests.contains(&ArchRequest::Native)
             || requests.is_empty() && PtxasTarget::new().find_compiler().is_some();
         Ok(Plan::new(&requests, &if wants_native { native::gpus() } else { Vec::new() }))
-    }
-
-    fn is_strict(&self) -> Result<bool, String> {
-        match cargo::env("WARPSMITH_STRICT")
-            .map(|value| value.to_string_lossy().trim().to_lowercase())
-            .as_deref()
-        {
-            None => Ok(self.strict),
-            Some("1" | "true") => Ok(true),
-            Some("0" | "false") => Ok(false),
-            Some(other) => Err(format!("WARPSMITH_STRICT is `{other}`. Set it to 1 or 0")),
-        }
     }
 
     fn units<'a>(

@@ -11,6 +11,16 @@ pub fn env(name: &str) -> Option<OsString> {
     unwatched_env(name).filter(|value| !value.is_empty())
 }
 
+/// Reads a variable that overrides a setting which is on or off.
+pub fn switch(name: &str, setting: bool) -> Result<bool, String> {
+    match env(name).map(|value| value.to_string_lossy().trim().to_lowercase()).as_deref() {
+        None => Ok(setting),
+        Some("1" | "true") => Ok(true),
+        Some("0" | "false") => Ok(false),
+        Some(other) => Err(format!("{name} is `{other}`. Set it to 1 or 0")),
+    }
+}
+
 /// Reads a variable that Cargo sets itself, or that must not cause a rebuild.
 #[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
 pub fn unwatched_env(name: &str) -> Option<OsString> {

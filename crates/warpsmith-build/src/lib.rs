@@ -11,6 +11,7 @@
 //! |---|---|
 //! | `WARPSMITH_ARCHS` | The architectures. It overrides [`Build::archs`]. |
 //! | `WARPSMITH_STRICT` | `1` or `0`. It overrides [`Build::strict`]. |
+//! | `WARPSMITH_LINE_INFO` | `1` or `0`. It overrides [`Build::line_info`]. |
 //! | `WARPSMITH_CACHE` | The cache folder. |
 //! | `WARPSMITH_RUST_SRC` | The `library` folder of `rust-src`, when the toolchain lacks it. |
 //! | `WARPSMITH_LLVM` | An LLVM library at least as new as rustc's, when the toolchain has none. |

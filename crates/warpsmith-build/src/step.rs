@@ -137,6 +137,7 @@ fn untyped(name: &str, slots: &[Slot]) -> Signature {
         entry: name.to_owned().into(),
         block: None,
         shared_bytes: 0,
+        stack_bytes: 0,
         min_arch: None,
         params: slots.iter().enumerate().map(param).collect(),
     }

@@ -7,16 +7,20 @@
 #[cfg_attr(not(warpsmith_gpu), path = "backend/cpu/mod.rs")]
 mod backend;
 mod bind;
+mod compiler;
 mod each;
 mod index;
 mod limits;
 mod math;
 mod memory;
-mod record;
+mod report;
+// The back ends know it by this name.
+use report as record;
 mod sync;
 mod warp;
 
 pub use backend::Pod;
+pub use compiler::unrolled;
 pub use each::{Each, Each2d, EachVector, Vector};
 pub use index::*;
 pub use math::*;
@@ -31,7 +35,10 @@ pub mod prelude {
     pub use crate::math::*;
     pub use crate::sync::*;
     pub use crate::warp::*;
-    pub use crate::{Each, Each2d, EachVector, Global, Pod, Shared, SharedSlice, SliceViews, kernel};
+    pub use crate::{
+        Each, Each2d, EachVector, Global, Pod, Shared, SharedSlice, SliceViews, has_arch, kernel, ptx,
+        unrolled,
+    };
 }
 
 /// The GPU build names this crate `warpsmith`, so that kernels use the same paths on both sides.
@@ -45,8 +52,9 @@ pub mod device {
 pub mod __private {
     pub use crate::backend::export::*;
     pub use crate::bind::*;
+    pub use crate::compiler::{ArchName, stands_for_assembly};
     pub use crate::limits::*;
-    pub use crate::record::*;
+    pub use crate::report::*;
 
     /// This crate's source, which `warpsmith-build` compiles for the GPU. It is embedded because a build script
     /// has no reliable way to find a dependency's folder.

@@ -58,6 +58,11 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// Whether the code says which source lines it came from.
+pub fn has_lines(text: &str) -> bool {
+    text.contains("\t.loc\t")
+}
+
 /// Whether `name` may stand as an identifier in PTX.
 pub fn is_identifier(name: &str) -> bool {
     let follows = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';

@@ -16,6 +16,8 @@ pub struct Signature {
     pub block: Option<[u32; 3]>,
     /// The shared memory that a launch must provide besides what it asks for itself.
     pub shared_bytes: usize,
+    /// The stack that a thread needs besides what its GPU compiler can work out, or 0 for the driver's default.
+    pub stack_bytes: usize,
     /// The architecture below which the kernel is left out.
     pub min_arch: Option<Sm>,
     /// The parameters, in order.
@@ -110,7 +112,7 @@ impl Signature {
     /// Reads what [`Display`](fmt::Display) writes for any number of signatures:
     ///
     /// ```text
-    /// kernel NAME ENTRY X Y Z SHARED_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
+    /// kernel NAME ENTRY X Y Z SHARED_BYTES STACK_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
     /// param NAME KIND SIZE ALIGN
     /// ```
     pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
@@ -124,13 +126,14 @@ impl Signature {
 
 fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
     match line.split_whitespace().collect::<Vec<_>>()[..] {
-        ["kernel", name, entry, x, y, z, shared_bytes, min_arch] => {
+        ["kernel", name, entry, x, y, z, shared_bytes, stack_bytes, min_arch] => {
             let block = [x.parse().ok()?, y.parse().ok()?, z.parse().ok()?];
             list.push(Signature {
                 name: name.to_owned().into(),
                 entry: entry.to_owned().into(),
                 block: (block[0] != 0).then_some(block),
                 shared_bytes: shared_bytes.parse().ok()?,
+                stack_bytes: stack_bytes.parse().ok()?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
                 params: Vec::new().into(),
             });
@@ -148,10 +151,10 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
 
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, entry, shared_bytes, .. } = self;
+        let Self { name, entry, shared_bytes, stack_bytes, .. } = self;
         let [x, y, z] = self.block.unwrap_or_default();
         let min_arch = self.min_arch.map_or("-".into(), |sm| sm.to_string());
-        writeln!(f, "kernel {name} {entry} {x} {y} {z} {shared_bytes} {min_arch}")?;
+        writeln!(f, "kernel {name} {entry} {x} {y} {z} {shared_bytes} {stack_bytes} {min_arch}")?;
         for Param { name, kind, size, align } in self.params.iter() {
             writeln!(f, "param {name} {kind:?} {size} {align}")?;
         }

@@ -13,7 +13,7 @@ fn module(images: &str) -> Module {
         };
         Image::new(Arch::Sm(sm), format, &[], if sm.major >= 8 { &["old", "new"] } else { &["old"] })
     };
-    let signatures = Signature::parse_list("kernel new new 0 0 0 0 sm_80").unwrap();
+    let signatures = Signature::parse_list("kernel new new 0 0 0 0 0 sm_80").unwrap();
     let images: Vec<_> = images.split_whitespace().map(image).collect();
     Module::new("m", signatures.leak(), images.leak(), &["rust-src is not installed"], None)
 }

@@ -27,6 +27,8 @@ use proc_macro::TokenStream;
 /// | `block = 256`, `block = [32, 8]` | Every launch has this block shape, and the compiler relies on it. |
 /// | `for T in [f32, f64]`, `for N in [4, 8]` | The instances of a generic kernel: every combination is built. |
 /// | `min_blocks = 2` | The compiler uses few enough registers for this many blocks to share a multiprocessor. |
+/// | `fma` | A GPU may fuse the kernel's multiplies and adds. |
+/// | `stack = 8192` | The bytes of stack that a thread needs for recursion. |
 /// | `min_arch = "sm_80"` | The kernel is left out of images for older GPUs. |
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {

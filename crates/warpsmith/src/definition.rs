@@ -127,6 +127,7 @@ impl Definition {
         let signature = Signature {
             entry: compiled.map_or("-".into(), |signature| signature.entry.clone()),
             min_arch: compiled.and_then(|signature| signature.min_arch),
+            stack_bytes: compiled.map_or(0, |signature| signature.stack_bytes),
             name: name.into(),
             block: (self.block != [0; 3]).then(|| self.block.map(|n| n as u32)),
             shared_bytes: self.shared_bytes,

@@ -84,6 +84,8 @@ driver! { anywhere
 
 driver! { in context
     cuCtxPopCurrent_v2(context: *mut usize) { *context = CONTEXTS.with_borrow_mut(Vec::pop).unwrap_or(0) }
+    cuCtxGetLimit(value: *mut usize, _: i32) { *value = 1024 }
+    cuCtxSetLimit(_: i32, value: usize) { println!("driver sets the stack to {value}") }
     cuStreamCreate(stream: *mut usize, _: u32) { *stream = current() }
     cuStreamDestroy_v2(_: usize) {}
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize) { (*free, *total) = (1 << 30, 1 << 30) }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use warpsmith_image::{CudaVersion, Sm, Vendor};
+use warpsmith_image::{CudaVersion, Sm, Vendor, ptx};
 
 use super::cuda_toolkit;
 use crate::error::IoContext;
@@ -75,6 +75,9 @@ impl ComputeTarget for PtxasTarget {
             .arg(process::as_operand(source))
             .arg("-o")
             .arg(output);
+        if std::fs::read_to_string(source).is_ok_and(|text| ptx::has_lines(&text)) {
+            command.arg("--generate-line-info");
+        }
         let warnings = process::run(&mut command, "")?.stderr;
         std::fs::write(output.with_extension("warnings"), warnings).cannot("write beside", output)
     }

@@ -106,6 +106,27 @@ api! {
     GetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
     RemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
 
+    GetStringAttributeAtIndex(Ref, c_uint, Str, c_uint) -> Ref;
+    GetFastMathFlags(Ref) -> c_uint;
+    SetFastMathFlags(Ref, c_uint);
+    InstructionGetDebugLoc(Ref) -> Ref;
+    InstructionSetDebugLoc(Ref, Ref);
+    DILocationGetInlinedAt(Ref) -> Ref;
+    DILocationGetScope(Ref) -> Ref;
+    DIScopeGetFile(Ref) -> Ref;
+    DIFileGetFilename(Ref, *mut c_uint) -> Str;
+    MDStringInContext2(Ref, Str, usize) -> Ref;
+    MDNodeInContext2(Ref, *const Ref, usize) -> Ref;
+    TemporaryMDNode(Ref, *mut Ref, usize) -> Ref;
+    MetadataReplaceAllUsesWith(Ref, Ref);
+    MetadataAsValue(Ref, Ref) -> Ref;
+    GetMDKindIDInContext(Ref, Str, c_uint) -> c_uint;
+    SetMetadata(Ref, c_uint, Ref);
+    IsAGlobalVariable(Ref) -> Ref;
+    IsAConstantStruct(Ref) -> Ref;
+    IsAConstantInt(Ref) -> Ref;
+    ConstIntGetZExtValue(Ref) -> u64;
+
     GetInstructionOpcode(Ref) -> c_int;
     GetInstructionParent(Ref) -> Ref;
     GetBasicBlockParent(Ref) -> Ref;

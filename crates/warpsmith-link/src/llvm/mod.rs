@@ -4,6 +4,7 @@
 //! what takes the module mutably (passes and linking) deletes values, so no handle dangles. Each handle type
 //! holds one kind of value. IR that is put together wrongly fails [`Module::verify`].
 
+mod annotate;
 mod api;
 mod machine;
 mod module;

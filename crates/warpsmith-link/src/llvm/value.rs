@@ -190,14 +190,7 @@ impl Global<'_> {
 
     /// The content, if it is plain bytes.
     pub fn bytes(self) -> Option<Vec<u8>> {
-        let content = call!(GetInitializer(self.raw()));
-        if content.is_null() || call!(IsAConstantDataArray(content)).is_null() {
-            return None;
-        }
-        let mut len = 0;
-        let start = call!(GetAsString(content, &mut len));
-        // SAFETY: LLVM gave the length with the pointer.
-        Some(unsafe { copy_bytes(start, len) })
+        Value::wrap(call!(GetInitializer(self.raw()))).as_bytes()
     }
 }
 
@@ -262,6 +255,29 @@ impl<'m> Function<'m> {
             len
         ));
         call!(AddAttributeAtIndex(self.raw(), FUNCTION, attribute));
+    }
+
+    pub fn has_text(self, key: &str) -> bool {
+        !call!(GetStringAttributeAtIndex(self.raw(), FUNCTION, key.as_ptr().cast(), key.len() as u32))
+            .is_null()
+    }
+
+    /// A call whose result is unused can then be removed.
+    pub fn touch_no_memory(self) {
+        self.set_memory(0);
+    }
+
+    /// A call then stays, and keeps no load or store from moving past it.
+    pub fn touch_only_hidden_memory(self) {
+        self.set_memory(0b1100);
+    }
+
+    /// `effects` has a read bit and a write bit for each of LLVM's kinds of memory.
+    fn set_memory(self, effects: u64) {
+        let kind = attribute_kind("memory");
+        let attribute = call!(CreateEnumAttribute(llvm().context, kind, effects));
+        call!(AddAttributeAtIndex(self.raw(), FUNCTION, attribute));
+        ["nounwind", "willreturn", "nosync"].into_iter().for_each(|attribute| self.add(attribute));
     }
 
     pub fn remove_text(self, key: &str) {

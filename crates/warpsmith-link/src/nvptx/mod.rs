@@ -88,7 +88,7 @@ pub fn require_room_for(kernel: Function, blocks: &str) {
 }
 
 /// Checks the finished PTX against what the host will pass.
-pub fn check(ptx: &str, kernels: &[&Signature]) -> Result<(), String> {
+pub fn check(ptx: &str, kernels: &[Signature]) -> Result<(), String> {
     let outline = Outline::parse(ptx).map_err(|why| format!("LLVM wrote unusable PTX: {why}"))?;
     if let Some(name) = outline.unresolved.first() {
         return Err(format!(

@@ -2,7 +2,7 @@
 
 use warpsmith_image::{ParamKind, Signature};
 
-use super::{panics, waits};
+use super::{fusion, panics, waits};
 use crate::llvm::{Function, Linkage, Module};
 use crate::nvptx;
 
@@ -19,7 +19,8 @@ pub fn collect(module: &Module, depth: usize) -> Result<Vec<Signature>, String> 
         let Some(path) = symbol.strip_prefix(SIGNATURE) else { continue };
         let text = global.bytes().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
         // Before the signature stands what only this stage needs.
-        let (min_blocks, text) = text.split_once('\n').unwrap_or_default();
+        let (hints, text) = text.split_once('\n').unwrap_or_default();
+        let (min_blocks, fma) = hints.split_once(' ').unwrap_or_default();
         let (Some(mut signature), Some(function)) =
             (Signature::parse_list(text)?.pop(), module.function(&format!("{ENTRY}{path}")))
         else {
@@ -31,6 +32,9 @@ pub fn collect(module: &Module, depth: usize) -> Result<Vec<Signature>, String> 
             entry.push('_');
         }
         function.set_name(&format!("{ENTRY}{entry}"));
+        if fma == "1" {
+            function.set_text(fusion::REQUESTED, "");
+        }
         if min_blocks != "0" {
             nvptx::require_room_for(function, min_blocks);
         }
@@ -41,7 +45,7 @@ pub fn collect(module: &Module, depth: usize) -> Result<Vec<Signature>, String> 
 }
 
 /// Leaves only `kernels` visible, under their final names.
-pub fn export(module: &Module, kernels: &[&Signature]) -> Result<(), String> {
+pub fn export(module: &Module, kernels: &[Signature]) -> Result<(), String> {
     for function in module.definitions() {
         let is_kept = [panics::REPORT, waits::POLL].contains(&&*function.name());
         function.set_linkage(if is_kept { Linkage::External } else { Linkage::Internal });
@@ -52,7 +56,7 @@ pub fn export(module: &Module, kernels: &[&Signature]) -> Result<(), String> {
     for global in
         module.globals().into_iter().filter(|g| !g.is_declaration() && !g.name().starts_with("llvm."))
     {
-        if global.name() == panics::LINK {
+        if global.name().starts_with(panics::LINKS) {
             global.set_linkage(Linkage::External);
             global.mark_set_by_host();
         } else if !global.is_local() {
@@ -89,7 +93,7 @@ fn describe_buffers(function: Function, kernel: &Signature) {
     }
 }
 
-pub fn apply_block_shapes(module: &Module, kernels: &[&Signature]) {
+pub fn apply_block_shapes(module: &Module, kernels: &[Signature]) {
     for kernel in kernels {
         if let Some((function, block)) = module.function(&kernel.entry).zip(kernel.block) {
             nvptx::require_block(function, block);

@@ -1,10 +1,16 @@
 //! The stages that a module passes through, in order.
 
+mod arch_tests;
 mod convergence;
+mod fusion;
 mod kernels;
 pub mod library;
+mod lines;
+mod loops;
 mod panics;
 mod remainder;
+mod stack;
+mod unroll;
 mod validate;
 mod waits;
 
@@ -16,7 +22,7 @@ use crate::llvm::{Machine, Module};
 use crate::nvptx;
 
 /// An array stays in registers only if every loop over it is unrolled, so a GPU wants far more of that than a CPU.
-pub const LLVM_OPTIONS: &[&std::ffi::CStr] = &[c"-unroll-threshold=2000"];
+pub const LLVM_OPTIONS: &[&std::ffi::CStr] = &[c"-unroll-threshold=2000", c"-pragma-unroll-threshold=400000"];
 
 /// Resolves the `Option`s that Rust's iterators pass around, without which many a simple loop has no known trip
 /// count. That takes jump threading, which LLVM turns off for a GPU, so this runs with no machine. It leaves
@@ -33,8 +39,9 @@ pub fn compile(
 ) -> Result<(String, Vec<Signature>), String> {
     let machine = nvptx::machine(arch)?;
     let mut module = Module::read(input)?;
-    let signatures = kernels::collect(&module, depth)?;
-    let kept: Vec<_> = signatures.iter().filter(|s| s.min_arch.is_none_or(|sm| arch.provides(sm))).collect();
+    let mut signatures = kernels::collect(&module, depth)?;
+    let mut kept = signatures.clone();
+    kept.retain(|kernel| kernel.min_arch.is_none_or(|sm| arch.provides(sm)));
 
     remainder::make_exact(&module);
     waits::declare_poll(&module);
@@ -45,7 +52,11 @@ pub fn compile(
 
     convergence::mark(&module);
     panics::inline_paths(&module);
+    fusion::allow(&mut module)?;
+    unroll::prepare(&module);
     Machine::NEUTRAL.run_passes(&mut module, UNDO_ABSTRACTIONS)?;
+    arch_tests::fold(&module, arch);
+    unroll::request(&module);
     kernels::apply_block_shapes(&module, &kept);
     machine.run_passes(&mut module, "default<O3>")?;
 
@@ -53,13 +64,18 @@ pub fn compile(
     waits::insert_polls(&module);
     module.verify()?;
     Machine::NEUTRAL.run_passes(&mut module, "function(jump-threading)")?;
+    unroll::request(&module);
     // Arrays that the first run's unrolling left with constant indices reach registers only in a second.
     machine.run_passes(&mut module, "default<O3>")?;
 
+    unroll::finish(&module)?;
+    fusion::restrict(&module);
     panics::name_kernels(&module, &kept);
     machine.run_passes(&mut module, "function(dce),globaldce")?;
     validate::all_defined(&module)?;
     module.verify()?;
+    lines::lift(&module);
+    stack::raise(&module, &mut signatures);
     let ptx = machine.emit_assembly(module)?;
     nvptx::check(&ptx, &kept)?;
     Ok((ptx, signatures))

@@ -8,10 +8,10 @@ use warpsmith_image::Signature;
 use crate::llvm::{Function, Instruction, Linkage, Module, Opcode, Type, Value};
 use crate::nvptx;
 
-/// The device library's function that reports a panic and ends the thread.
+/// The device library's function that reports a panic and ends the thread. Its twin for formatted messages starts alike.
 pub const REPORT: &str = "warpsmith.report";
-/// The variable through which the host tells a module where to report.
-pub const LINK: &str = "warpsmith_panic_link";
+/// How the variables start through which the host tells a module where to report.
+pub const LINKS: &str = "warpsmith_link_";
 const KERNEL_ID: &str = "warpsmith.kernel_id";
 
 /// Inlines all that lies between a failed check and the report.
@@ -19,11 +19,11 @@ const KERNEL_ID: &str = "warpsmith.kernel_id";
 /// `core` passes a panic's details through memory, which would cost the kernel a stack frame. Once inlined
 /// they are plain values, and the formatting code is unused.
 pub fn inline_paths(module: &Module) {
-    if let Some(placeholder) = module.function(KERNEL_ID) {
-        // With `memory(none)`, whose value is 0, a call that nothing uses is removed.
-        ["memory", "nounwind", "willreturn"].into_iter().for_each(|attribute| placeholder.add(attribute));
-    }
-    module.definitions().filter(|f| f.has("noreturn") && f.name() != REPORT).for_each(force_inlining);
+    module.function(KERNEL_ID).iter().for_each(|placeholder| placeholder.touch_no_memory());
+    module
+        .definitions()
+        .filter(|f| f.has("noreturn") && !f.name().starts_with(REPORT))
+        .for_each(force_inlining);
 }
 
 fn force_inlining(function: Function) {
@@ -36,7 +36,7 @@ fn force_inlining(function: Function) {
 ///
 /// A function that was not inlined may serve several kernels. It finds the answer in shared memory, where
 /// they leave it.
-pub fn name_kernels(module: &Module, kernels: &[&Signature]) {
+pub fn name_kernels(module: &Module, kernels: &[Signature]) {
     if let Some(report) = module.function(REPORT) {
         report.set_linkage(Linkage::Internal);
     }

@@ -7,7 +7,9 @@ use crate::llvm::{Module, Symbol};
 
 pub fn no_writable_statics(module: &Module) -> Result<(), String> {
     let mut writable = module.globals().into_iter().filter(|g| !g.is_declaration() && !g.is_constant());
-    match writable.find(|global| global.name() != panics::LINK && !global.name().starts_with("llvm.")) {
+    match writable
+        .find(|global| !global.name().starts_with(panics::LINKS) && !global.name().starts_with("llvm."))
+    {
         None => Ok(()),
         Some(global) => Err(format!(
             "a kernel uses the writable static `{}`. The GPU would get a copy of its own, which the host never \

@@ -35,14 +35,16 @@ pub fn entry(instance: &Instance) -> TokenStream {
     });
 
     // The link stage fills in the name and the symbol.
-    let mut template = format!("#\nkernel - - # # # # {}\n", options.min_arch.as_deref().unwrap_or("-"));
+    let mut template = format!("# #\nkernel - - # # # # # {}\n", options.min_arch.as_deref().unwrap_or("-"));
     template
         .extend(instance.passed().map(|(param, kind)| format!("param {} {kind} # #\n", param.name.unraw())));
     let layouts = instance.passed().map(|(param, _)| param.layout());
     let numbers = layouts.map(|layout| quote!(#layout.size(), #layout.align()));
     let most_bytes = template.len() + 20 * template.matches('#').count();
 
-    let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |count| quote!(#count));
+    let [min_blocks, stack] =
+        [&options.min_blocks, &options.stack].map(|n| n.as_ref().map_or(quote!(0), |n| quote!(#n)));
+    let fma = usize::from(options.fma);
     let name = instance.name();
     quote! {
         #[unsafe(export_name = concat!("warpsmith.kernel.", module_path!(), "::", #name))]
@@ -50,8 +52,8 @@ pub fn entry(instance: &Instance) -> TokenStream {
 
         #[unsafe(export_name = concat!("warpsmith.signature.", module_path!(), "::", #name))]
         static __WARPSMITH_SIGNATURE: [u8; #most_bytes] = __warpsmith_device::describe(#template, &[
-            #min_blocks,
-            __WARPSMITH_BLOCK[0], __WARPSMITH_BLOCK[1], __WARPSMITH_BLOCK[2], __WARPSMITH_SHARED_BYTES,
+            #min_blocks, #fma,
+            __WARPSMITH_BLOCK[0], __WARPSMITH_BLOCK[1], __WARPSMITH_BLOCK[2], __WARPSMITH_SHARED_BYTES, #stack,
             #(#numbers),*
         ]);
     }

@@ -11,6 +11,9 @@ pub struct Options {
     pub block: Option<[TokenStream; 3]>,
     /// A constant expression.
     pub min_blocks: Option<Expr>,
+    /// A constant expression.
+    pub stack: Option<Expr>,
+    pub fma: bool,
     /// An architecture such as `sm_80`.
     pub min_arch: Option<String>,
     /// Each generic parameter with its arguments.
@@ -49,10 +52,11 @@ impl Options {
             }
             "block" => self.block.replace(parse_block(value(input)?)?).is_some(),
             "min_blocks" => self.min_blocks.replace(value(input)?).is_some(),
+            "stack" => self.stack.replace(value(input)?).is_some(),
+            "fma" => std::mem::replace(&mut self.fma, true),
             "min_arch" => self.min_arch.replace(parse_arch(value(input)?)?).is_some(),
             _ => {
-                let message =
-                    "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch` and `for T in [..]`";
+                let message = "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch`, `fma`, `stack` and `for T in [..]`";
                 return Err(Error::new(name.span(), message));
             }
         };

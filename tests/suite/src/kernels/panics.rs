@@ -91,3 +91,24 @@ pub fn leave_others_looping(x: &[u32], is_done: Shared<u32, 1>) {
         }
     }
 }
+
+#[derive(Debug, PartialEq)]
+pub struct Sample {
+    pub position: [f32; 2],
+    pub weight: Option<f64>,
+}
+
+/// Fails with a message that has arguments. `n` is 7 and `x` is 1.5.
+#[kernel]
+pub fn fail_with(how: u32, n: usize, x: f32, slice: &[u32], out: Global<u32>) {
+    let sample = Sample { position: [x, -x], weight: Some(f64::from(x) * 1e20) };
+    match how {
+        0 => assert!(n < 5, "{n} of {:#06x} is {x:>+8.2}, {}", n * 37, "too many"), // [assert]
+        1 => assert_eq!(n + 1, 3, "sizes"),                                         // [equal]
+        2 => panic!("{sample:?} {:e}", x * 1000.0),                                 // [debug]
+        3 => out.set(0, *slice.get(n).expect("a seventh")),                         // [expect]
+        4 => out.set(0, u8::try_from(n * 100).unwrap().into()),                     // [result]
+        5 => out.set(0, slice[1..n].iter().sum()),                                  // [range]
+        _ => panic!("{:n$}", "", n = n * 1000),                                     // [long]
+    }
+}

@@ -1,5 +1,6 @@
 mod arguments;
 mod buffers;
+mod compiler;
 mod each;
 mod language;
 mod launches;

@@ -131,3 +131,23 @@ fn gpu_with_slice() -> Result<(GpuBackend, warpsmith::Buffer<u32>)> {
     let gpu = gpu();
     gpu.zeros(3).map(|x| (gpu, x))
 }
+
+#[test]
+fn a_formatted_message_reads_as_on_the_host() -> Result<()> {
+    let ((gpu, x), shape) = (gpu_with_slice()?, Launch::over(1000));
+    let mut out = gpu.zeros(1)?;
+    let mut fail = |how, marker| {
+        let panic = panic_of(&gpu, fail_with(&gpu, shape, how, 7, 1.5, &x, &mut out));
+        assert_at(&panic, "fail_with", marker);
+        panic.message
+    };
+    assert_eq!(fail(0, "assert"), "7 of 0x0103 is    +1.50, too many");
+    assert_eq!(fail(1, "equal"), "assertion `left == right` failed: sizes\n  left: 8\n right: 3");
+    assert_eq!(fail(2, "debug"), "Sample { position: [1.5, -1.5], weight: Some(1.5e20) } 1.5e3");
+    assert_eq!(fail(3, "expect"), "a seventh");
+    assert!(fail(4, "result").starts_with("called `Result::unwrap()` on an `Err` value: TryFromIntError"));
+    let range = fail(5, "range");
+    assert!(range.contains(" 7 ") && range.ends_with("slice of length 3"), "{range}");
+    assert!(fail(6, "long").starts_with(&" ".repeat(4096)));
+    Ok(())
+}

@@ -29,20 +29,7 @@ pub fn explain(message: &str) -> String {
                 .any(|name| line.contains(&format!("`{name}`")) || line.contains(&format!("`{name}::")))
         })
     };
-    let from_std = [
-        "std",
-        "alloc",
-        "Vec",
-        "vec",
-        "String",
-        "Box",
-        "format",
-        "println",
-        "eprintln",
-        "print",
-        "dbg",
-        "thread_local",
-    ];
+    let from_std = ["std", "alloc", "Vec", "vec", "String", "Box", "format", "dbg", "thread_local"];
     let hint = if names(&from_std) || message.contains("unlinked crate") {
         Some(NO_STD)
     } else if names(&["crate", "super"]) || lookups.iter().any(|line| line.contains("the crate root")) {

@@ -38,6 +38,8 @@ pub fn compile(
     let key = key.with(&root).with_all(flags).with_file(&source);
     let entry = Cache::get()?.get_or_create(&key, |folder| {
         let mut command = libraries.command(toolchain, CRATE, folder);
+        // The link stage must see which function each operation was written in.
+        command.arg("-Zinline-mir=no");
         if !flags.iter().any(|flag| flag.starts_with("--edition")) {
             command.arg("--edition=2024");
         }
@@ -70,7 +72,7 @@ fn crate_root(source: &Path, module: &RustModule) -> Result<String, String> {
         .rfold(format!("{file}pub mod r#{last};"), |inner, name| format!("pub mod r#{name} {{ {inner} }}"));
     let alias = if module.segments[0] == "source" { "" } else { "pub use source::*;" };
     Ok(format!(
-        "#![no_std]\n#![feature(abi_gpu_kernel)]\n#[path = {folder}]\npub mod source {{ {modules} }}\n{alias}\n"
+        "#![no_std]\n#![feature(abi_gpu_kernel, asm_experimental_arch)]\n#[macro_use]\nextern crate warpsmith;\n#[path = {folder}]\npub mod source {{ {modules} }}\n{alias}\n"
     ))
 }
 

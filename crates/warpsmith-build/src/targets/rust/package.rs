@@ -8,13 +8,21 @@ use crate::cargo;
 use crate::error::IoContext;
 
 /// The flags that make rustc read the module as the host build does.
-pub fn package_flags() -> Result<Vec<String>, String> {
+pub fn package_flags(line_info: bool) -> Result<Vec<String>, String> {
     let features =
         cargo::unwatched_env("CARGO_CFG_FEATURE").unwrap_or_default().to_string_lossy().into_owned();
     let features =
         features.split(',').filter(|name| !name.is_empty()).map(|name| format!("--cfg=feature={name:?}"));
     let root = std::env::current_dir().cannot("find", Path::new("the package"))?;
-    Ok([format!("--edition={}", edition(&root)?)].into_iter().chain(features).collect())
+    let mut flags: Vec<_> = [format!("--edition={}", edition(&root)?)].into_iter().chain(features).collect();
+    if line_info {
+        // The lines name the package's folder. Saying so, which changes nothing, puts it in the cache key.
+        flags.extend([
+            "-Cdebuginfo=line-directives-only".into(),
+            format!("-Zremap-cwd-prefix={}", root.display()),
+        ]);
+    }
+    Ok(flags)
 }
 
 pub fn check_is_module(file: &Path) -> Result<(), String> {

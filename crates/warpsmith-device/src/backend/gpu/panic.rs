@@ -3,10 +3,11 @@
 //! Ending the thread keeps the context alive, which a trap would not. The hardware stops waiting for
 //! an ended thread at barriers and shuffles, and [`poll`] ends threads that wait for it in a loop.
 
-use core::panic::{Location, PanicInfo};
+use core::fmt::Write;
+use core::panic::{Location, PanicInfo, PanicMessage};
 
 use super::{block_idx, linked, thread_idx};
-use crate::record::{PanicLink, PanicRecord, Text};
+use crate::report::{Link, PanicRecord, Sink, Text};
 
 linked! {
     safe fn kernel_id() -> u64;
@@ -15,26 +16,48 @@ linked! {
     unsafe fn take_claim(claim: *mut u32) -> u32;
 }
 
-#[unsafe(export_name = "warpsmith_panic_link")]
-static mut LINK: PanicLink = PanicLink { claim: 0, record: 0 };
+#[unsafe(export_name = "warpsmith_link_panic")]
+static mut LINK: Link = Link { counter: 0, memory: 0 };
 
 #[inline(always)]
-fn link() -> PanicLink {
+fn link() -> Link {
     // SAFETY: only the host writes it, before any launch.
     unsafe { (&raw const LINK).read() }
 }
 
 #[panic_handler]
 fn handle(info: &PanicInfo) -> ! {
-    let message = info.message().as_str().unwrap_or("(a GPU does not format a message's arguments)");
-    report_at(info.location().unwrap_or(Location::caller()), message, [0; 3])
+    let at = info.location().unwrap_or(Location::caller());
+    match info.message().as_str() {
+        Some(message) => report_at(at, message, [0; 3]),
+        None => report_formatted(kernel_id(), at, &info.message()),
+    }
 }
 
-/// The link stage puts this in the place of `core`'s own, which formats its numbers on the stack.
+// The link stage puts these in the place of `core`'s own, whose formatting would cost a kernel a stack frame.
+
 #[unsafe(export_name = "warpsmith.replaces.core::panicking::panic_bounds_check")]
 #[track_caller]
 fn panic_bounds_check(index: usize, len: usize) -> ! {
     crate::memory::out_of_bounds(index, len)
+}
+
+#[unsafe(export_name = "warpsmith.replaces.core::slice::index::slice_index_fail")]
+#[track_caller]
+fn slice_index_fail(start: usize, end: usize, len: usize) -> ! {
+    fail("the range from \0 to \0 does not lie in a slice of length \0", [start, end, len])
+}
+
+#[unsafe(export_name = "warpsmith.replaces.core::slice::copy_from_slice_impl::len_mismatch_fail")]
+#[track_caller]
+fn len_mismatch_fail(to: usize, from: usize) -> ! {
+    fail("cannot copy a slice of length \0 to one of length \0", [from, to, 0])
+}
+
+#[unsafe(export_name = "warpsmith.replaces.core::option::expect_failed")]
+#[track_caller]
+fn expect_failed(message: &str) -> ! {
+    report_at(Location::caller(), message, [0; 3])
 }
 
 /// Panics at the caller's line. `values` fill the placeholders of `message`.
@@ -45,7 +68,7 @@ pub(crate) fn fail(message: &'static str, values: [usize; 3]) -> ! {
 }
 
 #[inline(always)]
-fn report_at(location: &Location, message: &'static str, [a, b, c]: [usize; 3]) -> ! {
+fn report_at(location: &Location, message: &str, [a, b, c]: [usize; 3]) -> ! {
     report(kernel_id(), location, message.as_ptr(), message.len() as u32, a, b, c)
 }
 
@@ -62,27 +85,49 @@ extern "C" fn report(
     b: usize,
     c: usize,
 ) -> ! {
-    let link = link();
-    if link.claim == 0 {
+    let record = start_record(kernel, at);
+    // SAFETY: the record is this thread's.
+    unsafe {
+        (*record).values = [a as u64, b as u64, c as u64];
+        (*record).message = Text { address: message as u64, len: len.into() };
+    }
+    exit()
+}
+
+#[unsafe(export_name = "warpsmith.report_formatted")]
+#[inline(never)]
+#[cold]
+extern "C" fn report_formatted(kernel: u64, at: &Location, message: &PanicMessage) -> ! {
+    let record = start_record(kernel, at);
+    // SAFETY: the record is this thread's.
+    let mut sink = unsafe {
+        (*record).message = Text { address: 0, len: 0 };
+        let text = &raw mut (*record).formatted;
+        Sink::new(text.cast(), size_of_val(&*text), &raw mut (*record).message.len)
+    };
+    let _ = write!(sink, "{message}");
+    exit()
+}
+
+/// Fills in all but the message, or ends this thread if another has panicked before it.
+#[inline(always)]
+fn start_record(kernel: u64, at: &Location) -> *mut PanicRecord {
+    let Link { counter, memory } = link();
+    if counter == 0 {
         // Another host than Warpsmith loaded this image, and a trap is all that it will notice.
         trap();
     }
+    let record = memory as *mut PanicRecord;
     // SAFETY: the host keeps both addresses valid, and only the thread that wins the claim writes.
     unsafe {
-        if take_claim(link.claim as *mut u32) == 0 {
-            (link.record as *mut PanicRecord).write(PanicRecord {
-                ready: 1,
-                line: at.line(),
-                block: block_idx(),
-                thread: thread_idx(),
-                values: [a as u64, b as u64, c as u64],
-                kernel,
-                file: Text { address: at.file().as_ptr() as u64, len: at.file().len() as u64 },
-                message: Text { address: message as u64, len: len.into() },
-            });
+        if take_claim(counter as *mut u32) != 0 {
+            exit();
         }
+        ((*record).ready, (*record).kernel, (*record).line) = (1, kernel, at.line());
+        ((*record).block, (*record).thread) = (block_idx(), thread_idx());
+        (*record).file = Text { address: at.file().as_ptr() as u64, len: at.file().len() as u64 };
     }
-    exit()
+    record
 }
 
 /// Ends this thread, within 1024 calls, if another has panicked.
@@ -92,7 +137,7 @@ extern "C" fn report(
 extern "C" fn poll(calls: &mut u32) {
     *calls = calls.wrapping_add(1);
     if calls.is_multiple_of(1024) {
-        let claim = link().claim as *const u32;
+        let claim = link().counter as *const u32;
         // SAFETY: the host keeps the address valid if it has set one.
         if !claim.is_null() && unsafe { claim.read_volatile() } != 0 {
             exit();

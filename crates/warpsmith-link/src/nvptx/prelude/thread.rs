@@ -20,6 +20,10 @@ define void @warpsmith.trap() #0 {
   call void @llvm.trap()
   unreachable
 }
+define i64 @warpsmith.reserve(ptr %counter, i64 %bytes) #0 {
+  %start = atomicrmw add ptr %counter, i64 %bytes syncscope("device") monotonic
+  ret i64 %start
+}
 define i32 @warpsmith.take_claim(ptr %claim) #0 {
   %old = atomicrmw xchg ptr %claim, i32 1 syncscope("device") monotonic
   ret i32 %old

@@ -1,19 +1,19 @@
 //! NVIDIA GPUs, through the CUDA driver.
 
 mod api;
+mod channel;
 mod context;
 mod gpus;
+mod mailbox;
 mod module;
-mod panics;
 
-use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use api::{Handle, cu};
 use context::Context;
 pub(crate) use gpus::{Unavailable, gpus};
+use mailbox::Mailbox;
 pub(crate) use module::Entry;
-use panics::Mailbox;
 use warpsmith_device::__private::{CpuEntry, RawArg};
 use warpsmith_image::{CudaDevice, ParamKind, Signature, select};
 
@@ -55,21 +55,13 @@ impl Cuda {
             return Ok(*handle);
         }
         let handle = module::load(&self.context, image)?;
-        if let Err(error) = self.connect_panics(handle) {
+        if let Err(error) = self.mailbox().connect(&self.context, handle) {
             // SAFETY: nothing else has the module yet.
             unsafe { (self.context.api.cuModuleUnload)(handle) };
             return Err(error);
         }
         modules.push((image, handle));
         Ok(handle)
-    }
-
-    fn connect_panics(&self, module: Handle) -> Result<()> {
-        let Some(address) = module::panic_link(&self.context, module)? else { return Ok(()) };
-        let mut mailbox = self.mailbox();
-        mailbox.open(&self.context)?;
-        // SAFETY: the variable has that size, and the context is current.
-        unsafe { self.context.write(address, bytemuck::bytes_of(&[mailbox.link.claim, mailbox.link.record])) }
     }
 
     #[cold]
@@ -188,7 +180,8 @@ impl Driver for Cuda {
     fn synchronize(&self) -> Result<()> {
         let (_current, mut mailbox) = (self.context.enter()?, self.mailbox());
         self.context.wait()?;
-        mailbox.collect(&self.context)
+        // SAFETY: the stream is idle, and no kernel is queued while the mailbox is held.
+        unsafe { mailbox.collect(&self.context) }
     }
 }
 
@@ -217,13 +210,9 @@ impl Drop for Cuda {
         if self.context.wait().is_err() {
             return;
         }
-        let mut mailbox = self.mailbox();
-        if let Some(error) = mailbox.take_record(&self.context) {
-            let _ = writeln!(std::io::stderr(), "warpsmith: nothing waited for this: {error}");
-        }
         // SAFETY: the stream is idle, and no handle to a kernel outlives its backend.
         unsafe {
-            mailbox.close(&self.context);
+            self.mailbox().close(&self.context);
             for (_, module) in self.modules.lock().unwrap_or_else(PoisonError::into_inner).iter() {
                 (self.context.api.cuModuleUnload)(*module);
             }

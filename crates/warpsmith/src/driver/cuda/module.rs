@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, CString, c_int, c_void};
 
-use warpsmith_device::__private::{PANIC_LINK, PanicLink};
-use warpsmith_image::{Image, Signature};
+use warpsmith_device::__private::Link;
+use warpsmith_image::{Image, Signature, ptx};
 
 use super::api::{Handle, cu};
 use super::context::Context;
@@ -23,13 +23,16 @@ pub(crate) struct Entry {
 pub(super) fn load(context: &Context, image: &Image) -> Result<Handle> {
     const ERROR_LOG: c_int = 5;
     const ERROR_LOG_SIZE: c_int = 6;
+    const LINE_INFO: c_int = 13;
     // The driver wants PTX to end with a zero byte, and a cubin to be aligned.
     let mut copy = vec![0u64; image.bytes().len() / 8 + 1];
     bytemuck::cast_slice_mut(&mut copy)[..image.bytes().len()].copy_from_slice(image.bytes());
 
     let (mut module, mut log) = (Handle::NULL, vec![0u8; 16 << 10]);
-    let mut options = [ERROR_LOG, ERROR_LOG_SIZE];
-    let mut values = [log.as_mut_ptr().cast(), std::ptr::without_provenance_mut::<c_void>(log.len() - 1)];
+    let has_lines = std::str::from_utf8(image.bytes()).is_ok_and(ptx::has_lines);
+    let mut options = [ERROR_LOG, ERROR_LOG_SIZE, LINE_INFO];
+    let number = std::ptr::without_provenance_mut::<c_void>;
+    let mut values = [log.as_mut_ptr().cast(), number(log.len() - 1), number(has_lines.into())];
     // SAFETY: the image came from the build, and each option has its value.
     let loaded = unsafe {
         cu!(
@@ -37,7 +40,7 @@ pub(super) fn load(context: &Context, image: &Image) -> Result<Handle> {
             cuModuleLoadDataEx(
                 &mut module,
                 copy.as_ptr().cast(),
-                2,
+                3,
                 options.as_mut_ptr(),
                 values.as_mut_ptr()
             )
@@ -49,16 +52,16 @@ pub(super) fn load(context: &Context, image: &Image) -> Result<Handle> {
     })
 }
 
-/// The address of the module's [`PanicLink`], if any of its kernels can panic. The context is current.
-pub(super) fn panic_link(context: &Context, module: Handle) -> Result<Option<u64>> {
+/// The address of the module's [`Link`] of this name, if it has one. The context is current.
+pub(super) fn link(context: &Context, module: Handle, name: &CStr) -> Result<Option<u64>> {
     const NOT_FOUND: c_int = 500;
     let (api, mut address, mut size) = (context.api, 0, 0);
     // SAFETY: the module is loaded, and each output is of the documented type.
-    match unsafe { (api.cuModuleGetGlobal_v2)(&mut address, &mut size, module, PANIC_LINK.as_ptr()) } {
+    match unsafe { (api.cuModuleGetGlobal_v2)(&mut address, &mut size, module, name.as_ptr()) } {
         NOT_FOUND => Ok(None),
-        status => api
-            .check(status, "cuModuleGetGlobal_v2")
-            .map(|()| (size == size_of::<PanicLink>()).then_some(address)),
+        status => {
+            api.check(status, "cuModuleGetGlobal_v2").map(|()| (size == size_of::<Link>()).then_some(address))
+        }
     }
 }
 
@@ -71,6 +74,7 @@ pub(super) fn find(
 ) -> Result<(Entry, Limits)> {
     const MOST_THREADS: c_int = 0;
     const STATIC_SHARED_BYTES: c_int = 1;
+    const OWN_STACK_BYTES: c_int = 3;
     let name = CString::new(&*kernel.entry)
         .map_err(|_| Error::new(ErrorKind::NotFound, "its name has a zero byte"))?;
     let mut handle = Handle::NULL;
@@ -81,6 +85,9 @@ pub(super) fn find(
         // SAFETY: it writes one integer.
         unsafe { cu!(context.api, cuFuncGetAttribute(&mut value, which, handle)) }.map(|()| value as usize)
     };
+    if kernel.stack_bytes > 0 {
+        reserve_stack(context, attribute(OWN_STACK_BYTES)?.saturating_add(kernel.stack_bytes))?;
+    }
     let shared_bytes = shared_bytes.saturating_sub(attribute(STATIC_SHARED_BYTES)?);
     let limits = Limits { threads: attribute(MOST_THREADS)?, shared_bytes };
     Ok((Entry { handle, plain_shared_bytes: attribute(DYNAMIC_SHARED_BYTES)? }, limits))
@@ -90,4 +97,22 @@ pub(super) fn find(
 pub(super) fn allow_shared_bytes(context: &Context, entry: &Entry, bytes: usize) -> Result<()> {
     // SAFETY: the function is loaded.
     unsafe { cu!(context.api, cuFuncSetAttribute(entry.handle, DYNAMIC_SHARED_BYTES, bytes as c_int)) }
+}
+
+/// Gives every thread of the context at least this much stack. The context is current.
+fn reserve_stack(context: &Context, bytes: usize) -> Result<()> {
+    const STACK_SIZE: c_int = 0;
+    // The limit belongs to the context, which backends share, and one must not lower what another has just raised.
+    static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let (_guard, mut current) = (ONE_AT_A_TIME.lock(), 0);
+    // SAFETY: the first writes one size, and the second takes only numbers.
+    unsafe {
+        cu!(context.api, cuCtxGetLimit(&mut current, STACK_SIZE))?;
+        if current < bytes {
+            let refusal =
+                |error: Error| error.during(format_args!("cannot give each thread {bytes} bytes of stack"));
+            cu!(context.api, cuCtxSetLimit(STACK_SIZE, bytes)).map_err(refusal)?;
+        }
+    }
+    Ok(())
 }

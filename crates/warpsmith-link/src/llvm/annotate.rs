@@ -1,0 +1,95 @@
+//! What an instruction carries besides its operands: source lines, loop hints and leave to fuse.
+
+use std::ptr::null_mut;
+
+use super::{Global, Instruction, Ref, Value, call, copy_bytes, llvm};
+
+impl Instruction<'_> {
+    /// Moves the instruction's line outwards, along the calls that were inlined, to the first file that is `wanted`.
+    pub fn lift_line(self, wanted: impl Fn(&str) -> bool) {
+        let non_null = |location: Ref| (!location.is_null()).then_some(location);
+        let own = non_null(call!(InstructionGetDebugLoc(self.raw())));
+        let mut chain =
+            std::iter::successors(own, |&location| non_null(call!(DILocationGetInlinedAt(location))));
+        if let Some(location) = chain.find(|&location| wanted(&file_of(location))) {
+            call!(InstructionSetDebugLoc(self.raw(), location));
+        }
+    }
+
+    /// Lets the back end fuse this with a neighbouring multiply or add, or forbids that again.
+    pub fn allow_fusing(self, is_allowed: bool) {
+        const CONTRACT: u32 = 1 << 5;
+        if self.is_float_sum_or_product() {
+            let others = call!(GetFastMathFlags(self.raw())) & !CONTRACT;
+            call!(SetFastMathFlags(self.raw(), others | if is_allowed { CONTRACT } else { 0 }));
+        }
+    }
+
+    fn is_float_sum_or_product(self) -> bool {
+        matches!(call!(GetInstructionOpcode(self.raw())), 9 | 11 | 13)
+    }
+
+    /// Asks for the loop to be unrolled completely, given the branches that lead back to its start.
+    pub fn unroll_loop(back_branches: &[Self]) {
+        let (context, name) = (llvm().context, "llvm.loop.unroll.full");
+        let word = call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()));
+        let hint = call!(MDNodeInContext2(context, &word, 1));
+        // A loop's node is made unique by being its own first operand.
+        let itself = call!(TemporaryMDNode(context, null_mut(), 0));
+        let node = call!(MDNodeInContext2(context, [itself, hint].as_ptr(), 2));
+        call!(MetadataReplaceAllUsesWith(itself, node));
+        let (kind, node) = (
+            call!(GetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9)),
+            call!(MetadataAsValue(context, node)),
+        );
+        back_branches.iter().for_each(|branch| call!(SetMetadata(branch.raw(), kind, node)));
+    }
+}
+
+fn file_of(location: Ref) -> String {
+    let scope = call!(DILocationGetScope(location));
+    let (file, mut len) = (call!(DIScopeGetFile(scope)), 0);
+    if file.is_null() {
+        return String::new();
+    }
+    let start = call!(DIFileGetFilename(file, &mut len));
+    // SAFETY: LLVM gave the length with the pointer.
+    String::from_utf8_lossy(&unsafe { copy_bytes(start, len as usize) }).into()
+}
+
+impl<'m> Value<'m> {
+    /// The number, if this is a constant integer.
+    pub fn as_number(self) -> Option<u64> {
+        (!call!(IsAConstantInt(self.raw())).is_null()).then(|| call!(ConstIntGetZExtValue(self.raw())))
+    }
+
+    /// The file and the line, if this points at a constant `core::panic::Location`.
+    pub fn as_location(self) -> Option<(String, u32)> {
+        let global = |raw: Ref| (!call!(IsAGlobalVariable(raw)).is_null()).then(|| Global::wrap(raw));
+        let content = call!(GetInitializer(global(self.raw())?.raw()));
+        if content.is_null()
+            || call!(IsAConstantStruct(content)).is_null()
+            || call!(GetNumOperands(content)) != 2
+        {
+            return None;
+        }
+        // The address of the name comes first. The bytes after it are the name's length, the line and the column.
+        let (name, rest) = (
+            global(call!(GetOperand(content, 0)))?.bytes()?,
+            Value::wrap(call!(GetOperand(content, 1))).as_bytes()?,
+        );
+        let line = u32::from_le_bytes(*rest.get(8..)?.first_chunk()?);
+        Some((String::from_utf8_lossy(&name).trim_end_matches('\0').into(), line))
+    }
+
+    /// The content, if this is a constant array of bytes.
+    pub(super) fn as_bytes(self) -> Option<Vec<u8>> {
+        if self.raw().is_null() || call!(IsAConstantDataArray(self.raw())).is_null() {
+            return None;
+        }
+        let mut len = 0;
+        let start = call!(GetAsString(self.raw(), &mut len));
+        // SAFETY: LLVM gave the length with the pointer.
+        Some(unsafe { copy_bytes(start, len) })
+    }
+}
