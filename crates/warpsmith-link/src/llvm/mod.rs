@@ -5,6 +5,7 @@
 //! holds one kind of value. IR that is put together wrongly fails [`Module::verify`].
 
 mod api;
+mod cast;
 mod machine;
 mod module;
 mod value;

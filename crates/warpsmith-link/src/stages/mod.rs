@@ -4,9 +4,11 @@ mod convergence;
 mod kernels;
 pub mod library;
 mod panics;
+mod ptxas_faults;
 mod remainder;
 mod validate;
 mod waits;
+mod wide_casts;
 
 use std::path::Path;
 
@@ -39,6 +41,7 @@ pub fn compile(
     remainder::make_exact(&module);
     waits::declare_poll(&module);
     module.link_lazily(library)?;
+    wide_casts::call_library(&mut module, library)?;
     kernels::export(&module, &kept)?;
     machine.run_passes(&mut module, "globaldce")?;
     validate::no_writable_statics(&module)?;
@@ -61,6 +64,7 @@ pub fn compile(
     validate::all_defined(&module)?;
     module.verify()?;
     let ptx = machine.emit_assembly(module)?;
+    let ptx = ptxas_faults::avoid(&ptx);
     nvptx::check(&ptx, &kept)?;
     Ok((ptx, signatures))
 }
