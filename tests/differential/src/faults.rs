@@ -1,0 +1,36 @@
+//! The smallest kernels that show each fault found in a compiler.
+#![forbid(unsafe_code)]
+
+use warpsmith::device::prelude::*;
+
+/// Defines kernels that apply one expression to each element.
+macro_rules! kernels {
+    ($($name:ident |$x:ident: $from:ty| -> $to:ty = $result:expr;)*) => {$(
+        #[kernel]
+        pub fn $name(inputs: &[$from], results: Each<$to>) {
+            for (i, result) in results {
+                let $x = inputs[i];
+                *result = $result;
+            }
+        }
+    )*};
+}
+
+#[inline(never)]
+fn shift_widened(x: i8) -> u16 {
+    (x as u16) >> 2
+}
+
+kernels! {
+    to_u128 |x: f32| -> [u128; 2] = [x as u128, f64::from(x).mul_add(2.0, 0.5) as u128];
+    to_i128 |x: f32| -> [i128; 2] = [x as i128, f64::from(x).mul_add(2.0, 0.5) as i128];
+    from_u128 |x: u128| -> [f64; 2] = [f64::from(x as f32), x as f64];
+    from_i128 |x: i128| -> [f64; 2] = [f64::from(x as f32), x as f64];
+
+    negate_16 |x: i16| -> i64 = x.wrapping_neg().into();
+    absolute_16 |x: i16| -> i64 = x.wrapping_abs().into();
+    add_absolute_32 |x: [i32; 2]| -> u8 = x[0].overflowing_add(x[1].wrapping_abs()).1.into();
+    add_absolute_64 |x: [i64; 2]| -> u8 = x[0].overflowing_add(x[1].wrapping_abs()).1.into();
+
+    byte_argument |x: i8| -> u32 = shift_widened(x).into();
+}
