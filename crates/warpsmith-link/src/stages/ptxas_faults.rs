@@ -5,8 +5,9 @@
 
 pub fn avoid(ptx: &str) -> String {
     let mut text = String::with_capacity(ptx.len());
+    let has_halves = ptx.contains("f16");
     for line in ptx.lines() {
-        match replacement(line) {
+        match replacement(line, has_halves) {
             Some(instructions) => text.extend(["\t", &instructions]),
             None => text += line,
         }
@@ -15,7 +16,7 @@ pub fn avoid(ptx: &str) -> String {
     text
 }
 
-fn replacement(line: &str) -> Option<String> {
+fn replacement(line: &str, has_halves: bool) -> Option<String> {
     let (instruction, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
     // Inline assembly may have several instructions on a line.
     if operands.contains(';') {
@@ -40,6 +41,40 @@ fn replacement(line: &str) -> Option<String> {
         ("ld.param.s8", [to, from]) if to.starts_with("%rs") => {
             Some(format!("ld.param.b8 {to}, {from}; cvt.s16.s8 {to}, {to};"))
         }
+        _ if instruction.starts_with("st.") => narrowed_store(instruction, operands, has_halves),
+        _ => None,
+    }
+}
+
+/// A store of the low bits of a register that holds a float stores the float's value, converted to an integer.
+/// Cutting the register down first makes it an integer to ptxas.
+fn narrowed_store(instruction: &str, operands: &str, has_halves: bool) -> Option<String> {
+    let stored: u32 = instruction.rsplit('.').next()?.strip_prefix(['b', 'u', 's'])?.parse().ok()?;
+    let (address, values) = operands.trim().split_once(',')?;
+    let (mut before, mut after, bits) = (String::new(), String::new(), stored.max(16));
+    for (index, part) in values.split_inclusive([',', '{', '}']).enumerate() {
+        let (value, low) = (part.trim_matches([' ', ',', '{', '}']), format!("%low{index}"));
+        let cut = match register_bits(value) {
+            Some(held) if held > bits => format!("cvt.u{bits}.u{held} {low}, {value}"),
+            // There is no smaller register, and a mask is not free, so only code with 16-bit floats gets one.
+            Some(16) if stored == 8 && has_halves => format!("and.b16 {low}, {value}, 255"),
+            _ => {
+                after += part;
+                continue;
+            }
+        };
+        before += &format!(".reg .b{bits} {low}; {cut}; ");
+        after += &part.replace(value, &low);
+    }
+    (!before.is_empty()).then(|| format!("{{ {before}{instruction} {address},{after}; }}"))
+}
+
+/// The width of one of the back end's registers, which it names by that.
+fn register_bits(operand: &str) -> Option<u32> {
+    match operand.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "%rs" => Some(16),
+        "%r" => Some(32),
+        "%rd" => Some(64),
         _ => None,
     }
 }
@@ -55,6 +90,17 @@ mod tests {
             "\t{ .reg .s64 %negated; neg.s64 %negated, %rd1; max.s64 %rd2, %negated, %rd1; }\n\
              \tld.param.b8 %rs1, [p+1]; cvt.s16.s8 %rs1, %rs1;\n\tmad.lo.s16 %rs3, %rs1, -1, 7;\n"
         );
+    }
+
+    #[test]
+    fn a_store_gets_registers_of_its_own_width() {
+        assert_eq!(
+            avoid("st.v2.b32 \t[%rd1+8], {%rd2, 7};"),
+            "\t{ .reg .b32 %low1; cvt.u32.u64 %low1, %rd2; st.v2.b32 [%rd1+8], {%low1, 7}; }\n"
+        );
+        let byte = "st.b8 [%rd1], %rs1;\n";
+        assert_eq!(avoid(byte), byte);
+        assert!(avoid(&format!("add.f16 %rs1, %rs2, %rs2;\n{byte}")).contains("and.b16 %low0, %rs1, 255;"));
     }
 
     #[test]
