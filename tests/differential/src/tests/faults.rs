@@ -74,6 +74,15 @@ fn a_signed_byte_argument_widens_to_16_bits_only() {
     check(faults::byte_argument, &[(-22, 0x3ffa), (-1, 0x3fff), (127, 31)]);
 }
 
+#[test]
+fn the_low_bits_of_a_float_are_not_its_value() {
+    let (float, double) = (f32::from_bits(0x4000_1234), f64::from_bits(0x4000_0000_1234_5678));
+    check(faults::low_byte_of_float, &[(float, 0x34)]);
+    check(faults::low_half_of_float, &[(float, 0x1234)]);
+    check(faults::low_half_of_double, &[(double, 0x1234_5678)]);
+    check(faults::low_half_as_argument, &[(double, !0x1234_5678)]);
+}
+
 /// The values above go wrong only on a GPU. This fails on any machine.
 #[test]
 fn no_ptx_has_an_instruction_that_ptxas_gets_wrong() {
@@ -82,6 +91,9 @@ fn no_ptx_has_an_instruction_that_ptxas_gets_wrong() {
         for line in str::from_utf8(image.bytes()).unwrap().lines() {
             let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
             let faulty = ["neg.s16 ", "sub.s16 ", "abs.s16 ", "abs.s32 ", "abs.s64 ", "ld.param.s8 %rs"];
+            let cuts =
+                |ty, register| line.contains(ty) && line.rsplit(", ").next().unwrap().starts_with(register);
+            assert!(!(line.starts_with("st.") && cuts(".b32 ", "%rd")), "{line}");
             assert!(!faulty.iter().any(|start| line.starts_with(start)), "{line}");
         }
     }
