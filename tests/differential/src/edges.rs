@@ -19,7 +19,7 @@ fn integer(rng: &mut Rng, bits: u32) -> u128 {
         2 => (1u128 << (bits - 1)).wrapping_add_signed(nudge),
         3 | 4 => power.wrapping_add_signed(nudge),
         // Halfway between two floats, or next to that.
-        5 => (power | (power >> [24, 53][rng.usize(..2)]) * rng.u128(1..4)).wrapping_add_signed(nudge),
+        5 => (power | ((power >> [24, 53][rng.usize(..2)]) * rng.u128(1..4))).wrapping_add_signed(nudge),
         6 | 7 => rng.u128(..) & (power - 1),
         _ => rng.u128(..),
     };
