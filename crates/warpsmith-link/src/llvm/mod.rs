@@ -6,6 +6,7 @@
 
 mod annotate;
 mod api;
+mod cast;
 mod machine;
 mod module;
 mod value;

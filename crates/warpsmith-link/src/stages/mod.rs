@@ -8,11 +8,13 @@ pub mod library;
 mod lines;
 mod loops;
 mod panics;
+mod ptxas_faults;
 mod remainder;
 mod stack;
 mod unroll;
 mod validate;
 mod waits;
+mod wide_casts;
 
 use std::path::Path;
 
@@ -46,6 +48,7 @@ pub fn compile(
     remainder::make_exact(&module);
     waits::declare_poll(&module);
     module.link_lazily(library)?;
+    wide_casts::call_library(&mut module, library)?;
     kernels::export(&module, &kept)?;
     machine.run_passes(&mut module, "globaldce")?;
     validate::no_writable_statics(&module)?;
@@ -77,6 +80,7 @@ pub fn compile(
     lines::lift(&module);
     stack::raise(&module, &mut signatures);
     let ptx = machine.emit_assembly(module)?;
+    let ptx = ptxas_faults::avoid(&ptx);
     nvptx::check(&ptx, &kept)?;
     Ok((ptx, signatures))
 }
