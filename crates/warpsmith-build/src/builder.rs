@@ -19,6 +19,7 @@ const UNSUPPORTED: [&str; 4] = ["cu", "hip", "cl", "metal"];
 #[derive(Default)]
 pub struct Build {
     rust: Vec<Source>,
+    dependencies: Vec<String>,
     files: Vec<Source>,
     folders: Vec<PathBuf>,
     targets: Vec<Box<dyn ComputeTarget + Sync>>,
@@ -36,6 +37,14 @@ impl Build {
     /// Adds a module of this crate, with its submodules. It is compiled for the host and again for the GPU.
     pub fn rust(&mut self, file: impl Into<Source>) -> &mut Self {
         self.rust.push(file.into());
+        self
+    }
+
+    /// Lets Rust kernels use one of the package's `[dependencies]`, which must be `no_std`.
+    ///
+    /// It is built at its locked version, with the features that this package asks of it except `std` and `alloc`.
+    pub fn device_dependency(&mut self, name: &str) -> &mut Self {
+        self.dependencies.push(name.into());
         self
     }
 
@@ -103,10 +112,9 @@ impl Build {
         cargo::say("rustc-check-cfg", "cfg(warpsmith_gpu)");
 
         let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
-        let (rust_target, rust_flags) = (
-            RustTarget::new(rust::NVPTX).map_err(|e| e.0)?,
-            rust::package_flags(cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?)?,
-        );
+        let package = rust::Package::current()?;
+        let rust_target = RustTarget::with_dependencies(&package, &self.dependencies)?;
+        let rust_flags = package.flags(cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?)?;
         let units = self.units(&rust_target, &rust_flags)?;
         if let Some(arch) =
             plan.archs().find(|arch| units.iter().all(|unit| unit.target.vendor() != arch.vendor()))

@@ -19,15 +19,22 @@ use report as record;
 mod sync;
 mod warp;
 
-pub use backend::Pod;
 pub use compiler::unrolled;
 pub use each::{Each, Each2d, EachVector, Vector};
 pub use index::*;
 pub use math::*;
 pub use memory::*;
+pub use pod::Pod;
 pub use sync::*;
 pub use warp::*;
-pub use warpsmith_macros::{Pod, kernel};
+pub use warpsmith_macros::kernel;
+
+/// The trait and our derive under one name. Only a glob import gives way if `bytemuck` has a derive of its own.
+mod pod {
+    pub use warpsmith_macros::Pod;
+
+    pub use crate::backend::*;
+}
 
 /// What a file of kernels imports.
 pub mod prelude {

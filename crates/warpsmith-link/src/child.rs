@@ -27,7 +27,9 @@ pub fn spawn(job: &Job, llvm: &Path) -> Result<(), String> {
     let message = String::from_utf8_lossy(&output.stderr);
     match output.status.code() {
         Some(0) => Ok(()),
-        Some(1) if !message.is_empty() => Err(message.trim_end().into()),
+        Some(1) if !message.is_empty() => {
+            Err(message.lines().filter(|line| !line.starts_with("warning: ")).collect::<Vec<_>>().join("\n"))
+        }
         _ => Err(format!(
             "the link stage ended with {}. If it was killed, it probably ran out of memory\n{message}",
             output.status

@@ -4,24 +4,43 @@ use std::ptr::null_mut;
 
 use super::{Global, Instruction, Ref, Value, call, copy_bytes, llvm};
 
+const CONTRACT: u32 = 1 << 5;
+
 impl Instruction<'_> {
     /// Moves the instruction's line outwards, along the calls that were inlined, to the first file that is `wanted`.
     pub fn lift_line(self, wanted: impl Fn(&str) -> bool) {
-        let non_null = |location: Ref| (!location.is_null()).then_some(location);
-        let own = non_null(call!(InstructionGetDebugLoc(self.raw())));
-        let mut chain =
-            std::iter::successors(own, |&location| non_null(call!(DILocationGetInlinedAt(location))));
-        if let Some(location) = chain.find(|&location| wanted(&file_of(location))) {
+        if let Some(location) = self.location_in(wanted) {
             call!(InstructionSetDebugLoc(self.raw(), location));
         }
     }
 
-    /// Lets the back end fuse this with a neighbouring multiply or add, or forbids that again.
-    pub fn allow_fusing(self, is_allowed: bool) {
-        const CONTRACT: u32 = 1 << 5;
+    /// That file and line, as `file:line`.
+    pub fn line_in(self, wanted: impl Fn(&str) -> bool) -> Option<String> {
+        self.location_in(wanted)
+            .map(|location| format!("{}:{}", file_of(location), call!(DILocationGetLine(location))))
+    }
+
+    fn location_in(self, wanted: impl Fn(&str) -> bool) -> Option<Ref> {
+        let non_null = |location: Ref| (!location.is_null()).then_some(location);
+        let own = non_null(call!(InstructionGetDebugLoc(self.raw())));
+        let mut chain =
+            std::iter::successors(own, |&location| non_null(call!(DILocationGetInlinedAt(location))));
+        chain.find(|&location| wanted(&file_of(location)))
+    }
+
+    /// Lets the back end fuse this with a neighbouring multiply or add.
+    pub fn allow_fusing(self) {
         if self.is_float_sum_or_product() {
-            let others = call!(GetFastMathFlags(self.raw())) & !CONTRACT;
-            call!(SetFastMathFlags(self.raw(), others | if is_allowed { CONTRACT } else { 0 }));
+            call!(SetFastMathFlags(self.raw(), CONTRACT));
+        }
+    }
+
+    /// Undoes that. The C interface can only add flags, so a copy without them takes over the instruction's uses.
+    pub fn forbid_fusing(self) {
+        if self.is_float_sum_or_product() && call!(GetFastMathFlags(self.raw())) & CONTRACT != 0 {
+            let (builder, opcode) = (self.builder(), call!(GetInstructionOpcode(self.raw())));
+            let [a, b] = [0, 1].map(|index| call!(GetOperand(self.raw(), index)));
+            self.replace_uses_with(Value::wrap(call!(BuildBinOp(builder, opcode, a, b, c"".as_ptr()))));
         }
     }
 

@@ -112,6 +112,7 @@ api! {
     InstructionGetDebugLoc(Ref) -> Ref;
     InstructionSetDebugLoc(Ref, Ref);
     DILocationGetInlinedAt(Ref) -> Ref;
+    DILocationGetLine(Ref) -> c_uint;
     DILocationGetScope(Ref) -> Ref;
     DIScopeGetFile(Ref) -> Ref;
     DIFileGetFilename(Ref, *mut c_uint) -> Str;
@@ -150,6 +151,7 @@ api! {
     CreateBuilderInContext(Ref) -> Ref;
     PositionBuilderBefore(Ref, Ref);
     BuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Str) -> Ref;
+    BuildBinOp(Ref, c_int, Ref, Ref, Str) -> Ref;
     BuildAlloca(Ref, Ref, Str) -> Ref;
     BuildLoad2(Ref, Ref, Ref, Str) -> Ref;
     BuildStore(Ref, Ref, Ref) -> Ref;

@@ -377,7 +377,7 @@ impl<'m> Instruction<'m> {
         self.raw()
     }
 
-    fn builder(self) -> Ref {
+    pub(super) fn builder(self) -> Ref {
         call!(PositionBuilderBefore(llvm().builder, self.raw()));
         llvm().builder
     }

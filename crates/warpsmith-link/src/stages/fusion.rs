@@ -2,7 +2,7 @@
 //!
 //! The math library's error bounds count on each of its roundings, so its own are marked apart before inlining mixes them.
 
-use crate::llvm::{Function, Machine, Module};
+use crate::llvm::{Function, Instruction, Machine, Module};
 
 /// The attribute that such a kernel has.
 pub const REQUESTED: &str = "warpsmith-fma";
@@ -32,7 +32,7 @@ pub fn allow(module: &mut Module) -> Result<(), String> {
         .filter_map(|name| module.function(name))
         .for_each(|function| function.add("alwaysinline"));
     let users = module.definitions().filter(|function| !is_library(function));
-    users.flat_map(Function::instructions).for_each(|instruction| instruction.allow_fusing(true));
+    users.flat_map(Function::instructions).for_each(Instruction::allow_fusing);
     Ok(())
 }
 
@@ -40,6 +40,6 @@ pub fn allow(module: &mut Module) -> Result<(), String> {
 pub fn restrict(module: &Module) {
     if module.definitions().any(|function| function.has_text(REQUESTED)) {
         let others = module.definitions().filter(|function| !function.has_text(REQUESTED));
-        others.flat_map(Function::instructions).for_each(|instruction| instruction.allow_fusing(false));
+        others.flat_map(Function::instructions).for_each(Instruction::forbid_fusing);
     }
 }

@@ -46,6 +46,7 @@ pub fn compile(
     kept.retain(|kernel| kernel.min_arch.is_none_or(|sm| arch.provides(sm)));
 
     remainder::make_exact(&module);
+    panics::simplify_clamps(&module);
     waits::declare_poll(&module);
     module.link_lazily(library)?;
     wide_casts::call_library(&mut module, library)?;

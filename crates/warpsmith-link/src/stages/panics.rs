@@ -14,6 +14,23 @@ pub const REPORT: &str = "warpsmith.report";
 pub const LINKS: &str = "warpsmith_link_";
 const KERNEL_ID: &str = "warpsmith.kernel_id";
 
+/// Gives `clamp` a constant message. Its own formats the bounds, which would cost a kernel that merely clamps a stack
+/// frame and some thirty registers. There is one such function for each type, so this runs before linking.
+pub fn simplify_clamps(module: &Module) {
+    let is_clamp_panic = |name: String| name.contains("core::") && name.contains("clamp::do_panic");
+    for function in module.functions().into_iter().filter(|function| is_clamp_panic(function.demangled())) {
+        let ours = module.declare("warpsmith.clamp_failed", Type::void(), &[Type::pointer()]);
+        for call in function.calls() {
+            // The caller's location is the last argument, and the callee the last operand.
+            if let [.., location, _] = call.operands()[..]
+                && location.ty() == Type::pointer()
+            {
+                call.insert_call_before(ours, &[location]);
+            }
+        }
+    }
+}
+
 /// Inlines all that lies between a failed check and the report.
 ///
 /// `core` passes a panic's details through memory, which would cost the kernel a stack frame. Once inlined

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::panics;
+use super::{lines, panics};
 use crate::llvm::{Module, Symbol};
 
 pub fn no_writable_statics(module: &Module) -> Result<(), String> {
@@ -13,8 +13,9 @@ pub fn no_writable_statics(module: &Module) -> Result<(), String> {
         None => Ok(()),
         Some(global) => Err(format!(
             "a kernel uses the writable static `{}`. The GPU would get a copy of its own, which the host never \
-             sees. Pass a `Global<T>` instead",
-            short_name(*global)
+             sees. Pass a `Global<T>` instead{}",
+            short_name(*global),
+            lines::uses_of(*global)
         )),
     }
 }
@@ -30,8 +31,9 @@ pub fn all_defined(module: &Module) -> Result<(), String> {
     let users: String = users.iter().map(|user| format!(", used by `{user}`")).collect();
     Err(format!(
         "the symbol `{}`{users}, does not exist on the GPU. A kernel cannot call into the C library or the \
-         host: write it in Rust",
-        short_name(missing)
+         host: write it in Rust{}",
+        short_name(missing),
+        lines::uses_of(missing)
     ))
 }
 

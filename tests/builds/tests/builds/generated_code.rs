@@ -41,3 +41,99 @@ fn safe_kernels_get_vector_accesses_and_no_stack() {
     assert_eq!([count("fma.rn.f32"), count("ld.relaxed.cta.shared.v4"), count("barrier.sync")], [512, 32, 2]);
     assert_eq!(count("ld.volatile"), 0, "a loop with a fixed trip count needs no poll");
 }
+
+/// Builds `kernels` for sm_70 and sm_90, and returns ptxas's report on the second.
+fn build(project: &mut Project, kernels: &str) -> String {
+    project.write("src/kernels.rs", &format!("use warpsmith::device::prelude::*;\n{kernels}"));
+    project.write("src/main.rs", "pub mod kernels;\nwarpsmith::include_kernels!();\nfn main() {}\n");
+    project.set("WARPSMITH_ARCHS", "70-virtual 90").ok("check");
+    assemble(&project.image("kernels.sm_90.ptx"))
+}
+
+fn stack_frame(report: &str, kernel: &str) -> usize {
+    let after = report.split(&format!("Function properties for {kernel}\n")).nth(1).unwrap();
+    after.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn only_a_kernel_that_formats_has_a_stack_frame() {
+    let report = build(
+        &mut Project::new("stack_frames"),
+        r#"#[kernel]
+        pub fn formats(x: &[f32]) {
+            assert!(x[0] > 0.0, "{} is too small", x[0]);
+        }
+        #[kernel]
+        pub fn checks(x: &[f32], n: usize, out: Each<[f32; 2]>) {
+            for (i, out) in out {
+                assert!(n > 1, "too few");
+                out.copy_from_slice(&x[i / n..n]);
+                out[0] += x.get(i).expect("enough") + x.iter().step_by(n).next().unwrap();
+                out[1] = out[1].clamp(x[0], x[1]) + i.clamp(1, n) as f32;
+            }
+        }"#,
+    );
+    assert!(stack_frame(&report, "formats") > 0 && stack_frame(&report, "checks") == 0, "{report}");
+}
+
+#[test]
+fn unrolling_keeps_a_large_array_in_registers() {
+    let body = "(x: &[u32], out: Global<u32>) {
+        let mut state = [x[0]; 96];
+        for round in LOOP(0..90) {
+            for i in LOOP(0..96) {
+                state[i] = state[(i + 95 - round) % 96].rotate_left(5) ^ state[i].wrapping_mul(3 + i as u32);
+            }
+        }
+        out.set(0, state[7]);
+    }";
+    let kernels = format!(
+        "#[kernel] pub fn asked{}\n#[kernel] pub fn unasked{}",
+        body.replace("LOOP", "unrolled"),
+        body.replace("LOOP", "core::convert::identity")
+    );
+    let report = build(&mut Project::new("unrolling"), &kernels);
+    assert!(stack_frame(&report, "asked") == 0 && stack_frame(&report, "unasked") > 0, "{report}");
+}
+
+#[test]
+fn options_and_architecture_tests_shape_only_their_own_code() {
+    let mut project = Project::new("options");
+    build(
+        &mut project,
+        r#"fn line(x: f32, y: f32) -> f32 { x * y + 1.0 }
+        #[kernel(fma, block = 128, min_blocks = 3)]
+        pub fn fused(x: f32, y: f32, out: Global<f32>) { out.set(0, line(x, y)); }
+        #[kernel]
+        pub fn plain(x: f32, y: f32, out: Global<f32>) { out.set(0, line(x, y)); }
+        #[kernel]
+        pub fn branch(out: Global<u32>) { out.set(0, if has_arch!("sm_80") { 8080 } else { 7070 }); }"#,
+    );
+    let (old, new) =
+        (project.ptx("kernels"), std::fs::read_to_string(project.image("kernels.sm_90.ptx")).unwrap());
+    assert_has(entry(&old, "fused"), &["fma.rn.f32", ".reqntid 128, 1, 1", ".minnctapersm 3"]);
+    assert_has(entry(&old, "plain"), &["mul.rn.f32", "add.rn.f32"]);
+    assert_eq!(
+        [&old, &new].map(|ptx| ["7070", "8080"].map(|n| entry(ptx, "branch").contains(n))),
+        [[true, false], [false, true]]
+    );
+}
+
+#[test]
+fn line_information_points_at_the_users_line() {
+    let mut project = Project::new("line_information");
+    let kernels =
+        "#[kernel]\npub fn store(out: Global<u32>) {\n    let i = global_idx().x;\n    out.set(i, 7);\n}\n";
+    build(&mut project, kernels);
+    assert!(!project.ptx("kernels").contains(".loc"));
+    build(project.set("WARPSMITH_LINE_INFO", "1"), kernels);
+
+    let mut nvdisasm = std::process::Command::new(crate::project::cuda_home().join("bin/nvdisasm"));
+    let listing =
+        nvdisasm.arg("--print-line-info").arg(project.image("kernels.sm_90.cubin")).output().unwrap().stdout;
+    let listing = String::from_utf8(listing).unwrap();
+    let place =
+        listing.split("STG").next().unwrap().lines().rfind(|line| line.contains("//## File")).unwrap();
+    assert_has(place, &["line_information/src/kernels.rs\", line 5"]);
+    assert!(!project.ptx("kernels").contains("debug\n"), "the driver would not optimise it");
+}

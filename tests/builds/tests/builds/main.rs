@@ -2,11 +2,13 @@
 #![cfg(target_os = "linux")]
 
 mod architectures;
+mod dependencies;
 mod drivers;
 mod environments;
 mod failures;
 mod generated_code;
 mod layouts;
+mod mistakes;
 mod project;
 mod rebuilds;
 mod targets;

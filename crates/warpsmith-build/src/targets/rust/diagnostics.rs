@@ -3,7 +3,7 @@
 const HINT: &str = "hint: ";
 
 const NO_STD: &str = "a kernel's module is compiled again for the GPU, with `core` and `warpsmith::device` only. \
-    It has no `std`, no allocation and no other crate. Move host code out of it, or mark that code \
+    It has no `std` and no allocation, and another crate only through `.device_dependency(..)` in build.rs. Move host code out of it, or mark that code \
     `#[cfg(not(warpsmith_gpu))]`";
 
 const ALONE: &str = "a kernel's module is compiled for the GPU without the rest of the crate. Move what the \
@@ -19,7 +19,7 @@ pub fn explain(message: &str) -> String {
     let message = message.lines().filter(|line| !is_summary(line)).collect::<Vec<_>>().join("\n");
     let is_lookup = |line: &&str| {
         line.starts_with("error")
-            && ["cannot find", "unresolved", "can't find"].iter().any(|s| line.contains(s))
+            && ["cannot find", "unresolved", "can't find", "no method named"].iter().any(|s| line.contains(s))
     };
     let lookups: Vec<_> = message.lines().filter(is_lookup).collect();
     let names = |names: &[&str]| {
@@ -29,11 +29,31 @@ pub fn explain(message: &str) -> String {
                 .any(|name| line.contains(&format!("`{name}`")) || line.contains(&format!("`{name}::")))
         })
     };
-    let from_std = ["std", "alloc", "Vec", "vec", "String", "Box", "format", "dbg", "thread_local"];
+    let from_std = [
+        "std",
+        "alloc",
+        "Vec",
+        "vec",
+        "String",
+        "Box",
+        "format",
+        "dbg",
+        "thread_local",
+        "to_vec",
+        "to_owned",
+        "to_string",
+        "sort",
+        "sort_by",
+        "sort_by_key",
+        "concat",
+        "repeat",
+    ];
     let hint = if names(&from_std) || message.contains("unlinked crate") {
         Some(NO_STD)
     } else if names(&["crate", "super"]) || lookups.iter().any(|line| line.contains("the crate root")) {
         Some(ALONE)
+    } else if message.contains("trait `Float` which provides") {
+        Some("on the GPU, floats have this method through `use warpsmith::device::prelude::*`")
     } else {
         None
     };

@@ -60,6 +60,10 @@ impl Libraries {
         command
     }
 
+    pub fn sysroot(&self) -> &Path {
+        &self.core.folder
+    }
+
     /// The code of all the libraries.
     pub fn bitcode(&self) -> PathBuf {
         self.device.folder.join("library.bc")

@@ -1,7 +1,9 @@
 //! Rust kernels, compiled by the user's own rustc and Warpsmith's link stage.
 
+mod dependencies;
 mod diagnostics;
 mod libraries;
+mod manifest;
 mod module;
 mod package;
 mod toolchain;
@@ -10,18 +12,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use dependencies::Dependencies;
 pub use diagnostics::host_fails_too;
 use libraries::Libraries;
-pub use package::{check_is_module, package_flags};
+use package::Wanted;
+pub use package::{Package, check_is_module};
 use toolchain::Toolchain;
 use warpsmith_image::{Arch, ArchRequest, Signature, Sm, Vendor, parse_archs};
 use warpsmith_link::Job;
 
-use crate::cache::{Inputs, Key};
+use crate::cache::Inputs;
 use crate::error::IoContext;
 use crate::{ComputeTarget, Error, PtxasTarget, Report};
 
-pub const NVPTX: &str = "nvptx64-nvidia-cuda";
+const NVPTX: &str = "nvptx64-nvidia-cuda";
 
 /// Compiles a module of Rust kernels to PTX, with no CUDA toolkit.
 ///
@@ -31,6 +35,8 @@ pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub struct RustTarget {
     toolchain: OnceLock<Result<Toolchain, String>>,
     libraries: OnceLock<Result<Libraries, String>>,
+    wanted: Option<Wanted>,
+    dependencies: OnceLock<Result<Option<Dependencies>, String>>,
     ptxas: PtxasTarget,
 }
 
@@ -47,6 +53,11 @@ impl RustTarget {
                  (amdgcn-amd-amdhsa). The CPU runs them from the ordinary host build"
             ))),
         }
+    }
+
+    /// The target for kernels that use these dependencies of `package`.
+    pub(crate) fn with_dependencies(package: &Package, names: &[String]) -> Result<Self, String> {
+        Ok(Self { wanted: package.wanted(names)?, ..Self::default() })
     }
 
     fn toolchain(&self) -> Result<&Toolchain, String> {
@@ -88,11 +99,25 @@ impl ComputeTarget for RustTarget {
         let (arch, toolchain) = (parse_arch(arch)?, self.toolchain()?);
         let libraries =
             self.libraries.get_or_init(|| Libraries::build(toolchain)).as_ref().map_err(Clone::clone)?;
+        let build = || {
+            self.wanted.as_ref().map(|wanted| Dependencies::build(toolchain, libraries, wanted)).transpose()
+        };
+        let dependencies = self.dependencies.get_or_init(build).as_ref().map_err(Clone::clone)?;
         // The bitcode is cached and names no architecture, so one rustc run serves them all.
-        let bitcode = module::compile(toolchain, libraries, source, extra_flags)?;
-        let (input, library) = (bitcode.file(), libraries.bitcode());
-        Job::Ptx { output: output.into(), arch, depth: bitcode.depth, input, library }
-            .run(&toolchain.llvm)?;
+        let compile =
+            |flags: &[String]| module::compile(toolchain, libraries, dependencies.as_ref(), source, flags);
+        let link = |bitcode: &module::Bitcode| {
+            let (input, library) = (bitcode.file(), bitcode.library.clone());
+            Job::Ptx { output: output.into(), arch, depth: bitcode.depth, input, library }
+                .run(&toolchain.llvm)
+        };
+        let bitcode = compile(extra_flags)?;
+        if let Err(error) = link(&bitcode) {
+            // With line information the same error says where. Only a failing build pays for that.
+            drop(bitcode);
+            let with_lines = compile(&[extra_flags, &[package::LINE_INFO.into()]].concat());
+            return Err(with_lines.ok().and_then(|bitcode| link(&bitcode).err()).unwrap_or(error));
+        }
         match bitcode.entry.inputs.as_ref().and_then(Inputs::to_text) {
             Some(text) => fs::write(output.with_extension("inputs"), text).cannot("write beside", output),
             None => Ok(()),
@@ -112,12 +137,15 @@ impl ComputeTarget for RustTarget {
     }
 
     fn identity(&self) -> Option<String> {
-        let key = libraries::device_key(self.toolchain().ok()?);
+        let recipes = [include_str!("mod.rs"), include_str!("module.rs"), include_str!("dependencies.rs")];
+        let key = libraries::device_key(self.toolchain().ok()?).with_all(recipes);
         Some(
-            Key::new("rust")
-                .with(key.hex())
-                .with_all([include_str!("mod.rs"), include_str!("module.rs")])
-                .hex(),
+            key.with_all(
+                self.wanted
+                    .iter()
+                    .flat_map(|w| [w.manifest.as_bytes(), w.lock.as_os_str().as_encoded_bytes()]),
+            )
+            .hex(),
         )
     }
 

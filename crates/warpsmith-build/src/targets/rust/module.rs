@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::dependencies::Dependencies;
 use super::diagnostics;
 use super::libraries::{self, Libraries};
 use super::toolchain::Toolchain;
@@ -14,6 +15,8 @@ const CRATE: &str = "warpsmith_kernels_root";
 
 pub struct Bitcode {
     pub entry: Entry,
+    /// What it must be linked with.
+    pub library: PathBuf,
     /// How many segments of a kernel's path name the module.
     pub depth: usize,
 }
@@ -27,6 +30,7 @@ impl Bitcode {
 pub fn compile(
     toolchain: &Toolchain,
     libraries: &Libraries,
+    dependencies: Option<&Dependencies>,
     source: &Path,
     flags: &[String],
 ) -> Result<Bitcode, String> {
@@ -34,10 +38,14 @@ pub fn compile(
     let module = RustModule::of(&source);
     let root = crate_root(&source, &module)?;
     // Symbol names depend on the build of the libraries, so bitcode is not shared between builds of them.
-    let key = libraries::device_key(toolchain).with(libraries.bitcode().as_os_str().as_encoded_bytes());
+    let library = dependencies.map_or_else(|| libraries.bitcode(), Dependencies::bitcode);
+    let key = libraries::device_key(toolchain)
+        .with(include_str!("module.rs"))
+        .with(library.as_os_str().as_encoded_bytes());
     let key = key.with(&root).with_all(flags).with_file(&source);
     let entry = Cache::get()?.get_or_create(&key, |folder| {
         let mut command = libraries.command(toolchain, CRATE, folder);
+        dependencies.iter().for_each(|dependencies| dependencies.add_to(&mut command));
         // The link stage must see which function each operation was written in.
         command.arg("-Zinline-mir=no");
         if !flags.iter().any(|flag| flag.starts_with("--edition")) {
@@ -47,9 +55,11 @@ pub fn compile(
         command.args(["--emit=llvm-bc,dep-info", "-Cno-prepopulate-passes"]).args(flags).arg("-");
         process::run(&mut command, &root).map_err(|message| diagnostics::explain(&message))?;
         let list = folder.join(CRATE).with_extension("d");
-        Ok(Some(read_dependencies(&std::fs::read_to_string(&list).cannot("read", &list)?)))
+        let mut inputs = read_dependencies(&std::fs::read_to_string(&list).cannot("read", &list)?);
+        inputs.files.extend(dependencies.and_then(|all| all.entry.inputs.clone()).unwrap_or_default().files);
+        Ok(Some(inputs))
     })?;
-    Ok(Bitcode { entry, depth: module.segments.len() + 2 })
+    Ok(Bitcode { entry, library, depth: module.segments.len() + 2 })
 }
 
 /// A root that reaches the file by the same `mod` items as the host's, so that both find the same submodules.

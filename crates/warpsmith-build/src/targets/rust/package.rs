@@ -1,28 +1,150 @@
-//! What the GPU build takes over from the package: its edition and its features.
+//! What the GPU build takes over from the package: its edition, its features and its dependencies.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use toml::de::{DeTable, DeValue};
-
+use super::manifest::{Manifest, Value};
 use crate::cargo;
 use crate::error::IoContext;
 
-/// The flags that make rustc read the module as the host build does.
-pub fn package_flags(line_info: bool) -> Result<Vec<String>, String> {
-    let features =
-        cargo::unwatched_env("CARGO_CFG_FEATURE").unwrap_or_default().to_string_lossy().into_owned();
-    let features =
-        features.split(',').filter(|name| !name.is_empty()).map(|name| format!("--cfg=feature={name:?}"));
-    let root = std::env::current_dir().cannot("find", Path::new("the package"))?;
-    let mut flags: Vec<_> = [format!("--edition={}", edition(&root)?)].into_iter().chain(features).collect();
-    if line_info {
-        // The lines name the package's folder. Saying so, which changes nothing, puts it in the cache key.
-        flags.extend([
-            "-Cdebuginfo=line-directives-only".into(),
-            format!("-Zremap-cwd-prefix={}", root.display()),
-        ]);
+pub const LINE_INFO: &str = "-Cdebuginfo=line-directives-only";
+
+pub struct Package {
+    own: Manifest,
+    /// Those that are on.
+    features: Vec<String>,
+}
+
+/// The dependencies that kernels may use, as a package of their own.
+pub struct Wanted {
+    /// Their names in Rust.
+    pub crates: Vec<String>,
+    pub manifest: String,
+    pub lock: PathBuf,
+}
+
+impl Package {
+    /// The package of this build script.
+    pub fn current() -> Result<Self, String> {
+        let root = std::env::current_dir().cannot("find", Path::new("the package"))?;
+        let features = cargo::unwatched_env("CARGO_CFG_FEATURE").unwrap_or_default();
+        let features = features.to_string_lossy().split_terminator(',').map(String::from).collect();
+        Ok(Self { own: Manifest::read(&root.join("Cargo.toml"))?, features })
     }
-    Ok(flags)
+
+    /// The flags that make rustc read the module as the host build does.
+    pub fn flags(&self, line_info: bool) -> Result<Vec<String>, String> {
+        let mut flags = vec![format!("--edition={}", self.edition()?)];
+        flags.extend(self.features.iter().map(|name| format!("--cfg=feature={name:?}")));
+        if line_info {
+            // The lines name the package's folder. Saying so, which changes nothing, puts it in the cache key.
+            let folder = self.own.folder.components().as_path().display();
+            flags.extend([LINE_INFO.into(), format!("-Zremap-cwd-prefix={folder}")]);
+        }
+        Ok(flags)
+    }
+
+    fn edition(&self) -> Result<String, String> {
+        if self.own.content.get(&["package", "edition", "workspace"]).is_none() {
+            return Ok(self.own.content.text(&["package", "edition"]).unwrap_or("2015").into());
+        }
+        let inherited = self
+            .own
+            .workspace()?
+            .and_then(|w| Some(w.content.text(&["workspace", "package", "edition"])?.into()));
+        inherited.ok_or("Cargo.toml inherits its edition, but no workspace above it has one".into())
+    }
+
+    /// `None` if there are none, or all are optional and off.
+    pub fn wanted(&self, names: &[String]) -> Result<Option<Wanted>, String> {
+        if names.is_empty() {
+            return Ok(None);
+        }
+        let (workspace, mut dependencies) = (self.own.workspace()?, BTreeMap::new());
+        for name in names {
+            dependencies
+                .extend(self.dependency(name, workspace.as_ref())?.map(|table| (name.clone(), table)));
+        }
+        if dependencies.is_empty() {
+            return Ok(None);
+        }
+        let lock = self.find_lock()?;
+        let beside_lock = lock.with_file_name("Cargo.toml");
+        cargo::watch(&beside_lock);
+        let (crates, patches) = (
+            dependencies.keys().map(|name| name.replace('-', "_")).collect(),
+            patches(&Manifest::read(&beside_lock)?),
+        );
+        let manifest = format!(
+            "package = {{ name = \"warpsmith-dependencies\", edition = \"2024\" }}\nlib.path = \"lib.rs\"\nworkspace = {{}}\n\
+             dependencies = {}\npatch = {patches}\n",
+            Value::Table(dependencies)
+        );
+        Ok(Some(Wanted { crates, manifest, lock }))
+    }
+
+    /// The dependency with the features that this package asks of it, less those that need `std`.
+    fn dependency(&self, name: &str, workspace: Option<&Manifest>) -> Result<Option<Value>, String> {
+        cargo::watch(Path::new("Cargo.toml"));
+        let unknown =
+            || format!("`.device_dependency({name:?})` needs `{name}` under [dependencies] in Cargo.toml");
+        let mut table = self.own.dependency(&["dependencies", name]).ok_or_else(unknown)?;
+        let mut features = Value::Table(table.clone()).list(&["features"]).to_vec();
+        let is_optional = table.remove("optional") == Some(Value::Flag(true));
+        if table.remove("workspace").is_some() {
+            let inherited = workspace
+                .and_then(|w| w.dependency(&["workspace", "dependencies", name]))
+                .ok_or_else(unknown)?;
+            features.extend_from_slice(Value::Table(inherited.clone()).list(&["features"]));
+            table = inherited.into_iter().chain(table).collect();
+        }
+
+        let mut is_on = !is_optional || self.features.iter().any(|feature| feature == name);
+        let implied = self.features.iter().flat_map(|feature| self.own.content.list(&["features", feature]));
+        for entry in implied.filter_map(|entry| entry.text(&[])) {
+            let (dependency, feature) = entry.trim_start_matches("dep:").split_once('/').unzip();
+            is_on |= entry.strip_prefix("dep:") == Some(name) || dependency == Some(name);
+            features.extend(
+                feature
+                    .filter(|_| dependency.map(|d| d.trim_end_matches('?')) == Some(name))
+                    .map(|f| Value::Text(f.into())),
+            );
+        }
+        features.retain(|feature| !matches!(feature.text(&[]), Some("std" | "alloc")));
+        table.insert("features".into(), Value::List(features));
+        Ok(is_on.then_some(Value::Table(table)))
+    }
+
+    /// The lock file of the build that is running, which for a library is that of the program that uses it.
+    fn find_lock(&self) -> Result<PathBuf, String> {
+        let name = self.own.content.text(&["package", "name"]);
+        let starts =
+            [cargo::out_dir(), cargo::unwatched_env("PWD").map(PathBuf::from), Some(self.own.folder.clone())];
+        let mut locks = starts
+            .iter()
+            .flatten()
+            .flat_map(|start| start.ancestors())
+            .map(|folder| folder.join("Cargo.lock"));
+        let has_us = |lock: &PathBuf| {
+            Manifest::read(lock)
+                .is_ok_and(|lock| lock.content.list(&["package"]).iter().any(|p| p.text(&["name"]) == name))
+        };
+        locks
+            .find(has_us)
+            .ok_or("a device dependency needs this build's Cargo.lock. Run Cargo from its workspace".into())
+    }
+}
+
+fn patches(root: &Manifest) -> Value {
+    let patch = |source: &str| {
+        let entry =
+            |name: &str| Some((name.to_owned(), Value::Table(root.dependency(&["patch", source, name])?)));
+        (
+            source.to_owned(),
+            Value::Table(root.content.keys(&["patch", source]).into_iter().filter_map(entry).collect()),
+        )
+    };
+    Value::Table(root.content.keys(&["patch"]).into_iter().map(patch).collect())
 }
 
 pub fn check_is_module(file: &Path) -> Result<(), String> {
@@ -33,31 +155,4 @@ pub fn check_is_module(file: &Path) -> Result<(), String> {
         ));
     }
     Ok(())
-}
-
-/// Cargo does not tell a build script the edition, so this reads it from the manifests.
-fn edition(root: &Path) -> Result<String, String> {
-    let own = root.join("Cargo.toml");
-    if lookup(&own, &["package", "edition", "workspace"])?.is_none() {
-        return Ok(lookup(&own, &["package", "edition"])?.unwrap_or("2015".into()));
-    }
-    let named = lookup(&own, &["package", "workspace"])?.map(|folder| root.join(folder));
-    let manifests =
-        named.iter().map(|folder| &**folder).chain(root.ancestors()).map(|f| f.join("Cargo.toml"));
-    for manifest in manifests.filter(|manifest| manifest.is_file()) {
-        if let Some(edition) = lookup(&manifest, &["workspace", "package", "edition"])? {
-            return Ok(edition);
-        }
-    }
-    Err(format!("{} inherits its edition, but no workspace above it has one", own.display()))
-}
-
-/// The value at `keys`: its text if it is a string, and otherwise empty.
-fn lookup(manifest: &Path, keys: &[&str]) -> Result<Option<String>, String> {
-    let text = std::fs::read_to_string(manifest).cannot("read", manifest)?;
-    let table =
-        DeTable::parse(&text).map_err(|error| format!("cannot read {}: {error}", manifest.display()))?;
-    let root = DeValue::Table(table.into_inner());
-    let value = keys.iter().try_fold(&root, |value, key| Some(value.get(*key)?.get_ref()));
-    Ok(value.map(|value| value.as_str().unwrap_or_default().into()))
 }

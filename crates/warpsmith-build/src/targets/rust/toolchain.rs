@@ -19,20 +19,23 @@ pub struct Toolchain {
 }
 
 /// Nothing of the host build's profile, `RUSTFLAGS` or wrappers reaches the GPU build, so each gives the same code.
-const FLAGS: [&str; 12] = [
-    "--target=nvptx64-nvidia-cuda",
+pub const CODE_FLAGS: [&str; 7] = [
     // Crates must agree on the processor, and the default differs between releases. The link stage sets the real one.
     "-Ctarget-cpu=sm_70",
-    "--crate-type=rlib",
     "-Copt-level=3",
     "-Cpanic=abort",
     "-Ccodegen-units=1",
-    "-Cembed-bitcode=no",
     "-Csymbol-mangling-version=v0",
     // It would copy barriers before the link stage can protect them.
     "-Zmir-enable-passes=-JumpThreading",
     "--cfg=warpsmith_gpu",
-    // The host build shows the same warnings.
+];
+
+/// For running rustc without Cargo. The host build shows the same warnings.
+const OWN_FLAGS: [&str; 5] = [
+    "--target=nvptx64-nvidia-cuda",
+    "--crate-type=rlib",
+    "-Cembed-bitcode=no",
     "--cap-lints=allow",
     "--color=never",
 ];
@@ -50,7 +53,8 @@ impl Toolchain {
         let key = Key::new("rustc")
             .with(&version)
             .with(llvm_name)
-            .with_all(FLAGS)
+            .with_all(CODE_FLAGS)
+            .with_all(OWN_FLAGS)
             .with_file(&library.join("core/src/lib.rs"));
         Ok(Self { release: field("release: ").into(), rustc, llvm, library, key })
     }
@@ -58,7 +62,11 @@ impl Toolchain {
     /// rustc for the GPU, writing to `out_dir`.
     pub fn command(&self, crate_name: &str, sysroot: &Path, out_dir: &Path) -> Command {
         let mut command = Command::new(&self.rustc);
-        command.env("RUSTC_BOOTSTRAP", "1").args(FLAGS).arg(format!("--crate-name={crate_name}"));
+        command
+            .env("RUSTC_BOOTSTRAP", "1")
+            .args(CODE_FLAGS)
+            .args(OWN_FLAGS)
+            .arg(format!("--crate-name={crate_name}"));
         command.arg("--sysroot").arg(sysroot).arg("--out-dir").arg(out_dir);
         command
     }

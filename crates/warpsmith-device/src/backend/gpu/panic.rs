@@ -60,6 +60,12 @@ fn expect_failed(message: &str) -> ! {
     report_at(Location::caller(), message, [0; 3])
 }
 
+#[unsafe(export_name = "warpsmith.clamp_failed")]
+#[track_caller]
+fn clamp_failed() -> ! {
+    fail("`clamp` was given a min above its max, or NaN for either", [0; 3])
+}
+
 /// Panics at the caller's line. `values` fill the placeholders of `message`.
 #[inline(always)]
 #[track_caller]
