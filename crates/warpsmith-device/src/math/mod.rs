@@ -1,43 +1,37 @@
-//! The methods of `f32` and `f64` that `core` lacks.
+//! Floating-point math for kernels. `docs/math.md` has the error bounds in one table.
+//!
+//! Each algorithm is written once, for `f32` and `f64`, on top of the few instructions in `hardware`. The CPU has
+//! a stand-in for each instruction, so it runs and tests the same algorithms.
 
-/// Gives floats, in a kernel, methods that otherwise need `std`.
-///
-/// These are correctly rounded, so a GPU and the CPU agree bit for bit.
-pub trait Float: Copy + crate::memory::Sealed {
-    /// `self * a + b` with one rounding. Rust never fuses the two operations by itself.
-    fn mul_add(self, a: Self, b: Self) -> Self;
-    /// The square root.
-    fn sqrt(self) -> Self;
-    /// The largest integer that is not above `self`.
-    fn floor(self) -> Self;
-    /// The smallest integer that is not below `self`.
-    fn ceil(self) -> Self;
-    /// The integer part.
-    fn trunc(self) -> Self;
-    /// The nearest integer, with halves going to the even one.
-    fn round_ties_even(self) -> Self;
+mod basic;
+mod error_function;
+mod exp;
+pub mod fast;
+mod float;
+#[cfg(any(warpsmith_gpu, feature = "half"))]
+mod half;
+mod hardware;
+mod hyperbolic;
+mod inverse_trig;
+mod log;
+mod polynomials;
+mod power;
+mod real;
+mod trig;
+mod wide;
+
+pub use self::float::Float;
+#[cfg(any(warpsmith_gpu, feature = "half"))]
+pub use self::half::{bf16, bf16x2, f16, f16x2};
+
+/// [`Float::erf`], without the warning that `x.erf()` draws while `std` has an unstable method of that name.
+#[inline]
+pub fn erf<T: Float>(x: T) -> T {
+    x.erf()
 }
 
-macro_rules! float {
-    ($type:ident) => {
-        float!($type: mul_add(a, b) sqrt() floor() ceil() trunc() round_ties_even());
-    };
-    ($type:ident: $($method:ident($($argument:ident),*))*) => {
-        impl Float for $type {$(
-            #[inline(always)]
-            fn $method(self, $($argument: Self),*) -> Self {
-                #[cfg(warpsmith_gpu)]
-                unsafe extern "C" {
-                    #[link_name = concat!("warpsmith.", stringify!($method), ".", stringify!($type))]
-                    safe fn $method(x: $type, $($argument: $type),*) -> $type;
-                }
-                #[cfg(not(warpsmith_gpu))]
-                let $method = $type::$method;
-                $method(self, $($argument),*)
-            }
-        )*}
-    };
+/// [`Float::erfc`], without the warning that `x.erfc()` draws while `std` has an unstable method of that name.
+#[inline]
+pub fn erfc<T: Float>(x: T) -> T {
+    x.erfc()
 }
-
-float!(f32);
-float!(f64);

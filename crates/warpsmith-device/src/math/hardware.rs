@@ -1,0 +1,81 @@
+//! The instructions that the algorithms rest on, and their stand-ins on the CPU.
+
+/// Defines functions that are `warpsmith.NAME.TYPE` of the link stage on a GPU, and have these bodies on the CPU.
+macro_rules! instructions {
+    ($type:ident: $($(#[$doc:meta])* fn $name:ident($($argument:ident),*) $body:block)*) => {$(
+        $(#[$doc])*
+        #[cfg(not(warpsmith_gpu))]
+        #[inline(always)]
+        pub fn $name($($argument: $type),*) -> $type $body
+
+        #[cfg(warpsmith_gpu)]
+        unsafe extern "C" {
+            #[link_name = concat!("warpsmith.", stringify!($name), ".", stringify!($type))]
+            pub safe fn $name($($argument: $type),*) -> $type;
+        }
+    )*};
+}
+
+macro_rules! correctly_rounded {
+    ($type:ident) => {
+        instructions! { $type:
+            fn mul_add(x, a, b) { x.mul_add(a, b) }
+            fn sqrt(x) { x.sqrt() }
+            fn floor(x) { x.floor() }
+            fn ceil(x) { x.ceil() }
+            fn trunc(x) { x.trunc() }
+            fn round_ties_even(x) { x.round_ties_even() }
+        }
+    };
+}
+
+/// `f32`. The estimates are good to an ulp or two, and take subnormal arguments and results for zero.
+pub mod single {
+    correctly_rounded!(f32);
+
+    instructions! { f32:
+        /// `x * a + b`, clamped to lie from 0 to 1. NaN gives 0.
+        fn saturating_mul_add(x, a, b) { Some(x.mul_add(a, b)).filter(|&sum| sum > 0.0).map_or(0.0, |sum| sum.min(1.0)) }
+        fn estimate_exp2(x) { flush(x.exp2()) }
+        /// Near 1 the error is absolute.
+        fn estimate_log2(x) { flush(x).log2() }
+        fn estimate_recip(x) { flush(flush(x).recip()) }
+        fn estimate_sqrt(x) { flush(x).sqrt() }
+        fn estimate_rsqrt(x) { f64::from(flush(x)).sqrt().recip() as f32 }
+        /// The error is absolute, and grows with the argument.
+        fn estimate_sin(x) { flush(x).sin() }
+        /// The error is absolute, and grows with the argument.
+        fn estimate_cos(x) { x.cos() }
+        /// Good to 11 bits. It needs `is_at_least(75)`.
+        fn estimate_tanh(x) { x.tanh() }
+    }
+
+    #[cfg(not(warpsmith_gpu))]
+    #[inline(always)]
+    fn flush(x: f32) -> f32 {
+        if x.abs() < f32::MIN_POSITIVE { 0.0f32.copysign(x) } else { x }
+    }
+}
+
+/// `f64`.
+pub mod double {
+    correctly_rounded!(f64);
+
+    instructions! { f64:
+        /// Good to 19 bits, for a normal argument and result.
+        fn estimate_recip(x) { f64::from_bits(x.recip().to_bits() >> 32 << 32) }
+    }
+}
+
+/// Whether the code is being compiled for `sm_NUMBER` or later. The CPU is not.
+#[inline(always)]
+pub fn is_at_least(number: u32) -> bool {
+    #[cfg(warpsmith_gpu)]
+    unsafe extern "C" {
+        #[link_name = "warpsmith.math_generation"]
+        safe fn generation() -> u32;
+    }
+    #[cfg(not(warpsmith_gpu))]
+    let generation = || 0;
+    generation() >= number
+}
