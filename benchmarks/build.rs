@@ -51,5 +51,10 @@ impl ComputeTarget for Nvcc {
 }
 
 fn main() {
-    Build::new().rust("src/kernels.rs").target(Nvcc(PtxasTarget::new())).dir("twins").compile();
+    Build::new()
+        .rust("src/kernels.rs")
+        .rust("src/math_kernels.rs")
+        .target(Nvcc(PtxasTarget::new()))
+        .dir("twins")
+        .compile();
 }

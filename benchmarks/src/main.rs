@@ -1,10 +1,12 @@
 //! Measures Warpsmith beside its peers, and checks every result.
 //!
-//! The arguments name the parts to run: `gpu`, `cpu` or both, which is the default.
+//! The arguments name the parts to run: `cpu`, `gpu` and `math`. The default is all of them.
 
 mod cpu;
 mod gpu;
 mod kernels;
+mod math;
+mod math_kernels;
 mod timing;
 
 warpsmith::include_kernels!();
@@ -14,13 +16,14 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 fn main() -> Result {
     let mut parts: Vec<_> = std::env::args().skip(1).collect();
     if parts.is_empty() {
-        parts = vec!["cpu".into(), "gpu".into()];
+        parts = vec!["cpu".into(), "gpu".into(), "math".into()];
     }
     for part in parts {
         match &*part {
             "cpu" => cpu::run()?,
             "gpu" => gpu::run()?,
-            _ => return Err(format!("there is no part `{part}`: name `cpu` or `gpu`").into()),
+            "math" => math::run()?,
+            _ => return Err(format!("there is no part `{part}`: name `cpu`, `gpu` or `math`").into()),
         }
     }
     Ok(())

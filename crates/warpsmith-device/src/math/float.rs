@@ -129,7 +129,7 @@ pub trait Float:
     fn log(self, base: Self) -> Self;
     /// The logarithm to base 2, within 1 ulp.
     fn log2(self) -> Self;
-    /// The logarithm to base 10, within 1 ulp for `f32` and 2 for `f64`.
+    /// The logarithm to base 10, within 2 ulps.
     fn log10(self) -> Self;
     /// `(1 + self).ln()`, within 2 ulps.
     fn ln_1p(self) -> Self;

@@ -25,7 +25,7 @@ fn reduce<T: Real>(x: T) -> (T, i32) {
     }
     // π/2 in three parts. All are positive, which keeps the sign of a zero.
     let (steps, quadrant) = x.times_to_integer(constant(FRAC_2_PI));
-    let r = steps.mul_add(-either::<T>(1.5707963, FRAC_PI_2), x);
+    let r = steps.mul_add(-either::<T>((FRAC_PI_2 as f32).next_down(), FRAC_PI_2), x);
     let r = steps.mul_add(-either::<T>(7.5497894e-8, 6.123233995736765e-17), r);
     (steps.mul_add(-either::<T>(5.390303e-15, 1.082856673921914e-32), r), quadrant)
 }
