@@ -37,25 +37,36 @@ impl<T: Real> Exponential<T> {
         Self { k, fraction: r.high + (sum * sum).mul_add(EXP.at(sum), r.low) }
     }
 
-    /// The value, of which `ln` is roughly the logarithm. If that is far out of range, `self` may be anything.
+    /// The value, of which `ln` is roughly the logarithm.
     #[inline(always)]
     pub fn value(self, ln: T) -> T {
-        let significand = T::ONE + self.fraction;
-        if ln.abs() < either(86.0, 707.0) {
-            significand.add_to_exponent(self.k)
-        } else if ln.abs() < either(110.0, 760.0) {
-            significand.scale(self.k)
-        } else if ln < T::ZERO {
-            T::ZERO
-        } else {
-            ln + T::INFINITY
-        }
+        assemble(T::ONE + self.fraction, self.k, ln)
+    }
+}
+
+/// `significand * 2^k`, of which `ln` is roughly the logarithm. If that is far out of range, they may be anything.
+#[inline(always)]
+fn assemble<T: Real>(significand: T, k: i32, ln: T) -> T {
+    if ln.is_smaller_than(either(86.0, 707.0)) {
+        significand.add_to_exponent(k)
+    } else if ln.is_smaller_than(either(110.0, 760.0)) {
+        significand.scale(k)
+    } else if ln < T::ZERO {
+        T::ZERO
+    } else {
+        ln + T::INFINITY
     }
 }
 
 #[inline]
 pub fn exp<T: Real>(x: T) -> T {
-    if T::IS_F32 { T::from_f32(exp_on_hardware(x.to_f32())) } else { Exponential::of(x).value(x) }
+    if T::IS_F32 {
+        return T::from_f32(exp_on_hardware(x.to_f32()));
+    }
+    // This is three operations shorter than an `Exponential`, whose care over small fractions is not needed here.
+    let ((steps, k), ln_2) = (x.times_to_integer(LOG2_E.to().high), LN_2.to::<T>());
+    let r = steps.mul_add(-ln_2.low, steps.mul_add(-ln_2.high, x));
+    assemble(r.mul_add(r.mul_add(EXP.at(r), T::ONE), T::ONE), k, x)
 }
 
 /// `2^k * 2^(x log2(e) - k)`, where `2^k` is the nearest normal power of two.

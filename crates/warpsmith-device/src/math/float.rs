@@ -161,7 +161,7 @@ pub trait Float:
     fn asinh(self) -> Self;
     /// The inverse hyperbolic cosine, within 3 ulps. `std`'s is worse below 1.25, and overflows above `MAX / 2`.
     fn acosh(self) -> Self;
-    /// The inverse hyperbolic tangent, within 3 ulps. `std`'s is worse below -0.5.
+    /// The inverse hyperbolic tangent, within 3 ulps. `std`'s is worse below -0.25.
     fn atanh(self) -> Self;
 
     /// The error function, within 2 ulps. On a plain `f32` or `f64`, write [`erf(x)`](super::erf()).

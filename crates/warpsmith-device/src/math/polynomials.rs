@@ -8,7 +8,7 @@ use super::real::Real;
 /// Coefficients from the constant term up.
 pub struct Polynomial {
     single: &'static [f32],
-    double: &'static [f64],
+    pub double: &'static [f64],
 }
 
 impl Polynomial {

@@ -26,6 +26,13 @@ pub trait Real: Float {
         (self.high_word() >> Self::EXPONENT_SHIFT) - Self::BIAS
     }
 
+    /// `|self| < limit`, where the low word of an `f64` limit is zero. It spares the slower `f64` unit.
+    #[inline(always)]
+    fn is_smaller_than(self, limit: Self) -> bool {
+        // High words are ordered as `f32` too, and NaN stays NaN.
+        f32::from_bits(self.high_word() as u32).abs() < f32::from_bits(limit.high_word() as u32)
+    }
+
     /// `self * 2^k`, where both `self` and the result are normal.
     #[inline(always)]
     fn add_to_exponent(self, k: i32) -> Self {

@@ -85,14 +85,39 @@ pub fn sin_cos<T: Real>(x: T) -> (T, T) {
     (turn(pair, quadrant), turn(pair, quadrant.wrapping_add(1)))
 }
 
+/// The polynomials of `near_zero` for `f64`, each with its constant term, aligned for wide loads.
+#[repr(align(16))]
+struct Rows([[f64; 8]; 2]);
+
+static ROWS: Rows = {
+    let mut rows = [[0.0; 8], [1.0; 8]];
+    rows[0].split_at_mut(1).1.split_at_mut(6).0.copy_from_slice(SIN.double);
+    rows[1].split_at_mut(1).1.copy_from_slice(COS.double);
+    Rows(rows)
+};
+
+/// The sine of `x + right_angles * π/2`.
+#[inline(always)]
+fn shifted_sin<T: Real>(x: T, right_angles: i32) -> T {
+    let (r, quadrant) = reduce(x);
+    let quadrant = quadrant.wrapping_add(right_angles);
+    if T::IS_F32 {
+        return turn(near_zero(r), quadrant);
+    }
+    // In `f64`, loading one polynomial costs less than evaluating both. The bits are the same.
+    let (square, [rest @ .., last]) = (r * r, &ROWS.0[quadrant as usize & 1]);
+    let sum = rest.iter().rfold(constant::<T>(*last), |sum, &term| sum.mul_add(square, constant(term)));
+    turn((r.mul_add(sum, r), sum), quadrant)
+}
+
 #[inline]
 pub fn sin<T: Real>(x: T) -> T {
-    sin_cos(x).0
+    shifted_sin(x, 0)
 }
 
 #[inline]
 pub fn cos<T: Real>(x: T) -> T {
-    sin_cos(x).1
+    shifted_sin(x, 1)
 }
 
 #[inline]

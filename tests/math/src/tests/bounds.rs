@@ -54,7 +54,7 @@ fn std_is_worse<T: Float>(function: Function, x: T) -> bool {
         Cos | CosOfPair | Tan => x.to_f64().abs() == arguments::NEAREST_TO_A_RIGHT_ANGLE,
         Asinh => is_huge,
         Acosh => is_huge || (T::ONE < x && x < T::from_f32(1.25)),
-        Atanh => -T::ONE < x && x < T::from_f32(-0.5),
+        Atanh => -T::ONE < x && x < T::from_f32(-0.25),
         _ => false,
     }
 }

@@ -14,7 +14,7 @@ macro_rules! instruction {
 use instruction;
 
 #[path = "../../../../../crates/warpsmith-device/src/math/half/twins.rs"]
-#[allow(dead_code, clippy::extra_unused_lifetimes, clippy::upper_case_acronyms)]
+#[allow(dead_code, unused_imports, non_camel_case_types, reason = "the GPU build is not linted")]
 mod source;
 
 crate::kernels::halves::api!(f16_api, source::f16);
