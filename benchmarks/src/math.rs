@@ -78,8 +78,9 @@ fn measure<T: Float>(
         let (sum, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
         (sum, size * 256.0 * T::EPSILON.to_f64())
     }));
+    let poison = vec![[T::NAN; 4]; THREADS];
     for side in SIDES {
-        sums.copy_from(&vec![[T::NAN; 4]; THREADS])?;
+        sums.copy_from(&poison)?;
         launch(side, &mut sums)?;
         for (got, &(sum, tolerance)) in sums.to_vec()?.as_flattened().iter().zip(expected.iter().cycle()) {
             if got.is_nan() || (got.to_f64() - sum).abs() > tolerance {

@@ -35,7 +35,10 @@ pub mod single {
 
     instructions! { f32:
         /// `x * a + b`, clamped to lie from 0 to 1. NaN gives 0.
-        fn saturating_mul_add(x, a, b) { Some(x.mul_add(a, b)).filter(|&sum| sum > 0.0).map_or(0.0, |sum| sum.min(1.0)) }
+        fn saturating_mul_add(x, a, b) {
+            let sum = x.mul_add(a, b);
+            if sum > 0.0 { sum.min(1.0) } else { 0.0 }
+        }
         fn estimate_exp2(x) { flush(x.exp2()) }
         /// Near 1 the error is absolute.
         fn estimate_log2(x) { flush(x).log2() }

@@ -41,8 +41,8 @@ macro_rules! api {
                 widened(a.to_f64()), widened(a.to_f32_const().into()), widened(a.to_f64_const()),
                 widened(f32::from(a).into()), widened(a.into()), H::RADIX.into(), H::DIGITS.into(),
                 H::MANTISSA_DIGITS.into(), H::MIN_EXP as u64, H::MAX_EXP as u64, H::MIN_10_EXP as u64,
-                H::MAX_10_EXP as u64, size_of::<H>() as u64, align_of::<H>() as u64, u16::from_ne_bytes(a.to_ne_bytes()).into(),
-                u16::from_le_bytes(a.to_be_bytes()).into(),
+                H::MAX_10_EXP as u64, size_of::<H>() as u64, align_of::<H>() as u64,
+                u16::from_ne_bytes(a.to_ne_bytes()).into(), u16::from_le_bytes(a.to_be_bytes()).into(),
             ];
             [values.map(bits), core::array::from_fn(|i| bits(constants[i % constants.len()])), facts]
         }

@@ -74,20 +74,14 @@ fn arguments_for<T: Float>(function: Function) -> Vec<[T; 2]> {
     pairs
 }
 
-type Evaluate<T> = fn(&GpuBackend, Launch, usize, &Buffer<[T; 2]>, &mut Buffer<[T; 2]>) -> Result<()>;
+type Evaluate<T> = fn(&GpuBackend, usize, &Buffer<[T; 2]>, &mut Buffer<[T; 2]>) -> Result<()>;
 
 fn check<T: Float>(evaluate: Evaluate<T>, precision: usize) -> Result<()> {
     let (gpu, mut failures) = (gpu(), Vec::new());
     for &function in Function::ALL {
         let arguments = arguments_for::<T>(function);
         let mut results = gpu.zeros(arguments.len())?;
-        evaluate(
-            &gpu,
-            Launch::over(arguments.len()),
-            function as usize,
-            &gpu.upload(&arguments)?,
-            &mut results,
-        )?;
+        evaluate(&gpu, function as usize, &gpu.upload(&arguments)?, &mut results)?;
         let mut worst = [(0.0, [T::ZERO; 3]); 2];
         for (&[x, y], results) in arguments.iter().zip(results.to_vec()?) {
             let fixed = convention(function, x.to_f64(), y.to_f64());
@@ -123,12 +117,12 @@ fn check<T: Float>(evaluate: Evaluate<T>, precision: usize) -> Result<()> {
 
 #[test]
 fn f32_keeps_its_bounds() -> Result<()> {
-    check::<f32>(|gpu, launch, function, x, y| evaluate_32(gpu, launch, function, x, y), 0)
+    check::<f32>(|gpu, function, x, y| evaluate_32(gpu, Launch::over(x.len()), function, x, y), 0)
 }
 
 #[test]
 fn f64_keeps_its_bounds() -> Result<()> {
-    check::<f64>(|gpu, launch, function, x, y| evaluate_64(gpu, launch, function, x, y), 1)
+    check::<f64>(|gpu, function, x, y| evaluate_64(gpu, Launch::over(x.len()), function, x, y), 1)
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn minimum<T: Float>(a: T, b: T) -> T {
 
 macro_rules! pair {
     ($pair:ident of $lane:ident, fuses_from: $generation:literal) => {
-        #[doc = concat!("Two [`", stringify!($lane), "`](struct@", stringify!($lane), ") that a GPU works on with one instruction.")]
+        #[doc = concat!("Two `", stringify!($lane), "` that a GPU works on with one instruction.")]
         ///
         /// It has the layout of an array of the two, aligned to 4 bytes. Every operation works on each lane alone, and
         /// gives the same bits on a GPU and on the CPU, but for the payload of a NaN.
