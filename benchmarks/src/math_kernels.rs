@@ -28,7 +28,7 @@ macro_rules! weighted_sums {
 
 weighted_sums!(exp_sums: exp, ln_sums: ln, sin_sums: sin, tanh_sums: tanh);
 
-/// nvcc fuses the last multiplication of `expf` with this addition, which Rust does not allow.
+/// nvcc fuses the last multiplication of `expf` with this addition, which Rust does not.
 #[kernel]
 pub fn plain_exp_sums(starts: &[[f32; 4]], sums: Each<[f32; 4]>, step: f32, count: u32) {
     run(starts, sums, step, count, |x, sum| sum + x.exp());

@@ -5,7 +5,7 @@
 
 use core::f32::consts::{LN_2, LOG2_E};
 
-use super::hardware::{is_at_least, single};
+use super::hardware::single;
 
 /// e to the power `x`, within `3 + 1.25 |x|` ulps.
 #[inline(always)]
@@ -48,7 +48,7 @@ pub fn cos(x: f32) -> f32 {
 /// Code for an architecture before sm_75, which lacks the instruction, uses the precise form.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    if is_at_least(75) { single::estimate_tanh(x) } else { super::hyperbolic::tanh(x) }
+    if crate::has_arch!("sm_75") { single::estimate_tanh(x) } else { super::hyperbolic::tanh(x) }
 }
 
 /// The square root, within 2 ulps.

@@ -49,7 +49,7 @@ pub mod single {
         fn estimate_sin(x) { flush(x).sin() }
         /// The error is absolute, and grows with the argument.
         fn estimate_cos(x) { x.cos() }
-        /// Good to 11 bits. It needs `is_at_least(75)`.
+        /// Good to 11 bits. It needs sm_75.
         fn estimate_tanh(x) { x.tanh() }
     }
 
@@ -68,17 +68,4 @@ pub mod double {
         /// Good to 19 bits, for a normal argument and result.
         fn estimate_recip(x) { f64::from_bits(x.recip().to_bits() >> 32 << 32) }
     }
-}
-
-/// Whether the code is being compiled for `sm_NUMBER` or later. The CPU is not.
-#[inline(always)]
-pub fn is_at_least(number: u32) -> bool {
-    #[cfg(warpsmith_gpu)]
-    unsafe extern "C" {
-        #[link_name = "warpsmith.math_generation"]
-        safe fn generation() -> u32;
-    }
-    #[cfg(not(warpsmith_gpu))]
-    let generation = || 0;
-    generation() >= number
 }

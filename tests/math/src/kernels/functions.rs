@@ -13,7 +13,8 @@ macro_rules! functions {
                 match self { $(Self::$name => $bounds),* }
             }
 
-            /// Warpsmith's algorithm, on every driver.
+            /// Warpsmith's algorithm, on every driver. It is inlined so that a kernel's options reach it.
+            #[inline(always)]
             pub fn generic<T: Float>(self, $x: T, $y: T) -> T {
                 match self { $(Self::$name => $value),* }
             }
@@ -79,3 +80,9 @@ macro_rules! evaluate {
 
 evaluate!(evaluate_32, f32, on_f32);
 evaluate!(evaluate_64, f64, on_f64);
+
+#[kernel(for T in [f32, f64], fma)]
+pub fn evaluate_fused<T: Float>(function: usize, arguments: &[[T; 2]], results: Each<T>) {
+    let function = Function::ALL[function];
+    results.for_each(|(i, result)| *result = function.generic(arguments[i][0], arguments[i][1]));
+}

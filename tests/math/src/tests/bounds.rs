@@ -7,7 +7,7 @@ use warpsmith::{Buffer, GpuBackend, Launch, Result};
 use super::big::{Big, ONE, big};
 use super::{EFFORT, arguments, bits, gpu, reference};
 use crate::kernels::functions::Function::{self, *};
-use crate::kernels::functions::{evaluate_32, evaluate_64};
+use crate::kernels::functions::{evaluate_32, evaluate_64, evaluate_fused};
 
 /// The distance in ulps. Infinity counts as the first value past the finite ones, and a wrong sign as infinite.
 pub fn ulps<T: Float>(got: T, truth: Big) -> f64 {
@@ -123,6 +123,28 @@ fn f32_keeps_its_bounds() -> Result<()> {
 #[test]
 fn f64_keeps_its_bounds() -> Result<()> {
     check::<f64>(|gpu, function, x, y| evaluate_64(gpu, Launch::over(x.len()), function, x, y), 1)
+}
+
+#[test]
+fn a_kernel_that_fuses_gets_the_same_bits() -> Result<()> {
+    let gpu = gpu();
+    macro_rules! compare {
+        ($type:ty, $plain:ident) => {
+            for &function in Function::ALL {
+                let arguments = gpu.upload(&arguments::pairs::<$type>(5000, &mut Rng::with_seed(8)))?;
+                let (mut plain, mut fused) = (gpu.zeros(arguments.len())?, gpu.zeros(arguments.len())?);
+                let shape = Launch::over(arguments.len());
+                $plain(&gpu, shape, function as usize, &arguments, &mut plain)?;
+                evaluate_fused::<$type>(&gpu, shape, function as usize, &arguments, &mut fused)?;
+                for ([plain, _], fused) in plain.to_vec()?.into_iter().zip(fused.to_vec()?) {
+                    assert_eq!(bits(fused), bits(plain), "{function:?} gave {fused}, not {plain}");
+                }
+            }
+        };
+    }
+    compare!(f32, evaluate_32);
+    compare!(f64, evaluate_64);
+    Ok(())
 }
 
 #[test]

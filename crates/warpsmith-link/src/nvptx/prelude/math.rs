@@ -2,18 +2,7 @@
 
 use super::Prelude;
 
-/// LLVM folds the query to ten times the number of the architecture, before any other pass of its pipeline.
-const GENERATION: &str = r#"
-@warpsmith.math_query = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
-define i32 @warpsmith.math_generation() #0 {
-  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @warpsmith.math_query to ptr))
-  %number = udiv i32 %arch, 10
-  ret i32 %number
-}
-"#;
-
 pub fn add(prelude: &mut Prelude) {
-    prelude.0 += GENERATION;
     correctly_rounded(prelude);
     estimates(prelude);
     for (rust, ty) in [("f16", "half"), ("bf16", "bfloat")] {
