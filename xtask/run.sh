@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the bundle's tests or benchmarks. It needs an NVIDIA GPU with its driver, and nothing else.
+# Runs the bundle's tests or benchmarks. It needs an NVIDIA GPU with its driver, and for `sanitize` the CUDA toolkit.
 set -eu
 cd "$(dirname "$0")"
 
@@ -22,8 +22,17 @@ test_all() {
     echo "All passed, and the demo gave the same bytes on the GPU and the CPU."
 }
 
+# Tests provoke failing driver calls on purpose, so those are not reported.
+sanitize() {
+    for suite in tests/*-cubin; do
+        echo "== $suite under compute-sanitizer"
+        WARPSMITH_DEVICE=cuda compute-sanitizer --error-exitcode 1 --report-api-errors no "$@" "$suite" --quiet
+    done
+}
+
 case "${1-}" in
 test) test_all ;;
+sanitize) shift && sanitize "$@" ;;
 bench) shift && ./benchmarks "$@" ;;
-*) echo "usage: run.sh test | run.sh bench [PART]" >&2 && exit 2 ;;
+*) echo "usage: run.sh test | run.sh sanitize [OPTION] | run.sh bench [PART]" >&2 && exit 2 ;;
 esac

@@ -17,8 +17,9 @@ const KERNEL_ID: &str = "warpsmith.kernel_id";
 /// Gives `clamp` a constant message. Its own formats the bounds, which would cost a kernel that merely clamps a stack
 /// frame and some thirty registers. There is one such function for each type, so this runs before linking.
 pub fn simplify_clamps(module: &Module) {
-    let is_clamp_panic = |name: String| name.contains("core::") && name.contains("clamp::do_panic");
-    for function in module.functions().into_iter().filter(|function| is_clamp_panic(function.demangled())) {
+    let is_clamp_panic =
+        |f: &Function| f.name().contains("4core") && f.demangled().contains("clamp::do_panic");
+    for function in module.functions().into_iter().filter(is_clamp_panic) {
         let ours = module.declare("warpsmith.clamp_failed", Type::void(), &[Type::pointer()]);
         for call in function.calls() {
             // The caller's location is the last argument, and the callee the last operand.
