@@ -1,7 +1,11 @@
 #!/bin/sh
 # Runs the bundle's tests or benchmarks. It needs an NVIDIA GPU with its driver, and for `sanitize` the CUDA toolkit.
 set -eu
-cd "$(dirname "$0")"
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cp -R "$(dirname "$0")/." "$scratch"
+cd "$scratch"
+gunzip -r .
 
 test_all() {
     for device in cuda cpu; do
@@ -12,13 +16,11 @@ test_all() {
     done
 
     echo "== the same programs with the GPU, and with it hidden"
-    scratch=$(mktemp -d)
-    trap 'rm -r "$scratch"' EXIT
     WARPSMITH_DEVICE=cuda ./quickstart
     CUDA_VISIBLE_DEVICES='' ./quickstart
-    WARPSMITH_DEVICE=cuda ./image-pipeline --output "$scratch/gpu.png"
-    CUDA_VISIBLE_DEVICES='' ./image-pipeline --output "$scratch/cpu.png"
-    cmp "$scratch/gpu.png" "$scratch/cpu.png"
+    WARPSMITH_DEVICE=cuda ./image-pipeline --output gpu.png
+    CUDA_VISIBLE_DEVICES='' ./image-pipeline --output cpu.png
+    cmp gpu.png cpu.png
     echo "All passed, and the demo gave the same bytes on the GPU and the CPU."
 }
 

@@ -22,7 +22,8 @@ pub fn make() -> Result {
     let _ = fs::remove_dir_all(&bundle);
     let add = |program: &Path, name: String| {
         fs::create_dir_all(bundle.join(&name).with_file_name(""))?;
-        run(workspace.command("strip").arg(program).arg("-o").arg(bundle.join(name)))
+        run(workspace.command("strip").arg(program).arg("-o").arg(bundle.join(&name)))?;
+        run(workspace.command("gzip").arg(bundle.join(name)))
     };
 
     // A debug build with the default PTX, which the driver compiles, and a release build with machine code.
