@@ -73,21 +73,21 @@ impl Scope {
     #[inline(always)]
     pub unsafe fn global<T: Pod>(&self, raw: RawArg) -> Global<'_, T> {
         // SAFETY: the launch holds an exclusive borrow of the buffer.
-        unsafe { View::new(raw.start.cast(), raw.len) }
+        unsafe { View::new(raw.start.cast(), raw.len, self.place.watch()) }
     }
 
     /// `offset` comes from [`shared_offset`].
     #[inline(always)]
     pub unsafe fn shared<T: Pod, const N: usize>(&self, offset: usize) -> Shared<'_, T, N> {
         // SAFETY: the layout gives this array its own aligned part of the block's memory.
-        Shared(unsafe { View::new(backend::shared_base().add(offset).cast(), N) })
+        Shared(unsafe { View::new(backend::shared_base().add(offset).cast(), N, self.place.watch()) })
     }
 
     /// `offset` comes from [`shared_offset`].
     #[inline(always)]
     pub unsafe fn shared_slice<T: Pod>(&self, raw: RawArg, offset: usize) -> SharedSlice<'_, T> {
         // SAFETY: the launch provides `raw.len` elements after the arrays, which end at `offset`.
-        unsafe { View::new(backend::shared_base().add(offset).cast(), raw.len) }
+        unsafe { View::new(backend::shared_base().add(offset).cast(), raw.len, self.place.watch()) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use warpsmith_device::__private::RawArg;
 
+use crate::check;
 use crate::choice::{self, Choice};
 use crate::driver::Driver;
 use crate::kernel::{Loaded, Source};
@@ -40,13 +41,22 @@ impl GpuBackend {
         Ok(Self::with(choice, modules))
     }
 
-    /// Opens `cpu`, `cuda` (the best NVIDIA GPU) or `cuda:N`.
+    /// Opens `cpu`, `cuda` (the best NVIDIA GPU), `cuda:N`, or `check` with any [options](check::Options).
     ///
     /// # Errors
     ///
     /// If that device is missing or cannot run `modules`. There is no fallback.
     pub fn open(device: &str, modules: &[&'static Module]) -> Result<Self> {
         Ok(Self::with(choice::named(device, "GpuBackend::open", modules)?, modules))
+    }
+
+    /// Opens the [checker](check), whatever `WARPSMITH_DEVICE` says.
+    ///
+    /// # Errors
+    ///
+    /// If the warp size is neither 32 nor 64.
+    pub fn checked(options: check::Options, modules: &[&'static Module]) -> Result<Self> {
+        Ok(Self::with(choice::checker(options, "GpuBackend::checked")?, modules))
     }
 
     fn with(Choice { driver, reason }: Choice, modules: &[&'static Module]) -> Self {
@@ -132,11 +142,15 @@ impl GpuBackend {
         {
             return Ok(kernel.clone());
         }
-        let (module, signature, definition) = match source {
-            Source::Rust(definition) => (definition.home.module, definition.signature()?, Some(definition)),
-            Source::Foreign(module, signature) => (module, signature.clone(), None),
+        let (function, signature, definition) = match source {
+            Source::Rust(definition) => {
+                let signature = definition.signature()?;
+                (self.driver().load_rust(definition, &signature)?, signature, Some(definition))
+            }
+            Source::Foreign(module, signature) => {
+                (self.driver().load(module, signature, None)?, signature.clone(), None)
+            }
         };
-        let function = self.driver().load(module, &signature, definition.map(|definition| definition.cpu))?;
         let mut kernels = self.0.kernels.write().unwrap_or_else(PoisonError::into_inner);
         Ok(kernels
             .entry(source.key())

@@ -6,7 +6,9 @@ use std::sync::Once;
 
 use warpsmith_image::select;
 
+use crate::check::Options;
 use crate::driver::Driver;
+use crate::driver::check::Checker;
 use crate::driver::cpu::Cpu;
 use crate::driver::cuda::{self, Cuda, Unavailable};
 use crate::{Error, ErrorKind, Module, Result};
@@ -35,9 +37,13 @@ pub(crate) fn best(modules: &[&'static Module]) -> Choice {
 pub(crate) fn named(name: &str, origin: &str, modules: &[&'static Module]) -> Result<Choice> {
     let refuse =
         |why: &str| Error::new(ErrorKind::NoDevice, format!("{origin} asks for `{name}`, but {why}"));
-    let unknown = || refuse("the devices are `cpu`, `cuda` and `cuda:N`");
+    let unknown = || refuse("the devices are `cpu`, `check`, `cuda` and `cuda:N`");
     let ordinal = match &*name.trim().to_ascii_lowercase() {
         "cpu" => return Ok(Choice { driver: Box::new(Cpu::new()), reason: format!("{origin} asks for it") }),
+        "check" => return checker(Options::new(), origin),
+        other if let Some(options) = other.strip_prefix("check:") => {
+            return checker(Options::parse(options).map_err(|why| refuse(&why))?, origin);
+        }
         "cuda" => None,
         other => {
             Some(other.strip_prefix("cuda:").and_then(|number| number.parse().ok()).ok_or_else(unknown)?)
@@ -45,6 +51,14 @@ pub(crate) fn named(name: &str, origin: &str, modules: &[&'static Module]) -> Re
     };
     let choice = best_cuda(ordinal, modules).map_err(|unavailable| refuse(&unavailable.why))?;
     Ok(Choice { reason: format!("{origin} asks for `{name}`"), ..choice })
+}
+
+/// The checker that `origin` asks for.
+pub(crate) fn checker(options: Options, origin: &str) -> Result<Choice> {
+    let driver = Checker::new(options).map_err(|why| {
+        Error::new(ErrorKind::NoDevice, format!("{origin} asks for `{options}`, but {why}"))
+    })?;
+    Ok(Choice { driver: Box::new(driver), reason: format!("{origin} asks for it") })
 }
 
 fn best_cuda(ordinal: Option<usize>, modules: &[&'static Module]) -> Result<Choice, Unavailable> {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::check::Report;
+
 /// The result of Warpsmith's calls.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,6 +16,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     panic: Option<KernelPanic>,
+    report: Option<Report>,
 }
 
 /// The kinds of [`Error`].
@@ -34,8 +37,14 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A kernel panicked, and its outputs may be partial. The device still works.
     Panic,
-    /// A kernel's threads wait for each other for ever. Only the CPU can tell.
+    /// A kernel's threads wait for each other for ever. Only the CPU can tell, and only the checker of a loop.
     Deadlock,
+    /// The checker found two accesses to one element, one of them a write, that nothing orders.
+    Race,
+    /// The checker found a barrier or a warp operation that not all threads reach.
+    Divergence,
+    /// The checker found a read of shared memory that nothing had written.
+    UnwrittenRead,
     /// A fault destroyed the GPU's context. Nothing on it works until the process restarts.
     DeviceLost,
     /// The driver refused something else.
@@ -63,13 +72,18 @@ pub struct KernelPanic {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), panic: None }))
+        Self(Box::new(Details { kind, message: message.into(), panic: None, report: None }))
     }
 
     /// Says what was being done.
     #[cold]
     pub(crate) fn during(mut self, action: impl fmt::Display) -> Self {
         self.0.message = format!("{action}: {}", self.0.message);
+        self
+    }
+
+    pub(crate) fn with_report(mut self, report: Report) -> Self {
+        self.0.report = Some(report);
         self
     }
 
@@ -82,6 +96,11 @@ impl Error {
     pub fn panic(&self) -> Option<&KernelPanic> {
         self.0.panic.as_ref()
     }
+
+    /// The details, if the checker found a bug.
+    pub fn report(&self) -> Option<&Report> {
+        self.0.report.as_ref()
+    }
 }
 
 impl From<KernelPanic> for Error {
@@ -90,7 +109,7 @@ impl From<KernelPanic> for Error {
         let message = format!(
             "kernel `{kernel}` panicked at {file}:{line}, in thread {thread:?} of block {block:?}: {message}"
         );
-        Self(Box::new(Details { kind: ErrorKind::Panic, message, panic: Some(panic) }))
+        Self(Box::new(Details { kind: ErrorKind::Panic, message, panic: Some(panic), report: None }))
     }
 }
 

@@ -17,6 +17,7 @@
 mod arg;
 mod backend;
 mod buffer;
+pub mod check;
 mod choice;
 mod definition;
 mod driver;

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::{Element, Space, View, Writable, check_range};
-use crate::backend;
+use crate::backend::{self, Watch};
 
 /// Rows of elements of type `E` in the memory `S`. Made by [`View::matrix`].
 pub struct Matrix<'a, E: Element, S: Space> {
@@ -11,6 +11,7 @@ pub struct Matrix<'a, E: Element, S: Space> {
     rows: usize,
     columns: usize,
     stride: usize,
+    watch: Watch,
     memory: PhantomData<(&'a (), S)>,
 }
 
@@ -19,8 +20,14 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     ///
     /// Each of the `rows` rows, `stride` elements apart, meets the contract of [`View::new`].
     #[inline(always)]
-    pub(super) unsafe fn new(start: *mut E::Value, rows: usize, columns: usize, stride: usize) -> Self {
-        Self { start, rows, columns, stride, memory: PhantomData }
+    pub(super) unsafe fn new(
+        start: *mut E::Value,
+        rows: usize,
+        columns: usize,
+        stride: usize,
+        watch: Watch,
+    ) -> Self {
+        Self { start, rows, columns, stride, watch, memory: PhantomData }
     }
 
     /// The number of rows.
@@ -43,7 +50,7 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
             backend::fail("row \0 is out of bounds: there are \0 rows", [row, self.rows, 0]);
         }
         // SAFETY: the row exists, so the contract of `new` covers it.
-        unsafe { View::new(self.start.wrapping_add(row * self.stride), self.columns) }
+        unsafe { View::new(self.start.wrapping_add(row * self.stride), self.columns, self.watch) }
     }
 
     /// Reads one element.
@@ -70,7 +77,7 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
         // An empty tile may start past the end of the memory.
         let start = self.start.wrapping_add(row * self.stride + column);
         // SAFETY: each row of the tile is a part of a row of this matrix.
-        unsafe { Self::new(start, rows, columns, self.stride) }
+        unsafe { Self::new(start, rows, columns, self.stride, self.watch) }
     }
 
     /// The matrix in tiles of `rows` whole rows, from the top, without any rows left over. They need no check.
@@ -85,6 +92,7 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
                     rows,
                     self.columns,
                     self.stride,
+                    self.watch,
                 )
             }
         })
@@ -96,7 +104,15 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     pub fn column_chunks(self, columns: usize) -> impl ExactSizeIterator<Item = Self> {
         (0..self.columns / nonzero(columns)).map(move |chunk| {
             // SAFETY: each row of the tile is a part of a row of this matrix.
-            unsafe { Self::new(self.start.wrapping_add(chunk * columns), self.rows, columns, self.stride) }
+            unsafe {
+                Self::new(
+                    self.start.wrapping_add(chunk * columns),
+                    self.rows,
+                    columns,
+                    self.stride,
+                    self.watch,
+                )
+            }
         })
     }
 }

@@ -6,14 +6,17 @@
 mod atomic;
 mod element;
 mod matrix;
+mod number;
 mod shared;
 mod space;
 mod view;
 
-pub use atomic::Atomic;
+pub use atomic::AtomicRef;
 pub(crate) use element::Sealed;
 pub use element::{Element, Lanes};
 pub use matrix::Matrix;
+pub use number::{Atomic, AtomicInteger};
+pub(crate) use number::{Operation, Request, acquires, releases};
 pub use shared::{Shared, SharedSlice};
 pub(crate) use space::Access;
 pub use space::{InGlobal, InShared, ReadOnly, Space, Writable};

@@ -2,8 +2,11 @@
 
 use core::marker::PhantomData;
 
-use super::{Atomic, Element, InGlobal, Lanes, Matrix, ReadOnly, Space, Writable, check_index, check_range};
-use crate::{Pod, backend};
+use super::{
+    Atomic, AtomicRef, Element, InGlobal, Lanes, Matrix, ReadOnly, Space, Writable, check_index, check_range,
+};
+use crate::backend::{self, Watch};
+use crate::{Ordering, Pod};
 
 /// A kernel parameter: a buffer that every thread may read and write at any index.
 ///
@@ -14,6 +17,7 @@ pub type Global<'a, T> = View<'a, T, InGlobal>;
 pub struct View<'a, E: Element, S: Space> {
     start: *mut E::Value,
     len: usize,
+    watch: Watch,
     memory: PhantomData<(&'a (), S)>,
 }
 
@@ -23,8 +27,8 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     /// `len` elements at `start` lie in `S`, are aligned to `E::ALIGN` and live for `'a`. During `'a`
     /// they are reached only through views of the same scalar type, or if read-only are not written.
     #[inline(always)]
-    pub(crate) unsafe fn new(start: *mut E::Value, len: usize) -> Self {
-        Self { start, len, memory: PhantomData }
+    pub(crate) unsafe fn new(start: *mut E::Value, len: usize, watch: Watch) -> Self {
+        Self { start, len, watch, memory: PhantomData }
     }
 
     /// The number of elements.
@@ -44,7 +48,7 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     #[track_caller]
     pub fn get(self, index: usize) -> E::Value {
         // SAFETY: the element is in bounds, so the contract of `new` covers it.
-        unsafe { backend::load::<E>(S::ACCESS, self.at(index)) }
+        unsafe { self.watch.load::<E>(S::ACCESS, self.at(index)) }
     }
 
     /// The `len` elements from `start`, checked once here.
@@ -55,7 +59,7 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     pub fn part(self, start: usize, len: usize) -> Self {
         check_range(start, len, self.len, "\0 elements from index \0 are out of bounds: the len is \0");
         // SAFETY: the range lies within this view.
-        unsafe { Self::new(self.start.add(start), len) }
+        unsafe { Self::new(self.start.add(start), len, self.watch) }
     }
 
     /// The first `rows * columns` elements as a row-major matrix, checked once here.
@@ -66,7 +70,7 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
             backend::fail("a matrix of \0 by \0 does not fit in \0 elements", [rows, columns, self.len]);
         }
         // SAFETY: every row lies within this view.
-        unsafe { Matrix::new(self.start, rows, columns, columns) }
+        unsafe { Matrix::new(self.start, rows, columns, columns, self.watch) }
     }
 
     #[inline(always)]
@@ -84,11 +88,19 @@ impl<E: Element, S: Writable> View<'_, E, S> {
     #[track_caller]
     pub fn set(self, index: usize, value: E::Value) {
         // SAFETY: the element is in bounds and writable, so the contract of `new` covers it.
-        unsafe { backend::store::<E>(S::ACCESS, self.at(index), value) }
+        unsafe { self.watch.store::<E>(S::ACCESS, self.at(index), value) }
     }
 }
 
-impl<T: Atomic, S: Writable> View<'_, T, S> {
+impl<'a, T: Atomic, S: Writable> View<'a, T, S> {
+    /// The element at `index`, for atomic operations with an ordering and a scope.
+    #[inline(always)]
+    #[track_caller]
+    pub fn atomic(self, index: usize) -> AtomicRef<'a, T, S> {
+        // SAFETY: the element is in bounds.
+        unsafe { AtomicRef::new(self.at(index), self.watch) }
+    }
+
     /// Adds `value` to the element at `index` in one step, and returns what it held before.
     ///
     /// Integers wrap. The operation orders no other access. In an NVIDIA GPU's global memory,
@@ -96,8 +108,7 @@ impl<T: Atomic, S: Writable> View<'_, T, S> {
     #[inline(always)]
     #[track_caller]
     pub fn atomic_add(self, index: usize, value: T) -> T {
-        // SAFETY: the element is in bounds and writable, so the contract of `new` covers it.
-        unsafe { T::add(S::ACCESS, self.at(index), value) }
+        self.atomic(index).fetch_add(value, Ordering::Relaxed)
     }
 }
 
@@ -117,7 +128,7 @@ impl<'a, T: Pod, S: Space> View<'a, T, S> {
             backend::fail(message, [N, align, excess]);
         }
         // SAFETY: the whole vectors lie within this view, and each is aligned like the first.
-        unsafe { View::new(self.start.cast(), self.len / N) }
+        unsafe { View::new(self.start.cast(), self.len / N, self.watch) }
     }
 }
 
@@ -158,6 +169,6 @@ impl<T: Pod> SliceViews<T> for [T] {
     #[inline(always)]
     fn view(&self) -> View<'_, T, ReadOnly> {
         // SAFETY: the borrow keeps the elements alive and unwritten, and the view is read-only.
-        unsafe { View::new(self.as_ptr().cast_mut(), self.len()) }
+        unsafe { View::new(self.as_ptr().cast_mut(), self.len(), Watch::OFF) }
     }
 }

@@ -103,7 +103,7 @@ impl Driver for Cpu {
     }
 }
 
-fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
+pub(super) fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
     let [block, thread] = [failure.block, failure.thread].map(|position| position.map(|n| n as usize));
     let kernel = kernel.name.to_string();
     match failure.fault {
@@ -113,9 +113,15 @@ fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
         Fault::Deadlock => Error::new(
             ErrorKind::Deadlock,
             format!(
-                "kernel `{kernel}` would hang: thread {thread:?} of block {block:?} is in a shuffle, while another lane \
-                 of its warp waits at `sync_block`. Every running lane must reach the shuffle"
+                "kernel `{kernel}` would hang: thread {thread:?} of block {block:?} is in a warp operation, while \
+                 another lane waits at `sync_block` or in another kind of operation. Every running lane must reach \
+                 the same one. WARPSMITH_DEVICE=check names the lines"
             ),
+        ),
+        Fault::Found(_) => unreachable!("the checker explains its own findings"),
+        Fault::TooLarge(why) => Error::new(
+            ErrorKind::OutOfMemory,
+            format!("the checker cannot follow this launch of `{kernel}`: {why}. Check a smaller one"),
         ),
         Fault::NoStack(error) => Error::new(
             ErrorKind::OutOfMemory,

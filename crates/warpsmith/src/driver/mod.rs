@@ -1,11 +1,13 @@
 //! What the layer above asks of a device. Drivers validate nothing.
 
+pub mod check;
 pub mod cpu;
 pub mod cuda;
 
 use warpsmith_device::__private::{CpuEntry, RawArg};
 use warpsmith_image::Signature;
 
+use crate::definition::Definition;
 use crate::launch::{Geometry, Limits};
 use crate::{Image, Module, Result};
 
@@ -42,6 +44,11 @@ pub(crate) trait Driver: Send + Sync {
     /// `cpu` is the host's build of a Rust kernel.
     fn load(&self, module: &'static Module, kernel: &Signature, cpu: Option<CpuEntry>) -> Result<Function>;
 
+    /// Like `load`, for a driver that wants all that the host knows about a Rust kernel.
+    fn load_rust(&self, definition: &'static Definition, kernel: &Signature) -> Result<Function> {
+        self.load(definition.home.module, kernel, Some(definition.cpu))
+    }
+
     /// # Safety
     ///
     /// This driver loaded `function`, the grid is not empty, and the rest is validated against `kernel`.
@@ -66,5 +73,6 @@ pub(crate) struct Function {
 
 enum Code {
     Cpu(CpuEntry),
+    Checked(&'static Definition),
     Cuda(cuda::Entry),
 }

@@ -6,8 +6,9 @@ use super::WARP_SIZE;
 use super::launch::{Fault, Job};
 use super::stacks::{FiberStack, Stacks};
 use super::state::{State, Wait};
+use super::warp::exchange;
 
-type Fiber = Coroutine<u32, Wait, (), FiberStack>;
+pub(super) type Fiber = Coroutine<u64, Wait, (), FiberStack>;
 
 /// A thread that has started and has not ended.
 struct Parked {
@@ -16,10 +17,10 @@ struct Parked {
 }
 
 #[derive(Clone, Copy)]
-enum Status {
+pub(super) enum Status {
     Waits(Wait),
     /// It can go on, with this answer.
-    Ready(u32),
+    Ready(u64),
 }
 
 pub(super) struct Scheduler<'a> {
@@ -62,7 +63,9 @@ impl<'a> Scheduler<'a> {
                     self.resume(fiber, word);
                 }
             }
-            if !exchange(&mut self.parked[lanes.clone()]) || self.job.has_failed() {
+            if !exchange(&mut self.parked[lanes.clone()], |parked| &mut parked.status)
+                || self.job.has_failed()
+            {
                 return Ok(());
             }
         }
@@ -70,19 +73,19 @@ impl<'a> Scheduler<'a> {
 
     /// Wakes the threads that gave up their turn, or else those at the barrier. False if none is left.
     fn release(&mut self) -> Result<bool, Fault> {
-        let (mut any, mut any_can_run, mut in_shuffle) = (false, false, None);
+        let (mut any, mut any_can_run, mut in_warp) = (false, false, None);
         for (thread, parked) in self.parked.iter_mut().enumerate() {
             let Some(Parked { status, .. }) = parked else { continue };
             any = true;
             match status {
                 Status::Waits(Wait::Barrier) => {}
-                Status::Waits(Wait::Shuffle { .. }) => in_shuffle = in_shuffle.or(Some(thread)),
+                Status::Waits(Wait::Warp { .. }) => in_warp = in_warp.or(Some(thread)),
                 Status::Waits(Wait::Turn) => (*status, any_can_run) = (Status::Ready(0), true),
                 Status::Ready(_) => any_can_run = true,
             }
         }
         if !any_can_run {
-            if let Some(thread) = in_shuffle {
+            if let Some(thread) = in_warp {
                 State::get().thread.set(thread as u32);
                 return Err(Fault::Deadlock);
             }
@@ -96,7 +99,7 @@ impl<'a> Scheduler<'a> {
         let body = move |yielder: &_, _| {
             State::get().yielder.set(yielder);
             // SAFETY: the entry is the one of this job.
-            unsafe { job.launch.entry.0(job) }
+            unsafe { (job.launch.entry.plain)(job) }
         };
         // SAFETY: the fiber borrows only the job, and ends or is unwound before this scheduler is gone.
         self.resume(unsafe { Fiber::with_stack_unchecked(stack, body) }, 0);
@@ -104,7 +107,7 @@ impl<'a> Scheduler<'a> {
     }
 
     #[inline(always)]
-    fn resume(&mut self, mut fiber: Fiber, word: u32) {
+    fn resume(&mut self, mut fiber: Fiber, word: u64) {
         match fiber.resume(word) {
             CoroutineResult::Return(()) => self.stacks.put_back(fiber.into_stack()),
             CoroutineResult::Yield(wait) => {
@@ -117,22 +120,4 @@ impl<'a> Scheduler<'a> {
             }
         }
     }
-}
-
-/// Completes a shuffle if every running lane of the warp is in it.
-fn exchange(warp: &mut [Option<Parked>]) -> bool {
-    let mut offered = [None; WARP_SIZE as usize];
-    for (offer, parked) in offered.iter_mut().zip(warp.iter()) {
-        match parked {
-            Some(Parked { status: Status::Waits(Wait::Shuffle { word, .. }), .. }) => *offer = Some(*word),
-            Some(_) => return false,
-            None => {}
-        }
-    }
-    for parked in warp.iter_mut().flatten() {
-        if let Status::Waits(Wait::Shuffle { word, lane }) = parked.status {
-            parked.status = Status::Ready(offered[lane as usize].unwrap_or(word));
-        }
-    }
-    offered.iter().any(Option::is_some)
 }

@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::block::Scheduler;
-use super::panic;
+use super::check::Finding;
 use super::share::{Place, Run, group_shift};
 use super::state::{State, position};
+use super::{Watch, panic};
 use crate::bind::{MEMORY_ALIGN, RawArg};
 
 /// A kernel's body, as `#[kernel]` wraps it.
@@ -25,7 +26,13 @@ pub trait CpuKernel {
 
 /// The loop over threads, compiled for one kernel so that its body is inlined.
 #[derive(Clone, Copy)]
-pub struct CpuEntry(pub(super) unsafe fn(&Job));
+pub struct CpuEntry {
+    pub(super) plain: unsafe fn(&Job),
+    /// Runs one thread whose accesses the checker watches. It is a second copy of the kernel, so that the first
+    /// pays nothing for the checker.
+    pub(super) watched: unsafe fn(&[RawArg], Run),
+    deals_elements: bool,
+}
 
 /// A launch that has passed validation.
 pub struct CpuLaunch<'a> {
@@ -56,17 +63,21 @@ pub enum Fault {
     /// The thread panicked.
     #[expect(missing_docs, reason = "the names say it all")]
     Panic { message: String, file: String, line: u32 },
-    /// The thread waits in a shuffle for a lane that waits at the block's barrier.
+    /// The thread waits in a warp operation for a lane that waits at the block's barrier.
     Deadlock,
     /// There was no memory for the thread's stack.
     NoStack(std::io::Error),
+    /// The checker found a bug.
+    Found(Box<Finding>),
+    /// The launch is more than the checker can follow, for this reason.
+    TooLarge(&'static str),
 }
 
 /// What the workers of a launch share.
 pub(super) struct Job<'a> {
     pub launch: &'a CpuLaunch<'a>,
     pub threads: u32,
-    blocks: usize,
+    pub blocks: usize,
     workers: usize,
     group_shift: u32,
     /// Blocks start in order, as on a GPU, so that one may wait for an earlier one.
@@ -91,17 +102,7 @@ impl CpuLaunch<'_> {
     /// The arguments and the shared memory fit the kernel's signature, and buffers are borrowed as it says.
     pub unsafe fn run(&self) -> Result<(), CpuFailure> {
         assert!(!State::get().is_in_kernel(), "a kernel cannot launch a kernel");
-        let (blocks, threads) =
-            (self.grid.iter().map(|&n| n as usize).product(), self.block.iter().product());
-        let job = Job {
-            launch: self,
-            threads,
-            blocks,
-            workers: Self::workers().min(blocks),
-            group_shift: group_shift(blocks, threads as usize),
-            next_block: AtomicUsize::new(0),
-            failure: OnceLock::new(),
-        };
+        let job = Job::new(self);
         if std::thread::panicking() {
             // A destructor launched this, and an unwinding thread cannot switch fibers.
             std::thread::scope(|scope| drop(scope.spawn(|| job.share_out())));
@@ -112,7 +113,33 @@ impl CpuLaunch<'_> {
     }
 }
 
+impl<'a> Job<'a> {
+    pub fn new(launch: &'a CpuLaunch<'a>) -> Self {
+        let (blocks, threads) =
+            (launch.grid.iter().map(|&n| n as usize).product(), launch.block.iter().product());
+        Self {
+            launch,
+            threads,
+            blocks,
+            workers: CpuLaunch::workers().min(blocks),
+            group_shift: group_shift(blocks, threads as usize),
+            next_block: AtomicUsize::new(0),
+            failure: OnceLock::new(),
+        }
+    }
+}
+
+/// The unit in which shared memory is allocated.
+#[derive(Clone, Copy)]
+#[repr(align(128))]
+pub(super) struct Line(#[expect(dead_code, reason = "read through pointers")] [u8; MEMORY_ALIGN]);
+
 impl Job<'_> {
+    /// Zeroed shared memory for one block.
+    pub fn shared_memory(&self) -> Vec<Line> {
+        vec![Line([0; _]); self.launch.shared_bytes.div_ceil(MEMORY_ALIGN)]
+    }
+
     fn share_out(&self) {
         panic::install_hook();
         rayon_core::in_place_scope(|scope| self.recruit(scope, self.workers - 1));
@@ -134,12 +161,8 @@ impl Job<'_> {
     }
 
     fn work(&self) {
-        #[derive(Clone, Copy)]
-        #[repr(align(128))]
-        struct Line(#[expect(dead_code, reason = "read through pointers")] [u8; MEMORY_ALIGN]);
-
         let state = State::get();
-        let mut shared = vec![Line([0; _]); self.launch.shared_bytes.div_ceil(MEMORY_ALIGN)];
+        let mut shared = self.shared_memory();
         state.shared.set(shared.as_mut_ptr().cast());
         state.block_dim.set(self.launch.block);
         state.grid_dim.set(self.launch.grid);
@@ -202,8 +225,21 @@ impl Job<'_> {
 impl CpuEntry {
     /// The entry of `K`.
     pub const fn of<K: CpuKernel>() -> Self {
-        Self(dispatch::<K>)
+        Self { plain: dispatch::<K>, watched: run_watched::<K>, deals_elements: K::DEALS_ELEMENTS }
     }
+
+    /// See [`CpuKernel::DEALS_ELEMENTS`].
+    pub fn deals_elements(self) -> bool {
+        self.deals_elements
+    }
+}
+
+/// # Safety
+///
+/// As for [`CpuKernel::run_thread`], under the checker.
+unsafe fn run_watched<K: CpuKernel>(args: &[RawArg], run: Run) {
+    // SAFETY: passed on from the caller.
+    unsafe { K::run_thread(args, Place(Some(run), Watch::ON)) }
 }
 
 /// Uses the vector and fused multiply-add instructions where the CPU has them. Results are the same.
@@ -236,12 +272,14 @@ unsafe fn run_threads<K: CpuKernel>(job: &Job) {
         if K::DEALS_ELEMENTS && state.next_thread.get() == 0 && block.trailing_zeros() >= job.group_shift {
             state.thread.set(state.next_thread.replace(1));
             // SAFETY: `CpuLaunch::run` vouches for the arguments, and `next_thread` gives out each thread once.
-            unsafe { K::run_thread(args, Place(Some(Run { index: block >> job.group_shift, runs }))) };
+            unsafe {
+                K::run_thread(args, Place(Some(Run { index: block >> job.group_shift, runs }), Watch::OFF))
+            };
         }
         while state.next_thread.get() < threads {
             state.thread.set(state.next_thread.replace(state.next_thread.get() + 1));
             // SAFETY: as above.
-            unsafe { K::run_thread(args, Place(None)) };
+            unsafe { K::run_thread(args, Place(None, Watch::OFF)) };
         }
         if state.has_waited.get() || !job.start_next_block(state) {
             return;

@@ -1,4 +1,4 @@
-//! Loads, stores and atomics.
+//! Loads and stores.
 //!
 //! Shared memory is reached by one worker only, so plain accesses suffice there. Global memory is reached
 //! by all, through relaxed atomics. Those always have the scalar's width, because atomics of mixed sizes
@@ -8,7 +8,6 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use super::state::State;
 use crate::Element;
 use crate::memory::Access;
 
@@ -62,34 +61,4 @@ pub(crate) unsafe fn store<E: Element>(access: Access, to: *mut E::Value, value:
             (*to.cast::<Cell>().add(index)).store(word, Relaxed);
         });
     }
-}
-
-macro_rules! add {
-    ($($name:ident: $type:ty, $add:expr, |$cell:ident: $atomic:ty, $value:ident| $atomic_add:expr;)*) => {$(
-        /// # Safety
-        ///
-        /// As for [`store`].
-        #[inline(always)]
-        pub(crate) unsafe fn $name(access: Access, at: *mut $type, $value: $type) -> $type {
-            State::get().count_atomic();
-            if let Access::Global = access {
-                // SAFETY: as in `load`.
-                let $cell = unsafe { <$atomic>::from_ptr(at.cast()) };
-                return $atomic_add;
-            }
-            // SAFETY: the element is valid, and no other thread of the block runs meanwhile.
-            unsafe { at.replace($add(at.read(), $value)) }
-        }
-    )*};
-}
-
-add! {
-    add_u32: u32, u32::wrapping_add, |cell: AtomicU32, value| cell.fetch_add(value, Relaxed);
-    add_u64: u64, u64::wrapping_add, |cell: AtomicU64, value| cell.fetch_add(value, Relaxed);
-    add_f32: f32, std::ops::Add::add, |cell: AtomicU32, value| {
-        f32::from_bits(cell.update(Relaxed, Relaxed, |bits| (f32::from_bits(bits) + value).to_bits()))
-    };
-    add_f64: f64, std::ops::Add::add, |cell: AtomicU64, value| {
-        f64::from_bits(cell.update(Relaxed, Relaxed, |bits| (f64::from_bits(bits) + value).to_bits()))
-    };
 }

@@ -3,29 +3,36 @@
 //! Workers take blocks from a shared counter. A worker runs a block's threads one after another as plain
 //! calls. Only when a thread has to wait does it keep its stack as a fiber, and the next one starts.
 
+mod atomic;
 mod block;
+mod check;
 mod launch;
 mod memory;
 mod panic;
 mod share;
 mod stacks;
 mod state;
+mod warp;
+mod watch;
 
+pub(crate) use atomic::fence;
 pub use bytemuck::Pod;
 pub(crate) use memory::*;
 pub(crate) use panic::fail;
 pub use share::{Place, Share, Share2d};
 use state::{State, Wait};
-
-use crate::warp::Source;
+pub(crate) use warp::{ballot, match_word, shuffle, sync_warp};
+pub(crate) use watch::Watch;
 
 pub mod export {
     pub use bytemuck::Zeroable;
 
     pub use super::Place;
+    pub use super::check::{Action, Bug, Check, Finding, Memory, Witness};
     pub use super::launch::{CpuEntry, CpuFailure, CpuKernel, CpuLaunch, Fault};
 }
 
+/// That of a plain run. The checker can have another.
 const WARP_SIZE: u32 = 32;
 
 #[inline(always)]
@@ -55,14 +62,13 @@ pub(crate) fn grid_dim() -> [u32; 3] {
 #[inline(always)]
 #[track_caller]
 pub(crate) fn warp_size() -> u32 {
-    State::in_kernel();
-    WARP_SIZE
+    State::in_kernel().warp_size.get()
 }
 
 #[inline(always)]
 #[track_caller]
 pub(crate) fn lane_idx() -> u32 {
-    State::in_kernel().thread.get() % WARP_SIZE
+    State::in_kernel().thread.get() & (warp_size() - 1)
 }
 
 #[inline(always)]
@@ -73,19 +79,5 @@ pub(crate) fn shared_base() -> *mut u8 {
 #[inline(always)]
 #[track_caller]
 pub(crate) fn sync_block() {
-    State::in_kernel().wait(Wait::Barrier);
-}
-
-#[inline(always)]
-#[track_caller]
-pub(crate) fn shuffle(source: Source, word: u32, operand: u32) -> u32 {
-    let own = lane_idx();
-    let lane = match source {
-        Source::Lane => operand,
-        Source::Up => own.checked_sub(operand).unwrap_or(own),
-        Source::Down if own + operand < WARP_SIZE => own + operand,
-        Source::Down => own,
-        Source::Xor => own ^ operand,
-    };
-    State::get().wait(Wait::Shuffle { word, lane: lane as u8 })
+    State::in_kernel().meet(Wait::Barrier);
 }

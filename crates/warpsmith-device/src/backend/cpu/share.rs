@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
-/// A thread's place in its launch: it takes run `index` of `runs`, or nothing.
+use super::Watch;
+
+/// A thread's place in its launch: the run that it takes, if any, and whether the checker watches it.
 #[derive(Clone, Copy)]
-pub struct Place(pub(super) Option<Run>);
+pub struct Place(pub(super) Option<Run>, pub(super) Watch);
 
 #[derive(Clone, Copy)]
 pub(super) struct Run {
@@ -26,6 +28,11 @@ pub struct Share2d {
 }
 
 impl Place {
+    #[inline(always)]
+    pub(crate) fn watch(self) -> Watch {
+        self.1
+    }
+
     #[inline(always)]
     pub(crate) fn share(self, len: usize) -> Share {
         let Some(Run { index, runs }) = self.0 else { return 0..0 };

@@ -1,17 +1,25 @@
 //! What a worker knows about the GPU thread that it is running.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::panic::Location;
 use std::ptr;
 
 use corosensei::Yielder;
+
+use super::WARP_SIZE;
+use super::check::Checker;
+use super::warp::WarpOperation;
+
+/// A place in a kernel's source.
+pub(super) type Site = &'static Location<'static>;
 
 /// Why a thread gives up its worker.
 #[derive(Clone, Copy)]
 pub(super) enum Wait {
     /// It waits for the block.
     Barrier,
-    /// It offers `word` to its warp and waits for that of `lane`.
-    Shuffle { word: u32, lane: u8 },
+    /// It offers `word` to its warp and waits for the other lanes. A shuffle reads the word of `lane`.
+    Warp { operation: WarpOperation, word: u32, lane: u8 },
     /// It may be spinning on an atomic, so others get a turn.
     Turn,
 }
@@ -19,7 +27,7 @@ pub(super) enum Wait {
 /// One per worker. All fields but the first mean something only while a kernel runs.
 pub(super) struct State {
     /// The running fiber, or null outside a kernel.
-    pub yielder: Cell<*const Yielder<u32, Wait>>,
+    pub yielder: Cell<*const Yielder<u64, Wait>>,
     /// The running thread, counted along x, then y, then z.
     pub thread: Cell<u32>,
     /// The first thread of the block that has not started.
@@ -34,6 +42,11 @@ pub(super) struct State {
     pub block_dim: Cell<[u32; 3]>,
     pub grid_dim: Cell<[u32; 3]>,
     pub shared: Cell<*mut u8>,
+    pub warp_size: Cell<u32>,
+    /// The checker of this launch, or null.
+    pub checker: Cell<*const RefCell<Checker>>,
+    /// Where a thread last waited for its block or its warp.
+    pub site: Cell<Site>,
     atomics: Cell<u32>,
 }
 
@@ -50,6 +63,9 @@ thread_local! {
             block_dim: Cell::new([1; 3]),
             grid_dim: Cell::new([1; 3]),
             shared: Cell::new(ptr::null_mut()),
+            warp_size: Cell::new(WARP_SIZE),
+            checker: Cell::new(ptr::null()),
+            site: Cell::new(Location::caller()),
             atomics: Cell::new(0),
         }
     };
@@ -81,9 +97,17 @@ impl State {
         position(self.thread.get() as usize, self.block_dim.get())
     }
 
+    /// Waits for other threads, at the caller's line.
+    #[inline(always)]
+    #[track_caller]
+    pub fn meet(&self, why: Wait) -> u64 {
+        self.site.set(Location::caller());
+        self.wait(why)
+    }
+
     /// Suspends the running thread until the scheduler resumes it with a word.
     #[inline(always)]
-    pub fn wait(&self, why: Wait) -> u32 {
+    pub fn wait(&self, why: Wait) -> u64 {
         // A destructor may call a barrier, but the unwinder cannot serve two fibers at once.
         if std::thread::panicking() {
             return 0;
@@ -94,11 +118,14 @@ impl State {
     }
 
     /// Counts an atomic operation, and now and then lets the thread run that this one may be waiting for.
+    ///
+    /// One that changed nothing counts for more, because a thread that waits makes those.
     #[inline(always)]
-    pub fn count_atomic(&self) {
-        let count = self.atomics.get().wrapping_add(1);
+    pub fn count_atomic(&self, has_changed: bool) {
+        let count = self.atomics.get() + if has_changed { 1 } else { 64 };
         self.atomics.set(count);
-        if count.is_multiple_of(1024) {
+        if count >= 4096 {
+            self.atomics.set(0);
             self.wait(Wait::Turn);
         }
     }
@@ -107,7 +134,7 @@ impl State {
 /// Makes a thread the running one again, also when it wakes only to be unwound.
 struct Resumed<'a> {
     state: &'a State,
-    yielder: *const Yielder<u32, Wait>,
+    yielder: *const Yielder<u64, Wait>,
     thread: u32,
 }
 

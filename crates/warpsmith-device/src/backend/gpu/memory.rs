@@ -1,4 +1,4 @@
-//! Loads, stores and atomics, each in its address space.
+//! Loads and stores, each in its address space.
 
 use core::mem::MaybeUninit;
 
@@ -67,24 +67,3 @@ pub(crate) unsafe fn store<E: Element>(access: Access, to: *mut E::Value, value:
         offset += const { width::<E>() };
     }
 }
-
-macro_rules! add {
-    ($($name:ident: $type:ty),*) => {$(
-        /// # Safety
-        ///
-        /// As for [`store`].
-        #[inline(always)]
-        pub(crate) unsafe fn $name(access: Access, at: *mut $type, value: $type) -> $type {
-            unsafe extern "C" {
-                #[link_name = concat!("warpsmith.add.global.", stringify!($type))]
-                fn global(at: *mut $type, value: $type) -> $type;
-                #[link_name = concat!("warpsmith.add.shared.", stringify!($type))]
-                fn shared(at: *mut $type, value: $type) -> $type;
-            }
-            // SAFETY: the caller vouches for the address and its space.
-            unsafe { if matches!(access, Access::Shared) { shared(at, value) } else { global(at, value) } }
-        }
-    )*};
-}
-
-add!(add_u32: u32, add_u64: u64, add_f32: f32, add_f64: f64);

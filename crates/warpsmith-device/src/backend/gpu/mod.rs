@@ -2,14 +2,18 @@
 //!
 //! It names no vendor: the link stage defines each `warpsmith.*` symbol for the target.
 
+mod atomic;
 mod describe;
 mod memory;
 mod panic;
 mod share;
+mod watch;
 
+pub(crate) use atomic::fence;
 pub(crate) use memory::*;
 pub(crate) use panic::fail;
 pub use share::{Place, Share, Share2d};
+pub(crate) use watch::Watch;
 
 use crate::warp::Source;
 
@@ -57,6 +61,9 @@ linked! {
     safe fn warp_size() -> u32;
     safe fn lane_idx() -> u32;
     safe fn sync_block();
+    safe fn sync_warp();
+    safe fn ballot(predicate: u32) -> u64;
+    safe fn match_word(word: u32) -> u64;
     safe fn shared_base() -> *mut u8;
     safe fn shuffle_lane(word: u32, lane: u32) -> u32;
     safe fn shuffle_up(word: u32, delta: u32) -> u32;

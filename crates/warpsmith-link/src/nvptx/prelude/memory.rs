@@ -1,4 +1,4 @@
-//! Shared memory, and loads, stores and atomics in each address space.
+//! Shared memory, and loads and stores in each address space.
 
 use super::Prelude;
 
@@ -13,22 +13,8 @@ define ptr @warpsmith.shared_base() #0 {
 
 pub fn add(prelude: &mut Prelude) {
     prelude.0 += FIXED;
-    for (space, number, scope) in [("global", 1, "device"), ("shared", crate::nvptx::SHARED, "block")] {
+    for (space, number) in [("global", 1), ("shared", crate::nvptx::SHARED)] {
         let pointer = format!("ptr addrspace({number})");
-        for (rust, ty, add) in [
-            ("u32", "i32", "add"),
-            ("u64", "i64", "add"),
-            ("f32", "float", "fadd"),
-            ("f64", "double", "fadd"),
-        ] {
-            let body = format!(
-                "%p = addrspacecast ptr %at to {pointer}
-                 %old = atomicrmw {add} {pointer} %p, {ty} %value syncscope(\"{scope}\") monotonic
-                 %frozen = freeze {ty} %old
-                 ret {ty} %frozen"
-            );
-            prelude.define(ty, format!("add.{space}.{rust}"), &format!("ptr %at, {ty} %value"), body);
-        }
         for bytes in [1, 2, 4, 8, 16] {
             let (load, store) =
                 if bytes == 16 { vector_access(space, &pointer) } else { scalar_access(bytes, &pointer) };

@@ -1,0 +1,233 @@
+//! The accesses that each element of a buffer or a shared array has had.
+//!
+//! An element has two words: its last plain write, and the other accesses since then. The second is a stamp while
+//! one can stand for them all, and otherwise names a [`Crowd`]. The words lie in two arrays of untouched pages, so
+//! that a buffer which is only written, or only read, pays for one.
+
+use std::alloc::{self, Layout};
+
+use super::crowd::{Crowd, races, stand_in};
+use super::order::Order;
+use super::stamp::{Actions, Stamp};
+use super::{Action, Memory};
+
+/// Marks a word that holds the number of a crowd.
+const CROWD: u64 = 1 << 63;
+
+/// The most accesses that wait in a log: 2 MiB of them.
+const MOST_LOGGED: usize = 1 << 17;
+
+pub(super) struct Shadow {
+    /// Its place in `Check::memories`.
+    pub number: usize,
+    pub start: usize,
+    pub bytes: usize,
+    pub size: usize,
+    /// Both are empty until the first access.
+    writes: Vec<u64>,
+    others: Vec<u64>,
+    has_others: bool,
+    /// All that any element has had. In shared memory, since the last barrier.
+    actions: Actions,
+    crowds: Vec<Crowd>,
+    idle_crowds: Vec<usize>,
+    /// In a buffer, the elements whose crowds may shrink when a block ends.
+    crowded: Vec<usize>,
+    /// In shared memory, accesses that conflict with none since the last barrier. They are entered only when one
+    /// comes that may conflict, and usually the next barrier comes first.
+    log: Vec<(Stamp, u32, u32)>,
+    /// In shared memory, how many elements nothing has written, and the first read of one.
+    unwritten: usize,
+    pub unwritten_read: Option<(usize, Stamp)>,
+}
+
+/// Why an access stops the launch.
+pub(super) enum Refusal {
+    Race { index: usize, earlier: Stamp },
+    NoMemory,
+}
+
+impl Shadow {
+    pub fn new(number: usize, memory: &Memory, base: usize) -> Self {
+        Self {
+            number,
+            start: base + memory.start,
+            bytes: memory.size * memory.len,
+            size: memory.size,
+            writes: Vec::new(),
+            others: Vec::new(),
+            has_others: false,
+            actions: 0,
+            crowds: Vec::new(),
+            idle_crowds: Vec::new(),
+            crowded: Vec::new(),
+            log: Vec::new(),
+            unwritten: memory.len,
+            unwritten_read: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, address: usize) -> bool {
+        address.wrapping_sub(self.start) < self.bytes
+    }
+
+    /// Checks and enters the running thread's access to `count` elements from `first`.
+    #[inline(always)]
+    pub fn access<const SHARED: bool>(
+        &mut self,
+        (first, count): (usize, usize),
+        (stamp, action, reads): (Stamp, Action, bool),
+        order: &Order,
+    ) -> Result<(), Refusal> {
+        if self.writes.is_empty() {
+            self.allocate()?;
+        }
+        if SHARED {
+            if action != Action::Write
+                && self.actions & action.rivals(true) == 0
+                && self.log.len() < MOST_LOGGED
+                && (self.unwritten == 0 || !self.writes[first..first + count].contains(&0))
+            {
+                self.actions |= action.bit();
+                self.log.push((stamp, first as u32, count as u32));
+                return Ok(());
+            }
+            if !self.log.is_empty() {
+                self.enter_log(order);
+            }
+        }
+        for index in first..first + count {
+            if SHARED && self.unwritten > 0 && self.writes[index] == 0 {
+                if reads {
+                    self.unwritten_read.get_or_insert((index, stamp));
+                } else {
+                    self.writes[index] = order.origin().0;
+                    self.unwritten -= 1;
+                }
+            }
+            self.enter(index, stamp, action, order).map_err(|earlier| Refusal::Race { index, earlier })?;
+        }
+        self.actions |= action.bit();
+        Ok(())
+    }
+
+    /// Fails with an earlier access that races with this one.
+    #[inline(always)]
+    fn enter(&mut self, index: usize, stamp: Stamp, action: Action, order: &Order) -> Result<(), Stamp> {
+        let address = self.start + index * self.size;
+        if self.actions & Action::Write.bit() != 0 {
+            let write = Stamp(self.writes[index]);
+            if write.0 != 0 && !order.precedes(write, address) {
+                return Err(write);
+            }
+        }
+        let word = if self.has_others { self.others[index] } else { 0 };
+        if word & CROWD != 0 {
+            self.crowds[(word ^ CROWD) as usize].rival(action, address, order).map_or(Ok(()), Err)?;
+        } else if word != 0 && races(Stamp(word), action, address, order) {
+            return Err(Stamp(word));
+        }
+        if action != Action::Write {
+            self.add(index, word, stamp, order);
+            return Ok(());
+        }
+        self.writes[index] = stamp.0;
+        if word != 0 {
+            self.others[index] = 0;
+            if word & CROWD != 0 {
+                self.idle_crowds.push((word ^ CROWD) as usize);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds to the `word` of an element's other accesses.
+    #[inline(always)]
+    fn add(&mut self, index: usize, word: u64, stamp: Stamp, order: &Order) {
+        if word == 0 {
+            (self.others[index], self.has_others) = (stamp.0, true);
+        } else if word & CROWD != 0 {
+            self.crowds[(word ^ CROWD) as usize].add(stamp, order);
+        } else if let Some(both) = stand_in(Stamp(word), stamp, order) {
+            self.others[index] = both.0;
+        } else {
+            self.start_crowd(index, stamp, order);
+        }
+    }
+
+    fn start_crowd(&mut self, index: usize, second: Stamp, order: &Order) {
+        let number = self.idle_crowds.pop().unwrap_or_else(|| {
+            self.crowds.push(Crowd::default());
+            self.crowds.len() - 1
+        });
+        self.crowds[number].restart(Stamp(self.others[index]), order);
+        self.crowds[number].add(second, order);
+        self.others[index] = CROWD | number as u64;
+        self.crowded.push(index);
+    }
+
+    fn enter_log(&mut self, order: &Order) {
+        let mut log = std::mem::take(&mut self.log);
+        for (stamp, first, count) in log.drain(..) {
+            for index in first as usize..(first + count) as usize {
+                self.add(index, self.others[index], stamp, order);
+            }
+        }
+        self.log = log;
+    }
+
+    #[cold]
+    fn allocate(&mut self) -> Result<(), Refusal> {
+        let len = self.bytes / self.size;
+        (self.writes, self.others) = zeros(len).zip(zeros(len)).ok_or(Refusal::NoMemory)?;
+        Ok(())
+    }
+
+    /// In shared memory, a barrier puts every access before all later ones.
+    #[inline]
+    pub fn barrier(&mut self) {
+        self.actions = 0;
+        self.log.clear();
+        if std::mem::take(&mut self.has_others) {
+            self.others.fill(0);
+            self.crowded.clear();
+            self.idle_crowds.clear();
+            self.idle_crowds.extend(0..self.crowds.len());
+        }
+    }
+
+    /// Hands shared memory on to another block.
+    pub fn reset(&mut self) {
+        self.barrier();
+        self.writes.fill(0);
+        self.unwritten = self.bytes / self.size;
+    }
+
+    /// Shrinks a buffer's crowds, after a block has ended. Most become one stamp.
+    pub fn tidy(&mut self, order: &Order) {
+        self.crowded.retain(|&index| {
+            let word = self.others[index];
+            if word & CROWD == 0 {
+                return false;
+            }
+            let number = (word ^ CROWD) as usize;
+            let Some(only) = self.crowds[number].prune(order) else {
+                return !self.crowds[number].is_final(order);
+            };
+            self.others[index] = only.0;
+            self.idle_crowds.push(number);
+            false
+        });
+    }
+}
+
+/// Like `vec![0; len]`, but fails where that would abort.
+fn zeros(len: usize) -> Option<Vec<u64>> {
+    let layout = Layout::array::<u64>(len).ok().filter(|layout| layout.size() > 0)?;
+    // SAFETY: the layout is not empty. It is that of a vector of this capacity, and zeros are valid elements.
+    unsafe {
+        let start = alloc::alloc_zeroed(layout).cast::<u64>();
+        (!start.is_null()).then(|| Vec::from_raw_parts(start, len, len))
+    }
+}

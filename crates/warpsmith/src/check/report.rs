@@ -1,0 +1,163 @@
+//! What the checker found, as data and in words.
+
+use std::fmt;
+
+use warpsmith_device::__private::{Bug, Finding, Witness};
+
+use super::{Action, Options};
+use crate::launch::Geometry;
+use crate::{Error, ErrorKind};
+
+/// The details of a bug that the checker found. [`Error::kind`] says which kind of bug it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The kernel's path below its module.
+    pub kernel: String,
+    /// The element that the threads race on, or that the first reads or spins on.
+    pub element: Option<Element>,
+    /// In a race, the thread whose access ran first. Otherwise, the one that reads or waits.
+    pub first: Thread,
+    /// The other thread, if the bug has one.
+    pub second: Option<Thread>,
+}
+
+/// An element of a buffer or of shared memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Element {
+    /// The name of the kernel's parameter.
+    pub name: String,
+    /// The index in the whole parameter, whichever part, matrix or vector reached it.
+    pub index: usize,
+    /// Whether it lies in shared memory.
+    pub is_shared: bool,
+}
+
+/// One thread's part in a bug.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Thread {
+    /// The position of the block in the grid.
+    pub block: [usize; 3],
+    /// The position of the thread in the block.
+    pub thread: [usize; 3],
+    /// What it did.
+    pub action: Action,
+    /// The source file and the line where it did that. A thread that has ended has none.
+    pub location: Option<(&'static str, u32)>,
+}
+
+/// `memory` gives the name of one of the launch's memories, and whether it is shared.
+pub(crate) fn explain(
+    finding: &Finding,
+    kernel: &str,
+    geometry: Geometry,
+    options: Options,
+    memory: impl Fn(usize) -> (String, bool),
+) -> Error {
+    let position = |index: usize, extent: [u32; 3]| {
+        let [width, height, _] = extent.map(|n| n as usize);
+        [index % width, index / width % height, index / width / height]
+    };
+    let thread = |witness: Witness| Thread {
+        block: position(witness.block, geometry.grid),
+        thread: position(witness.thread, geometry.block),
+        action: witness.action,
+        location: witness.site.map(|site| (site.file(), site.line())),
+    };
+    let element = finding.element.map(|(number, index)| {
+        let (name, is_shared) = memory(number);
+        Element { name, index, is_shared }
+    });
+    let report = Report {
+        kernel: kernel.into(),
+        element,
+        first: thread(finding.first),
+        second: finding.second.map(thread),
+    };
+
+    let element = report.element.as_ref().map_or("memory".into(), Element::to_string);
+    let (kind, what, fix) = match finding.bug {
+        Bug::Race => (ErrorKind::Race, format!("has a race on {element}"), race_fix(finding, options)),
+        Bug::UnwrittenRead => (
+            ErrorKind::UnwrittenRead,
+            format!("reads {element}, which nothing has written"),
+            "On a GPU it holds what an earlier block left. Write it, and call `sync_block` before other threads read it",
+        ),
+        Bug::Divergence if report.first.action == Action::Barrier => (
+            ErrorKind::Divergence,
+            "has a barrier that not all threads of the block reach".into(),
+            "Move the call out of the branch, and let threads with no work pass it too",
+        ),
+        Bug::Divergence => (
+            ErrorKind::Divergence,
+            "has a warp operation that not all lanes reach".into(),
+            "Move the call out of the branch, and let lanes with no work offer a neutral value",
+        ),
+        Bug::Deadlock => (
+            ErrorKind::Deadlock,
+            "would hang, because lanes of one warp wait for each other at different calls".into(),
+            "Let every lane reach the warp operation before any waits for the block",
+        ),
+        Bug::EndlessLoop => (
+            ErrorKind::Deadlock,
+            format!("would hang in a loop that waits on {element}"),
+            "Every thread that runs is waiting, so none will change it. A block must not wait for a later one, which \
+             may not have room to start. If the loop does end by itself, raise the checker's `patience`",
+        ),
+    };
+    let threads: String =
+        [&report.first].into_iter().chain(&report.second).map(|t| format!("\n  {t}")).collect();
+    let message = format!("kernel `{kernel}` {what}:{threads}\n{fix}. Found with WARPSMITH_DEVICE={options}");
+    Error::new(kind, message).with_report(report)
+}
+
+fn race_fix(finding: &Finding, options: Options) -> &'static str {
+    let (a, b) = (finding.first, finding.second.unwrap_or(finding.first));
+    let plain =
+        [a, b].iter().filter(|witness| matches!(witness.action, Action::Read | Action::Write)).count();
+    match plain {
+        0 => "`Scope::Block` is too narrow for an element that several blocks use. Leave out `.scope(..)`",
+        1 => {
+            "An atomic is safe only against other atomics. Make both accesses atomic, or order them with a barrier or a release and an acquire"
+        }
+        _ if a.block != b.block => {
+            "No barrier orders two blocks. Use atomics, two launches, or a release and an acquire with `Scope::Device`"
+        }
+        _ if a.thread / options.warp_size == b.thread / options.warp_size => {
+            "The lanes of a warp do not run in step. Put `sync_warp` or `sync_block` between the accesses, or use atomics"
+        }
+        _ => "Put `sync_block` between the accesses, or use atomics",
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "`{}[{}]` in {} memory",
+            self.name,
+            self.index,
+            if self.is_shared { "shared" } else { "global" }
+        )
+    }
+}
+
+impl fmt::Display for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let action = match self.action {
+            Action::Read => "reads",
+            Action::Write => "writes",
+            Action::AtomicRead => "reads atomically",
+            Action::AtomicWrite => "writes atomically",
+            Action::BlockAtomicRead => "reads atomically, for its block only,",
+            Action::BlockAtomicWrite => "writes atomically, for its block only,",
+            Action::Barrier => "waits for its block",
+            Action::WarpOperation => "waits for its warp",
+            Action::End => "has ended",
+        };
+        write!(f, "thread {:?} of block {:?} {action}", self.thread, self.block)?;
+        self.location.map_or(Ok(()), |(file, line)| write!(f, " at {file}:{line}"))
+    }
+}
