@@ -1,0 +1,8 @@
+//! The kernels, a file for each file of tests.
+#![forbid(unsafe_code)]
+
+pub mod atomics;
+pub mod collectives;
+pub mod cost;
+pub mod right;
+pub mod wrong;
