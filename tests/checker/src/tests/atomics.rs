@@ -91,7 +91,7 @@ fn ptx_of(kernel: &str) -> Vec<&'static str> {
     let entries = Vec::from_iter(images.map(|image| {
         let text = str::from_utf8(image.bytes()).unwrap();
         let (_, entry) = text.split_once(&format!(".entry atomics__{kernel}(")).unwrap();
-        entry.split_once("End function").unwrap().0
+        entry.split_once("\n}\n").unwrap().0
     }));
     assert!(!entries.is_empty(), "there is no PTX: {:?}", MODULES[0].skipped());
     entries

@@ -123,7 +123,7 @@ wrong! {
     races::plain_counter => Race "data[0]", (0, 0, Write), (1, 0, Read);
     races::barrier_for_grid => Race "data[127]", (0, 127, Write), (1, 0, Read);
     races::stencil_in_place => Race "data[1]", (0, 0, Read), (0, 1, Write);
-    races::read_by_an_earlier_block => Race "data[600]", (0, 0, Read), (3, 0, Write);
+    races::read_by_an_earlier_block => Race "data[600]", (0, 127, Read), (3, 0, Write);
     races::scatter_from_each => Race "flags[0]", (0, 0, Write), (0, 1, Write);
     races::never_written => UnwrittenRead "tile[100]", (0, 100, Read);
     races::bins_not_zeroed => UnwrittenRead "tile[2]", (0, 0, AtomicWrite);

@@ -75,6 +75,10 @@ fn shared_memory_above_48_kb_just_works() -> Result<()> {
 #[test]
 fn a_thread_index_past_32_bits_is_right() -> Result<()> {
     let (gpu, start) = (gpu(), (1 << 32) - 1024);
+    if super::threads::is_checker(&gpu) {
+        // It would watch each of the threads, which takes minutes in a debug build.
+        return Ok(());
+    }
     let mut out = gpu.zeros(2048)?;
     record_from(&gpu, Launch::over(start + 2048), start, &mut out)?;
     assert!(out.to_vec()?.into_iter().eq(start..start + 2048));

@@ -3,6 +3,10 @@ use warpsmith::{ErrorKind, GpuBackend, Launch, Result};
 use super::{assert_refused, gpu};
 use crate::kernels::threads::*;
 
+pub(super) fn is_checker(gpu: &GpuBackend) -> bool {
+    gpu.to_string().starts_with("CPU (check")
+}
+
 #[test]
 fn indices_work_in_three_dimensions() -> Result<()> {
     let (gpu, [bx, by, bz], [gx, gy, gz]) = (gpu(), [5, 4, 3], [2, 3, 4]);
@@ -44,7 +48,12 @@ fn barriers_work_in_a_loop_for_any_block_size() -> Result<()> {
 fn a_barrier_is_defined_for_threads_that_diverge_or_end() -> Result<()> {
     let gpu = gpu();
     let mut out = gpu.zeros(96)?;
-    diverge(&gpu, Launch::blocks(1), &mut out)?;
+    let launched = diverge(&gpu, Launch::blocks(1), &mut out);
+    if is_checker(&gpu) {
+        assert_refused(launched, ErrorKind::Divergence, &["diverge", "has ended"]);
+        return Ok(());
+    }
+    launched?;
     assert!(out.to_vec()?.into_iter().eq((0..96).map(|t| [0, 1001 + t, t.max(1) - 1][t as usize % 3])));
     Ok(())
 }
