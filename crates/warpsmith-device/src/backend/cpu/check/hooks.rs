@@ -58,10 +58,43 @@ fn pause() {
     State::get().wait(Wait::Turn);
 }
 
+/// Tries the cases that make up nearly all plain accesses. It calls nothing, so it saves no registers. If it
+/// returns false, it has changed nothing.
+#[inline(always)]
+fn is_quickly_done<const SHARED: bool>(event: Event) -> bool {
+    let state = State::get();
+    // SAFETY: the pointer is valid as in `with_checker`. Nothing borrows the checker while a kernel's code runs,
+    // and this borrow ends before any does again.
+    let checker = unsafe { &mut *(*state.checker.get()).as_ptr() };
+    let Checker { order, sites, buffers, arrays, progress, .. } = checker;
+    if !progress.is_routine(event.reads) {
+        return false;
+    }
+    let Some(site) = sites.usual_number(event.site) else { return false };
+    let stamp = order.stamp(state.thread.get(), site, event.action);
+    let shadows = if SHARED { arrays } else { buffers };
+    let Some(shadow) = shadows.iter_mut().find(|shadow| shadow.holds(event.address)) else { return false };
+    let index = (event.address - shadow.start) / event.size;
+    let is_done = match event.action {
+        Action::Read if SHARED => shadow.try_to_log(index, event.count, stamp),
+        action => event.count == 1 && shadow.try_alone::<SHARED>(index, stamp, action, order),
+    };
+    if is_done {
+        progress.burn_routine();
+    }
+    is_done
+}
+
 /// Follows the read itself.
 #[inline(never)]
 pub(in crate::backend) fn read<E: Element, const SHARED: bool>(from: *const E::Value, site: Site) {
-    with_checker(|checker| checker.access::<SHARED>(Event::plain::<E>(from, Action::Read, site)));
+    #[inline(never)]
+    fn in_full<E: Element, const SHARED: bool>(from: *const E::Value, site: Site) {
+        with_checker(|checker| checker.access::<SHARED>(Event::plain::<E>(from, Action::Read, site)));
+    }
+    if !is_quickly_done::<SHARED>(Event::plain::<E>(from, Action::Read, site)) {
+        in_full::<E, SHARED>(from, site);
+    }
 }
 
 /// # Safety
@@ -73,6 +106,21 @@ pub(in crate::backend) unsafe fn write<E: Element, const SHARED: bool>(
     value: E::Value,
     site: Site,
 ) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if is_quickly_done::<SHARED>(Event::plain::<E>(to, Action::Write, site)) {
+            to.write(value);
+        } else {
+            write_in_full::<E, SHARED>(to, value, site);
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`write`].
+#[inline(never)]
+unsafe fn write_in_full<E: Element, const SHARED: bool>(to: *mut E::Value, value: E::Value, site: Site) {
     with_checker(|checker| {
         // SAFETY: the caller vouches for the element.
         unsafe {
@@ -163,7 +211,7 @@ impl Checker {
             return self
                 .stop(Fault::TooLarge("its kernel accesses memory at more than 4096 places in the source"));
         };
-        let stamp = self.order.stamp(site, event.action);
+        let stamp = self.order.stamp(self.order.thread, site, event.action);
         let (memory, index) = (shadow.number, (event.address - shadow.start) / event.size);
         if let Err(refusal) =
             shadow.access::<SHARED>((index, event.count), (stamp, event.action, event.reads), &self.order)

@@ -16,7 +16,7 @@ use crate::backend::launch::Fault;
 
 pub(super) struct Order {
     /// The running block.
-    pub block: Box<Clocks>,
+    pub block: Clocks,
     /// The running thread.
     pub thread: u32,
     threads: usize,
@@ -39,7 +39,7 @@ pub(super) struct Clocks {
     base: u64,
     clock: u32,
     barrier: u32,
-    warp_barriers: [u32; 32],
+    warp_barriers: Box<[u32; 32]>,
     /// What its threads knew at the last barrier.
     known: Known,
     /// By thread, and empty until one acquires or releases.
@@ -112,7 +112,7 @@ impl Order {
             return Err(Fault::TooLarge("it has more than 2^30 blocks"));
         }
         Ok(Self {
-            block: Box::default(),
+            block: Clocks::default(),
             thread: 0,
             threads: threads as usize,
             warp_shift: warp_size.ilog2(),
@@ -131,7 +131,7 @@ impl Order {
         (block.clock, block.barrier, block.known) = (1, 1, Known::default());
         block.ending = Ending { whole_before: 0, hidden_from: 0 };
         block.threads.clear();
-        block.warp_barriers = [0; _];
+        block.warp_barriers.fill(0);
         block.ended_at.clear();
         block.ended_at.resize(if is_watched { self.threads } else { 0 }, NEVER);
         self.endings.push(Ending { whole_before: 0, hidden_from: NEVER });
@@ -146,10 +146,10 @@ impl Order {
         self.block.ended_at[thread as usize] = self.block.clock;
     }
 
-    /// The stamp of an access that the running thread makes now.
+    /// The stamp of an access that a thread of the running block makes now.
     #[inline(always)]
-    pub fn stamp(&self, site: usize, action: Action) -> Stamp {
-        Stamp::new(self.block.base | u64::from(self.block.clock) << CLOCK_SHIFT, self.thread, site, action)
+    pub fn stamp(&self, thread: u32, site: usize, action: Action) -> Stamp {
+        Stamp::new(self.block.base | u64::from(self.block.clock) << CLOCK_SHIFT, thread, site, action)
     }
 
     /// A stamp that precedes every access of the running block.
@@ -244,7 +244,7 @@ impl Order {
 
     pub fn barrier(&mut self) {
         self.block.barrier = self.tick();
-        let block = &mut *self.block;
+        let block = &mut self.block;
         if block.ending.hidden_from == 0 {
             block.ending.whole_before = block.barrier;
         }

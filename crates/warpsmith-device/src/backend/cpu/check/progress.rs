@@ -61,6 +61,17 @@ impl Progress {
         self.fuel == 0
     }
 
+    /// Whether a plain access needs no more than [`burn_routine`](Self::burn_routine).
+    #[inline(always)]
+    pub fn is_routine(&self, is_read: bool) -> bool {
+        self.fuel > 1 && (is_read || !self.is_in_doubt())
+    }
+
+    #[inline(always)]
+    pub fn burn_routine(&mut self) {
+        self.fuel -= 1;
+    }
+
     #[inline(always)]
     pub fn is_in_doubt(&self) -> bool {
         self.idle_turns > 0

@@ -62,7 +62,7 @@ struct Block {
     /// Whether a thread has given up its turn in this pass.
     has_paused: bool,
     shared: Vec<Line>,
-    clocks: Box<Clocks>,
+    clocks: Clocks,
     arrays: Vec<Shadow>,
 }
 
@@ -134,7 +134,7 @@ impl<'a> Schedule<'a> {
         let mut block = self.spares.pop().unwrap_or_else(|| {
             let shared = self.job.shared_memory();
             let arrays = self.check.shadows(Some(shared.as_ptr().addr()));
-            let (parked, clocks) = (Vec::new(), Box::default());
+            let (parked, clocks) = (Vec::new(), Clocks::default());
             Block {
                 index: 0,
                 parked,

@@ -112,6 +112,57 @@ impl Shadow {
         Ok(())
     }
 
+    /// The usual read of shared memory, if this is one.
+    #[inline(always)]
+    pub fn try_to_log(&mut self, first: usize, count: usize, stamp: Stamp) -> bool {
+        let is_usual = self.actions & Action::Read.rivals(true) == 0
+            && self.log.len() < self.log.capacity()
+            && (self.unwritten == 0 || count == 1 && self.writes.get(first).is_some_and(|&word| word != 0));
+        if is_usual {
+            self.log.push((stamp, first as u32, count as u32));
+            self.actions |= Action::Read.bit();
+        }
+        is_usual
+    }
+
+    /// Enters a plain access to one element, if its order is plain to see and it needs no crowd.
+    #[inline(always)]
+    pub fn try_alone<const SHARED: bool>(
+        &mut self,
+        index: usize,
+        stamp: Stamp,
+        action: Action,
+        order: &Order,
+    ) -> bool {
+        let (Some(write), Some(other)) = (self.writes.get_mut(index), self.others.get_mut(index)) else {
+            return false;
+        };
+        let is_clear = |word: u64| word == 0 || order.plainly_precedes(Stamp(word), stamp.thread());
+        let word = if self.has_others { *other } else { 0 };
+        let may_be_written = self.actions & Action::Write.bit() != 0;
+        if word & CROWD != 0 || may_be_written && !is_clear(*write) || SHARED && !self.log.is_empty() {
+            return false;
+        }
+        if action == Action::Write {
+            if !is_clear(word) {
+                return false;
+            }
+            if word != 0 {
+                *other = 0;
+            }
+            self.unwritten -= usize::from(SHARED && *write == 0);
+            *write = stamp.0;
+        } else {
+            let Some(both) = (if word == 0 { Some(stamp) } else { stand_in(Stamp(word), stamp, order) })
+            else {
+                return false;
+            };
+            (*other, self.has_others) = (both.0, true);
+        }
+        self.actions |= action.bit();
+        true
+    }
+
     /// Fails with an earlier access that races with this one.
     #[inline(always)]
     fn enter(&mut self, index: usize, stamp: Stamp, action: Action, order: &Order) -> Result<(), Stamp> {

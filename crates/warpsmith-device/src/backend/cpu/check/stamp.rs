@@ -93,27 +93,27 @@ impl Sites {
         Self(Box::new([None; _]))
     }
 
-    /// `None` if the table is full.
+    /// The number of a site that has one, in the slot where a search starts.
     #[inline(always)]
-    pub fn number(&mut self, site: Site) -> Option<usize> {
-        let home = (mix(std::ptr::from_ref(site).addr() as u64) >> (64 - SITE_BITS)) as usize;
-        if self.0[home].is_some_and(|found| std::ptr::eq(found, site)) {
-            Some(home)
-        } else {
-            self.probe(site, home)
-        }
+    pub fn usual_number(&self, site: Site) -> Option<usize> {
+        Some(home(site)).filter(|&slot| self.0[slot].is_some_and(|found| std::ptr::eq(found, site)))
     }
 
-    #[cold]
-    fn probe(&mut self, site: Site, home: usize) -> Option<usize> {
-        (home..self.0.len())
-            .chain(0..home)
-            .find(|&slot| std::ptr::eq(*self.0[slot].get_or_insert(site), site))
+    /// `None` if the table is full.
+    #[inline]
+    pub fn number(&mut self, site: Site) -> Option<usize> {
+        let mut slots = (0..self.0.len()).map(|step| (home(site) + step) % (1 << SITE_BITS));
+        slots.find(|&slot| std::ptr::eq(*self.0[slot].get_or_insert(site), site))
     }
 
     pub fn get(&self, number: usize) -> Option<Site> {
         self.0[number]
     }
+}
+
+#[inline(always)]
+fn home(site: Site) -> usize {
+    (mix(std::ptr::from_ref(site).addr() as u64) >> (64 - SITE_BITS)) as usize
 }
 
 /// Spreads a number over the high bits.
