@@ -2,7 +2,7 @@
 
 use std::cell::RefMut;
 
-use super::progress::{POLL, Sample};
+use super::progress::Sample;
 use super::shadow::Refusal;
 use super::stamp::Stamp;
 use super::{Action, Bug, Checker, Finding};
@@ -22,7 +22,8 @@ struct Event {
     action: Action,
     reads: bool,
     site: Site,
-    fuel: u64,
+    /// Whether it is an atomic that may be part of a wait.
+    is_poll: bool,
     operand: u64,
     /// The bits before and after an atomic that changed them.
     change: Option<(u64, u64)>,
@@ -33,7 +34,7 @@ impl Event {
     fn plain<E: Element>(at: *const E::Value, action: Action, site: Site) -> Self {
         let size = size_of::<E::Scalar>().max(1);
         let (count, reads) = (size_of::<E::Value>() / size, action == Action::Read);
-        Self { address: at.addr(), size, count, action, reads, site, fuel: 1, operand: 0, change: None }
+        Self { address: at.addr(), size, count, action, reads, site, is_poll: false, operand: 0, change: None }
     }
 }
 
@@ -162,7 +163,7 @@ pub(in crate::backend) unsafe fn atomic<T: Atomic, const SHARED: bool>(
         },
         reads: request.operation != Operation::Store,
         site,
-        fuel: if change.is_some() && is_arithmetic { 1 } else { POLL },
+        is_poll: change.is_none() || !is_arithmetic,
         operand: request.operand.bits(),
         change,
     };
@@ -221,7 +222,7 @@ impl Checker {
         if let Some((old, new)) = event.change {
             self.progress.note_atomic_change((memory, index), old, new);
         }
-        self.progress.burn(event.fuel) && self.end_turn(stamp, (memory, index), event.operand)
+        self.progress.burn(event.is_poll) && self.end_turn(stamp, (memory, index), event.operand)
     }
 
     #[cold]

@@ -4,6 +4,7 @@
 //! conflict and [`order`] does not put the earlier one before the later. The [`schedule`] finds threads that do
 //! not meet, and [`progress`] those that wait for ever.
 
+mod block;
 mod crowd;
 mod finding;
 mod hooks;

@@ -13,7 +13,7 @@ use super::stamp::scramble;
 /// The fuel of one turn. A plain access burns 1.
 const TURN: u64 = 4096;
 /// What an atomic burns if it may be part of a wait.
-pub(super) const POLL: u64 = 64;
+const POLL: u64 = 64;
 /// A thread with more different samples than this is taken to be working.
 const MOST_SAMPLES: usize = 256;
 
@@ -56,7 +56,13 @@ impl Progress {
 
     /// Whether the fuel has run out, so that a sample is due.
     #[inline(always)]
-    pub fn burn(&mut self, fuel: u64) -> bool {
+    pub fn burn(&mut self, is_poll: bool) -> bool {
+        let fuel = match is_poll {
+            false => 1,
+            // Threads are spinning, so shorter turns bring the one that they wait for sooner.
+            true if self.is_in_doubt() && !self.is_on_trial() => 8 * POLL,
+            true => POLL,
+        };
         self.fuel = self.fuel.saturating_sub(fuel);
         self.fuel == 0
     }

@@ -10,15 +10,16 @@ use std::ops::Range;
 
 use corosensei::CoroutineResult;
 
+use super::block::{Block, Parked};
 use super::order::Clocks;
 use super::shadow::Shadow;
 use super::stamp::{mix, scramble};
-use super::{Action, Bug, Check, Checker, Finding, Witness};
+use super::{Bug, Check, Checker, Finding};
 use crate::backend::block::{Fiber, Status};
-use crate::backend::launch::{Fault, Job, Line};
+use crate::backend::launch::{Fault, Job};
 use crate::backend::share::Run;
 use crate::backend::stacks::Stacks;
-use crate::backend::state::{Site, State, Wait, position};
+use crate::backend::state::{State, Wait, position};
 use crate::backend::warp::{WarpOperation, exchange};
 
 /// How many blocks a seed lets take turns.
@@ -42,28 +43,6 @@ impl Random {
         self.0 = self.0.wrapping_add(mix(2));
         scramble(self.0) as usize % end
     }
-}
-
-/// A thread that has started and has not ended.
-struct Parked {
-    fiber: Fiber,
-    status: Status,
-    /// Where it waits for its block or its warp.
-    site: Site,
-}
-
-/// A block that has started and has not ended. While it runs, the checker holds its clocks and its arrays.
-struct Block {
-    index: usize,
-    /// By thread, and empty until a thread waits. The fibers are dropped before the memory that they use.
-    parked: Vec<Option<Parked>>,
-    parked_count: usize,
-    has_started: bool,
-    /// Whether a thread has given up its turn in this pass.
-    has_paused: bool,
-    shared: Vec<Line>,
-    clocks: Clocks,
-    arrays: Vec<Shadow>,
 }
 
 pub(super) struct Schedule<'a> {
@@ -339,55 +318,6 @@ impl Drop for Schedule<'_> {
         if cfg!(panic = "abort") {
             self.blocks.iter_mut().flat_map(|block| block.parked.drain(..)).for_each(std::mem::forget);
         }
-    }
-}
-
-impl Block {
-    /// The operation that the whole warp is in, if it is in one and no lane can still run.
-    fn warp_operation(&self, lanes: Range<usize>) -> Result<Option<WarpOperation>, Fault> {
-        let mut found = None;
-        for (thread, parked) in lanes.clone().zip(&self.parked[lanes.clone()]) {
-            match parked.as_ref().map(|parked| parked.status) {
-                Some(Status::Waits(Wait::Turn)) => return Ok(None),
-                Some(Status::Waits(Wait::Warp { operation, .. })) => {
-                    found = found.or(Some((thread, operation)))
-                }
-                _ => {}
-            }
-        }
-        let Some((first, operation)) = found else { return Ok(None) };
-        let Some(other) = self.stray(first, lanes) else { return Ok(Some(operation)) };
-        let bug = if self.witness(other).action == Action::Barrier { Bug::Deadlock } else { Bug::Divergence };
-        Err(self.finding(bug, first, other))
-    }
-
-    /// The first of `threads` that does not wait where `model` does, and for the same.
-    fn stray(&self, model: usize, mut threads: Range<usize>) -> Option<usize> {
-        let operation = |parked: &Parked| match parked.status {
-            Status::Waits(Wait::Warp { operation, .. }) => Some(operation),
-            _ => None,
-        };
-        let model = self.parked[model].as_ref()?;
-        let is_with_model = |parked: &Parked| {
-            (std::ptr::eq(parked.site, model.site) || parked.site == model.site)
-                && operation(parked) == operation(model)
-        };
-        threads.find(|&thread| !self.parked[thread].as_ref().is_some_and(is_with_model))
-    }
-
-    /// A thread that has ended, or waits for its block or its warp.
-    fn witness(&self, thread: usize) -> Witness {
-        let parked = self.parked[thread].as_ref();
-        let action = match parked.map(|parked| parked.status) {
-            None => Action::End,
-            Some(Status::Waits(Wait::Barrier)) => Action::Barrier,
-            Some(_) => Action::WarpOperation,
-        };
-        Witness { block: self.index, thread, action, site: parked.map(|parked| parked.site) }
-    }
-
-    fn finding(&self, bug: Bug, first: usize, second: usize) -> Fault {
-        Finding { bug, first: self.witness(first), second: Some(self.witness(second)), element: None }.into()
     }
 }
 
