@@ -97,7 +97,7 @@ impl Kernel {
         let attrs = attrs.iter().filter(is_kept);
         let mut sig = sig.clone();
         sig.ident = Ident::new("__warpsmith_body", sig.ident.span());
-        quote!(#(#attrs)* #[inline(always)] #[allow(clippy::too_many_arguments)] #sig #block)
+        quote!(#(#attrs)* #[inline(always)] #[allow(clippy::too_many_arguments, unstable_name_collisions)] #sig #block)
     }
 
     /// A type that has the kernel's generic parameters, and no values.
