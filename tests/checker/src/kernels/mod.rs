@@ -4,5 +4,6 @@
 pub mod atomics;
 pub mod collectives;
 pub mod cost;
+pub mod random;
 pub mod right;
 pub mod wrong;

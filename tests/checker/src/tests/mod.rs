@@ -1,6 +1,7 @@
 mod atomics;
 mod collectives;
 mod options;
+mod random;
 mod right;
 mod wrong;
 

@@ -80,4 +80,3 @@ impl Block {
         Finding { bug, first: self.witness(first), second: Some(self.witness(second)), element: None }.into()
     }
 }
-

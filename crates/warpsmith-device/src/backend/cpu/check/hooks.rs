@@ -34,7 +34,17 @@ impl Event {
     fn plain<E: Element>(at: *const E::Value, action: Action, site: Site) -> Self {
         let size = size_of::<E::Scalar>().max(1);
         let (count, reads) = (size_of::<E::Value>() / size, action == Action::Read);
-        Self { address: at.addr(), size, count, action, reads, site, is_poll: false, operand: 0, change: None }
+        Self {
+            address: at.addr(),
+            size,
+            count,
+            action,
+            reads,
+            site,
+            is_poll: false,
+            operand: 0,
+            change: None,
+        }
     }
 }
 
