@@ -60,7 +60,7 @@ pub fn lock_for_each_bin(input: &[u32], out: Global<u32>, state: Global<u32>) {
 #[kernel(block = 128)]
 pub fn peterson_lock(input: &[u32], out: Global<u32>, state: Global<u32>) {
     let t = thread_idx().x;
-    if t % 64 == 0 {
+    if t.is_multiple_of(64) {
         let (own, lock) = (t / 64, state.part(4 * block_idx().x, 4));
         for &value in &input[global_idx().x..][..64] {
             lock.atomic(own).store(1, SeqCst);
