@@ -1,0 +1,9 @@
+//! The kernels, a file for each file of tests.
+#![forbid(unsafe_code)]
+
+pub mod atomics;
+pub mod collectives;
+pub mod cost;
+pub mod random;
+pub mod right;
+pub mod wrong;
