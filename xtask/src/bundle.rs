@@ -9,7 +9,7 @@ use crate::workspace::{Workspace, run};
 pub const SCRIPT: &str = "xtask/run.sh";
 
 /// The packages whose tests run on whichever driver `WARPSMITH_DEVICE` names.
-const SUITES: &str = "--package suite --package image-pipeline --package dependencies --package math-suite --package differential";
+const SUITES: &str = "--package suite --package image-pipeline --package dependencies --package math-suite --package differential --package checker-suite";
 
 const MOST_BYTES: u64 = 48 << 20;
 

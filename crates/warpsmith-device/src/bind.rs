@@ -22,7 +22,8 @@ pub struct RawArg {
 
 /// One thread's run of a kernel. Parameters borrow from it, so that none can outlive the run.
 ///
-/// Each method requires that `raw` was validated against the parameter, and that it is called once.
+/// Each method requires that `raw` was validated against the parameter, and that it is called once. The layout
+/// functions below see to it that `T` is `Pod`, so that a type which is not gives one error.
 pub struct Scope {
     place: Place,
     stays_in_its_thread: PhantomData<*mut ()>,
@@ -36,24 +37,24 @@ impl Scope {
     }
 
     #[inline(always)]
-    pub unsafe fn value<T: Pod>(&self, raw: RawArg) -> T {
+    pub unsafe fn value<T>(&self, raw: RawArg) -> T {
         // SAFETY: the argument is a `T`.
         unsafe { raw.start.cast::<T>().read_unaligned() }
     }
 
     #[inline(always)]
-    pub unsafe fn slice<T: Pod>(&self, raw: RawArg) -> &[T] {
+    pub unsafe fn slice<T>(&self, raw: RawArg) -> &[T] {
         // SAFETY: the launch holds a shared borrow of the buffer, whose address is never null.
         unsafe { core::slice::from_raw_parts(raw.start.cast(), raw.len) }
     }
 
     #[inline(always)]
-    pub unsafe fn pointer<T: Pod>(&self, raw: RawArg) -> *mut T {
+    pub unsafe fn pointer<T>(&self, raw: RawArg) -> *mut T {
         raw.start.cast()
     }
 
     #[inline(always)]
-    pub unsafe fn each<T: Pod>(&self, raw: RawArg) -> Each<'_, T> {
+    pub unsafe fn each<T>(&self, raw: RawArg) -> Each<'_, T> {
         // SAFETY: the launch holds an exclusive borrow of the buffer.
         unsafe { Each::new(raw.start.cast(), raw.len, self.place) }
     }
@@ -65,7 +66,7 @@ impl Scope {
     }
 
     #[inline(always)]
-    pub unsafe fn each_2d<T: Pod>(&self, raw: RawArg) -> Each2d<'_, T> {
+    pub unsafe fn each_2d<T>(&self, raw: RawArg) -> Each2d<'_, T> {
         // SAFETY: the launch holds an exclusive borrow of the buffer, which has these rows.
         unsafe { Each2d::new(raw.start.cast(), raw.width, raw.len, self.place) }
     }
@@ -91,13 +92,24 @@ impl Scope {
     }
 }
 
+/// `Pod`, with an error message for a kernel's author.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot go to a GPU, because it is not `Pod`",
+    label = "not plain data",
+    note = "give a struct `#[derive(Clone, Copy, Pod)]` and `#[repr(C)]`, and pass a `bool` or an enum as an integer"
+)]
+pub trait PlainData {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod> PlainData for T {}
+
 /// The layout of a value that a kernel takes. It fails to compile unless the type is `Pod`.
-pub const fn value_layout<T: Pod>() -> Layout {
+pub const fn value_layout<T: PlainData>() -> Layout {
     Layout::new::<T>()
 }
 
 /// The layout of `N` elements. It fails to compile for a type that no buffer can hold.
-pub const fn array_layout<T: Pod, const N: usize>() -> Layout {
+pub const fn array_layout<T: PlainData, const N: usize>() -> Layout {
     assert!(size_of::<T>() > 0, "the elements of GPU memory must not be zero-sized");
     assert!(align_of::<T>() <= MEMORY_ALIGN, "the elements of GPU memory are aligned to 128 bytes at most");
     match Layout::array::<T>(N) {

@@ -14,8 +14,6 @@ mod limits;
 mod math;
 mod memory;
 mod report;
-// The back ends know it by this name.
-use report as record;
 mod sync;
 mod warp;
 

@@ -45,13 +45,25 @@ impl<'a> Arg<'a> {
     /// A value, which the launch copies.
     #[inline]
     pub fn value<T: Pod>(value: &'a T) -> Self {
+        // SAFETY: it is `Pod`.
+        unsafe { Self::value_unchecked(value) }
+    }
+
+    /// For launchers, whose kernel has already checked the bound.
+    ///
+    /// # Safety
+    ///
+    /// `T` is `Pod`.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn value_unchecked<T: 'static>(value: &'a T) -> Self {
         let raw = RawArg { start: std::ptr::from_ref(value).cast_mut().cast(), len: 0, width: 0 };
         Self { raw, form: Form::Value, element: ElementType::of::<T>(), owner: None, borrow: PhantomData }
     }
 
     /// A buffer that the kernel only reads.
     #[inline]
-    pub fn buffer<T: Pod>(buffer: &'a Buffer<T>) -> Self {
+    pub fn buffer<T: 'static>(buffer: &'a Buffer<T>) -> Self {
         let raw = RawArg { start: buffer.address(), len: buffer.len(), width: 0 };
         Self {
             raw,
@@ -64,13 +76,13 @@ impl<'a> Arg<'a> {
 
     /// A buffer that the kernel may write.
     #[inline]
-    pub fn buffer_mut<T: Pod>(buffer: &'a mut Buffer<T>) -> Self {
+    pub fn buffer_mut<T: 'static>(buffer: &'a mut Buffer<T>) -> Self {
         Self { form: Form::BufferMut, ..Self::buffer(buffer) }
     }
 
     /// A buffer of rows of `width` elements, for an `Each2d`.
     #[inline]
-    pub fn rows_mut<T: Pod>(buffer: &'a mut Buffer<T>, width: usize) -> Self {
+    pub fn rows_mut<T: 'static>(buffer: &'a mut Buffer<T>, width: usize) -> Self {
         let arg = Self::buffer(buffer);
         Self { form: Form::RowsMut, raw: RawArg { width, ..arg.raw }, ..arg }
     }

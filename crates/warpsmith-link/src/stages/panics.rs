@@ -17,17 +17,16 @@ const KERNEL_ID: &str = "warpsmith.kernel_id";
 /// Gives `clamp` a constant message. Its own formats the bounds, which would cost a kernel that merely clamps a stack
 /// frame and some thirty registers. There is one such function for each type, so this runs before linking.
 pub fn simplify_clamps(module: &Module) {
-    let is_clamp_panic =
-        |f: &Function| f.name().contains("4core") && f.demangled().contains("clamp::do_panic");
-    for function in module.functions().into_iter().filter(is_clamp_panic) {
-        let ours = module.declare("warpsmith.clamp_failed", Type::void(), &[Type::pointer()]);
-        for call in function.calls() {
-            // The caller's location is the last argument, and the callee the last operand.
-            if let [.., location, _] = call.operands()[..]
-                && location.ty() == Type::pointer()
-            {
-                call.insert_call_before(ours, &[location]);
-            }
+    let is_clamp =
+        |function: &Function| function.name().contains("4core") && function.demangled().contains("::clamp");
+    let calls = module.definitions().filter(is_clamp).flat_map(Function::instructions);
+    for call in
+        calls.filter(|call| call.callee().is_some_and(|f| f.demangled() == "core::panicking::panic_fmt"))
+    {
+        // The location is the last argument, and the callee the last operand.
+        if let [.., location, _] = call.operands()[..] {
+            let ours = module.declare("warpsmith.clamp_failed", Type::void(), &[Type::pointer()]);
+            call.insert_call_before(ours, &[location]);
         }
     }
 }

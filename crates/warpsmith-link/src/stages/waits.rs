@@ -3,8 +3,9 @@
 //! A loop may be waiting if it synchronises with other threads and branches on what they wrote. Such a loop
 //! gets a cheap call that ends its thread after a panic. Loops with a fixed trip count, like a GEMM's, get none.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use super::loops;
 use crate::llvm::{Block, Function, Instruction, Linkage, Module, Opcode, Type, Value};
 
 pub const POLL: &str = "warpsmith.poll";
@@ -24,7 +25,7 @@ pub fn insert_polls(module: &Module) {
     for function in module.definitions().filter(|function| synchronising.contains(function)) {
         let has_local_memory = function.instructions().any(|i| i.opcode() == Opcode::Alloca);
         let mut counter = None;
-        for blocks in loops(function) {
+        for blocks in loops::outermost(&function.blocks()) {
             let sites: Vec<_> =
                 blocks.iter().filter_map(|b| b.instructions().into_iter().find(synchronises)).collect();
             let from_others = |i: &Instruction| synchronises(i) || may_race(*i);
@@ -51,6 +52,10 @@ fn synchronises(instruction: Instruction, functions: &HashSet<Function>) -> bool
         (Opcode::Load, _) => instruction.load_ordering() > Some(1),
         (Opcode::Call, _) if instruction.call_has("noreturn") => false,
         (Opcode::Call, Some(callee)) if !callee.is_declaration() => functions.contains(&callee),
+        // If every indirect call counted, a panicking thread would be ended while it formats its own message.
+        (Opcode::Call, None) if !instruction.is_assembly() => {
+            functions.iter().any(|function| function.users().len() > function.calls().count())
+        }
         (Opcode::Call, _) => instruction.call_has("convergent"),
         _ => false,
     }
@@ -92,37 +97,4 @@ fn branches_on(blocks: &[Block], source: impl Fn(&Instruction) -> bool, has_loca
         pending.extend(users.filter(|user| seen.insert(*user)));
     }
     false
-}
-
-/// The outermost loops: the strongly connected components that hold a cycle, by Kosaraju's two passes.
-fn loops(function: Function<'_>) -> Vec<Vec<Block<'_>>> {
-    let mut predecessors: HashMap<Block, Vec<Block>> = HashMap::new();
-    let (mut finished, mut visited) = (Vec::new(), HashSet::new());
-    let mut stack: Vec<_> = function.blocks().into_iter().take(1).map(|entry| (entry, false)).collect();
-    while let Some((block, is_done)) = stack.pop() {
-        if is_done {
-            finished.push(block);
-        } else if visited.insert(block) {
-            stack.push((block, true));
-            for next in block.successors() {
-                predecessors.entry(next).or_default().push(block);
-                stack.push((next, false));
-            }
-        }
-    }
-
-    let mut components = Vec::new();
-    for root in finished.into_iter().rev() {
-        let (mut component, mut stack) = (Vec::new(), vec![root]);
-        while let Some(block) = stack.pop() {
-            if visited.remove(&block) {
-                component.push(block);
-                stack.extend(predecessors.get(&block).into_iter().flatten());
-            }
-        }
-        if component.len() > 1 || component.len() == 1 && root.successors().contains(&root) {
-            components.push(component);
-        }
-    }
-    components
 }

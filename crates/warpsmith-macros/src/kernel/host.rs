@@ -17,7 +17,7 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
             let (name, element) = (&param.name, &param.element);
             let buffer = quote!(::warpsmith::Buffer<#element>);
             let (ty, arg) = match param.kind {
-                Kind::Value => (quote!(#element), quote!(value(&#name))),
+                Kind::Value => (quote!(#element), quote!(value_unchecked(&#name))),
                 Kind::Slice | Kind::Pointer => (quote!(&#buffer), quote!(buffer(#name))),
                 Kind::Each2d => (quote!((&mut #buffer, usize)), quote!(rows_mut(#name.0, #name.1))),
                 Kind::Shared(_) | Kind::SharedSlice => return None,

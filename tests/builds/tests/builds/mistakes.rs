@@ -20,8 +20,9 @@ fn errors(text: &str) -> String {
         starts.iter().any(|start| line.trim_start().starts_with(start))
     };
     // What follows a place in generated code or in another crate is rustc's excerpt of it.
-    let is_elsewhere =
-        |line: &str| ["--> /", "::: /"].iter().any(|start| line.trim_start().starts_with(start));
+    let is_elsewhere = |line: &str| {
+        ["--> /", "::: /", "--> warpsmith-device/"].iter().any(|start| line.trim_start().starts_with(start))
+    };
     let is_excerpt = |line: &str| {
         line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with(['|', '.'])
     };
@@ -30,7 +31,17 @@ fn errors(text: &str) -> String {
         is_skipping = is_elsewhere(line) || is_skipping && is_excerpt(line);
         !is_skipping
     });
-    lines.map(|line| line.trim_end().to_owned() + "\n").collect::<String>().trim_end().to_owned() + "\n"
+    // The margin's width depends on line numbers in those other files.
+    let with_fixed_margin = |line: &str| {
+        let (number, rest) =
+            line.trim().split_at(line.trim().find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
+        if rest.trim_start().starts_with(['|', '+']) {
+            format!("{number:>3} {}\n", rest.trim_start())
+        } else {
+            format!("{}\n", line.trim())
+        }
+    };
+    lines.map(with_fixed_margin).collect::<String>().trim_end().to_owned() + "\n"
 }
 
 #[test]

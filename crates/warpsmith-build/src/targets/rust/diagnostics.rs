@@ -17,6 +17,8 @@ pub fn explain(message: &str) -> String {
             .any(|s| line.starts_with(s))
     };
     let message = message.lines().filter(|line| !is_summary(line)).collect::<Vec<_>>().join("\n");
+    // On the GPU the device library is the whole crate, and rustc suggests paths accordingly.
+    let message = message.replace("crate::warpsmith::", "warpsmith::device::");
     let is_lookup = |line: &&str| {
         line.starts_with("error")
             && ["cannot find", "unresolved", "can't find", "no method named"].iter().any(|s| line.contains(s))

@@ -21,7 +21,7 @@ static HOOKED: AtomicBool = AtomicBool::new(false);
 #[inline(never)]
 #[track_caller]
 pub(crate) fn fail(message: &'static str, values: [usize; 3]) -> ! {
-    panic!("{}", crate::record::fill_in(message, values.map(|value| value as u64)))
+    panic!("{}", crate::report::fill_in(message, values.map(|value| value as u64)))
 }
 
 /// Installs the hook, again if the program has replaced it.
