@@ -56,7 +56,7 @@ pub static MODULES: &[&::warpsmith::Module] = {all};
 #[allow(dead_code)]
 const PUT_WARPSMITH_INCLUDE_KERNELS_AT_THE_CRATE_ROOT: &[&::warpsmith::Module] = {rust};
 
-#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
+#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery)]
 mod __warpsmith_modules {{
 use ::warpsmith::__private::embed::*;
 {modules}}}
@@ -116,14 +116,15 @@ fn optional_sm(arch: Option<Sm>) -> String {
 }
 
 fn signature(
-    Signature { name, entry, block, shared_bytes, stack_bytes, min_arch, params }: &Signature,
+    Signature { name, entry, file, block, shared_bytes, stack_bytes, min_arch, params }: &Signature,
 ) -> String {
     let min_arch = optional_sm(*min_arch);
     let params = list(params.iter().map(|Param { name, kind, size, align }| {
         format!("    Param {{ name: Borrowed({name:?}), kind: ParamKind::{kind:?}, size: {size}, align: {align} }}")
     }));
     format!(
-        "Signature {{ name: Borrowed({name:?}), entry: Borrowed({entry:?}), block: {block:?}, \
+        "Signature {{ name: Borrowed({name:?}), entry: Borrowed({entry:?}), file: Borrowed({file:?}), \
+         block: {block:?}, \
          shared_bytes: {shared_bytes}, stack_bytes: {stack_bytes}, min_arch: {min_arch}, params: Borrowed({params}) }}"
     )
 }

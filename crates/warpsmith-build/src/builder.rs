@@ -20,6 +20,7 @@ const UNSUPPORTED: [&str; 4] = ["cu", "hip", "cl", "metal"];
 pub struct Build {
     rust: Vec<Source>,
     dependencies: Vec<String>,
+    cfgs: Vec<(String, bool)>,
     files: Vec<Source>,
     folders: Vec<PathBuf>,
     targets: Vec<Box<dyn ComputeTarget + Sync>>,
@@ -45,6 +46,14 @@ impl Build {
     /// It is built at its locked version, with the features that this package asks of it except `std` and `alloc`.
     pub fn device_dependency(&mut self, name: &str) -> &mut Self {
         self.dependencies.push(name.into());
+        self
+    }
+
+    /// Declares `cfg(name)` for the crate and for its Rust kernels, and sets it if `is_set`.
+    ///
+    /// Printing `cargo::rustc-cfg` reaches only the host build.
+    pub fn cfg(&mut self, name: &str, is_set: bool) -> &mut Self {
+        self.cfgs.push((name.into(), is_set));
         self
     }
 
@@ -114,7 +123,15 @@ impl Build {
         let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
         let package = rust::Package::current()?;
         let rust_target = RustTarget::with_dependencies(&package, &self.dependencies)?;
-        let rust_flags = package.flags(cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?)?;
+        let mut rust_flags = package.flags(cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?)?;
+        for (name, is_set) in &self.cfgs {
+            cargo::say("rustc-check-cfg", &format!("cfg({name})"));
+            rust_flags.push(format!("--check-cfg=cfg({name})"));
+            if *is_set {
+                cargo::say("rustc-cfg", name);
+                rust_flags.push(format!("--cfg={name}"));
+            }
+        }
         let units = self.units(&rust_target, &rust_flags)?;
         if let Some(arch) =
             plan.archs().find(|arch| units.iter().all(|unit| unit.target.vendor() != arch.vendor()))

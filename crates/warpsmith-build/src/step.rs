@@ -135,6 +135,7 @@ fn untyped(name: &str, slots: &[Slot]) -> Signature {
     Signature {
         name: name.to_owned().into(),
         entry: name.to_owned().into(),
+        file: "".into(),
         block: None,
         shared_bytes: 0,
         stack_bytes: 0,

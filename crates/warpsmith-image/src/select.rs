@@ -44,7 +44,13 @@ pub fn select(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Resu
         )));
     }
     let embedded = candidates().map(Image::to_string).collect::<Vec<_>>().join(", ");
-    Err(NoImage(if embedded.is_empty() {
+    let is_unknown =
+        kernel.is_some_and(|name| module.signatures().iter().all(|signature| signature.name != name));
+    Err(NoImage(if embedded.is_empty() && is_unknown && !module.images().is_empty() {
+        format!(
+            "{subject} exists only in the host build. The GPU build has no `cfg(test)` and no `cfg(debug_assertions)`: move the kernel out of them"
+        )
+    } else if embedded.is_empty() {
         let why: String = module.skipped().iter().map(|reason| format!(": {reason}")).collect();
         format!("{subject} was built without GPU code{why}")
     } else {

@@ -12,6 +12,8 @@ pub struct Signature {
     pub name: Cow<'static, str>,
     /// The symbol in the image.
     pub entry: Cow<'static, str>,
+    /// The source file, as its compiler named it, or empty.
+    pub file: Cow<'static, str>,
     /// The block shape that every launch must have, if the kernel declares one.
     pub block: Option<[u32; 3]>,
     /// The shared memory that a launch must provide besides what it asks for itself.
@@ -114,6 +116,7 @@ impl Signature {
     /// ```text
     /// kernel NAME ENTRY X Y Z SHARED_BYTES STACK_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
     /// param NAME KIND SIZE ALIGN
+    /// file PATH                                                     (if it is known)
     /// ```
     pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
         let mut list = Vec::new();
@@ -125,12 +128,17 @@ impl Signature {
 }
 
 fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
+    if let Some(path) = line.strip_prefix("file ") {
+        list.last_mut()?.file = path.to_owned().into();
+        return Some(());
+    }
     match line.split_whitespace().collect::<Vec<_>>()[..] {
         ["kernel", name, entry, x, y, z, shared_bytes, stack_bytes, min_arch] => {
             let block = [x.parse().ok()?, y.parse().ok()?, z.parse().ok()?];
             list.push(Signature {
                 name: name.to_owned().into(),
                 entry: entry.to_owned().into(),
+                file: "".into(),
                 block: (block[0] != 0).then_some(block),
                 shared_bytes: shared_bytes.parse().ok()?,
                 stack_bytes: stack_bytes.parse().ok()?,
@@ -158,6 +166,6 @@ impl fmt::Display for Signature {
         for Param { name, kind, size, align } in self.params.iter() {
             writeln!(f, "param {name} {kind:?} {size} {align}")?;
         }
-        Ok(())
+        if self.file.is_empty() { Ok(()) } else { writeln!(f, "file {}", self.file) }
     }
 }

@@ -35,7 +35,7 @@ fn broken_ptx_is_an_error() {
 #[test]
 fn signatures_survive_their_text_form() {
     let text = "kernel a::b a__b 16 16 1 1024 2048 sm_90a\nparam x Slice 4 4\nparam p Value 64 32\n\
-                param nothing Value 0 1\nkernel c c 0 0 0 0 0 -\n";
+                param nothing Value 0 1\nfile src/my kernels.rs\nkernel c c 0 0 0 0 0 -\n";
     let list = Signature::parse_list(text).unwrap();
     assert_eq!(list.iter().map(Signature::to_string).collect::<String>(), text);
     assert_eq!((list[0].block, list[1].block), (Some([16, 16, 1]), None));

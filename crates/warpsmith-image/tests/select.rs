@@ -60,6 +60,11 @@ fn a_newer_kernel_is_absent_with_the_architectures_that_have_it() {
 }
 
 #[test]
+fn a_kernel_that_a_cfg_hid_is_explained() {
+    assert!(pick(BOTH, "probe", "9.0", "13.0").contains("only in the host build"));
+}
+
+#[test]
 fn an_unheard_of_device_and_driver_are_served() {
     assert_eq!(pick(BOTH, "old", "13.0", "14.7"), "sm_86 PTX 7.1");
 }

@@ -13,6 +13,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct Definition {
     pub home: Home,
     pub name: &'static str,
+    pub file: &'static str,
     /// Zeros if the kernel declares no block shape.
     pub block: [usize; 3],
     pub shared_bytes: usize,
@@ -98,6 +99,18 @@ const fn contains(module: &[u8], path: &[u8]) -> bool {
     }
 }
 
+/// The host's path starts at the workspace or further up, and the GPU build's at the package.
+fn is_same_file(host: &str, gpu: &str) -> bool {
+    fn names(path: &str) -> Vec<&str> {
+        let mut names = Vec::new();
+        for name in path.split(['/', '\\']).filter(|name| !["", "."].contains(name)) {
+            if name == ".." { names.truncate(names.len().saturating_sub(1)) } else { names.push(name) }
+        }
+        names
+    }
+    names(host).iter().rev().zip(names(gpu).iter().rev()).all(|(host, gpu)| host == gpu)
+}
+
 impl Definition {
     pub fn register(&'static self) {
         REGISTERED.lock().unwrap_or_else(PoisonError::into_inner).push(self);
@@ -128,12 +141,23 @@ impl Definition {
             entry: compiled.map_or("-".into(), |signature| signature.entry.clone()),
             min_arch: compiled.and_then(|signature| signature.min_arch),
             stack_bytes: compiled.map_or(0, |signature| signature.stack_bytes),
+            file: compiled.map_or(self.file.into(), |signature| signature.file.clone()),
             name: name.into(),
             block: (self.block != [0; 3]).then(|| self.block.map(|n| n as u32)),
             shared_bytes: self.shared_bytes,
             params: self.params.iter().map(param).collect(),
         };
         match compiled {
+            Some(compiled) if !is_same_file(self.file, &compiled.file) => Err(Error::new(
+                ErrorKind::NoImage,
+                format!(
+                    "kernel `{}` is in {}, but build.rs lists {} as the module `{}`. Give this module another name, and list it too",
+                    signature.name,
+                    self.file,
+                    compiled.file,
+                    self.home.module.name()
+                ),
+            )),
             Some(compiled) if *compiled != signature => Err(Error::new(
                 ErrorKind::NoImage,
                 format!(
@@ -149,6 +173,13 @@ impl Definition {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_file_is_known_under_both_its_paths() {
+        assert!(super::is_same_file("crates/app/src/kernels.rs", "src/kernels.rs"));
+        assert!(super::is_same_file("app/src/../../common/k.rs", "../common/./k.rs"));
+        assert!(!super::is_same_file("examples/demo/kernels.rs", "src/kernels.rs"));
+    }
+
     #[test]
     fn a_module_contains_itself_and_its_submodules_only() {
         let contains = |module: &str, path: &str| super::contains(module.as_bytes(), path.as_bytes());

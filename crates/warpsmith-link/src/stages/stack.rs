@@ -6,24 +6,36 @@ use warpsmith_image::Signature;
 
 use crate::llvm::{Function, Module, Opcode};
 
-/// Enough for `core::fmt` on nested values, which the driver's default of 1 KiB is not.
-const FOR_INDIRECT_CALLS: usize = 2048;
+/// Enough for `core::fmt` on nested values and for shallow recursion, which the driver's default of 1 KiB is not.
+const UNLESS_DECLARED: usize = 2048;
 
 pub fn raise(module: &Module, kernels: &mut [Signature]) {
     for kernel in kernels {
-        if kernel.stack_bytes == 0 && module.function(&kernel.entry).is_some_and(calls_indirectly) {
-            kernel.stack_bytes = FOR_INDIRECT_CALLS;
+        if kernel.stack_bytes == 0
+            && module
+                .function(&kernel.entry)
+                .is_some_and(|f| is_unbounded(f, &mut Vec::new(), &mut HashSet::new()))
+        {
+            kernel.stack_bytes = UNLESS_DECLARED;
         }
     }
 }
 
-fn calls_indirectly(kernel: Function) -> bool {
-    let (mut pending, mut seen) = (vec![kernel], HashSet::new());
-    while let Some(function) = pending.pop() {
-        for call in function.instructions().filter(|i| i.opcode() == Opcode::Call && !i.is_assembly()) {
-            let Some(callee) = call.callee() else { return true };
-            pending.extend(seen.insert(callee).then_some(callee));
-        }
+/// Whether `function` reaches an indirect call or recursion. `callers` led here, and `bounded` are known not to.
+fn is_unbounded<'m>(
+    function: Function<'m>,
+    callers: &mut Vec<Function<'m>>,
+    bounded: &mut HashSet<Function<'m>>,
+) -> bool {
+    if callers.contains(&function) {
+        return true;
     }
-    false
+    if !bounded.insert(function) {
+        return false;
+    }
+    callers.push(function);
+    let mut calls = function.instructions().filter(|i| i.opcode() == Opcode::Call && !i.is_assembly());
+    let found = calls.any(|call| call.callee().is_none_or(|callee| is_unbounded(callee, callers, bounded)));
+    callers.pop();
+    found
 }

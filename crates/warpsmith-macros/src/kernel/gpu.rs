@@ -45,16 +45,18 @@ pub fn entry(instance: &Instance) -> TokenStream {
     let [min_blocks, stack] =
         [&options.min_blocks, &options.stack].map(|n| n.as_ref().map_or(quote!(0), |n| quote!(#n)));
     let fma = usize::from(options.fma);
-    let name = instance.name();
+    let (name, file) = (instance.name(), quote!(concat!("file ", file!(), "\n")));
     quote! {
         #[unsafe(export_name = concat!("warpsmith.kernel.", module_path!(), "::", #name))]
         unsafe extern "gpu-kernel" fn __warpsmith_entry(#(#slots),*) { #call }
 
+        const _: () = assert!(#stack <= 512usize << 10, "a thread has 512 KiB of stack at most");
+
         #[unsafe(export_name = concat!("warpsmith.signature.", module_path!(), "::", #name))]
-        static __WARPSMITH_SIGNATURE: [u8; #most_bytes] = __warpsmith_device::describe(#template, &[
+        static __WARPSMITH_SIGNATURE: [u8; #most_bytes + #file.len()] = __warpsmith_device::describe(#template, &[
             #min_blocks, #fma,
             __WARPSMITH_BLOCK[0], __WARPSMITH_BLOCK[1], __WARPSMITH_BLOCK[2], __WARPSMITH_SHARED_BYTES, #stack,
             #(#numbers),*
-        ]);
+        ], #file);
     }
 }

@@ -38,7 +38,7 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
     [
         quote! {
             #(#attrs)*
-            #[allow(clippy::too_many_arguments)]
+            #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::missing_errors_doc)]
             #vis #safety fn #name #declared(
                 #on: &impl ::warpsmith::Queue,
                 #launch: ::warpsmith::Launch,
@@ -91,6 +91,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
         static __WARPSMITH_DEFINITION: __warpsmith_host::Definition = __warpsmith_host::Definition {
             home: #home,
             name: #name,
+            file: ::core::file!(),
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
             shared_arrays: &[#(#shared_arrays),*],

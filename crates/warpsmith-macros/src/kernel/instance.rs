@@ -106,14 +106,30 @@ impl<'a> Instance<'a> {
         )
     }
 
+    /// Evaluates the arguments, outside the scope in which a parameter's name could hide one of the user's items.
+    pub fn arguments(&self) -> TokenStream {
+        self.aliases(|_, index| (hidden(index), self.arguments[index].clone()))
+    }
+
+    /// A type alias or a constant for each generic parameter. `define` gives its name and its value.
+    fn aliases(&self, define: impl Fn(&Ident, usize) -> (Ident, TokenStream)) -> TokenStream {
+        let alias = |(index, generic): (usize, &GenericParam)| match generic {
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                let (name, value) = define(ident, index);
+                quote!(const #name: #ty = #value;)
+            }
+            GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                let (name, value) = define(ident, index);
+                quote!(type #name = #value;)
+            }
+            GenericParam::Lifetime(_) => quote!(),
+        };
+        self.kernel.function.sig.generics.params.iter().enumerate().map(alias).collect()
+    }
+
     /// The generic arguments, the block shape with zeros for none, and the layout of shared memory.
     pub fn constants(&self) -> TokenStream {
-        let generics = self.kernel.function.sig.generics.params.iter().zip(&self.arguments);
-        let aliases = generics.map(|(generic, argument)| match generic {
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty = #argument;),
-            GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = #argument;),
-            GenericParam::Lifetime(_) => quote!(),
-        });
+        let aliases = self.aliases(|ident, index| (ident.clone(), hidden(index).into_token_stream()));
         let block = match &self.kernel.options.block {
             None => quote!([0; 3]),
             Some([x, y, z]) => quote_spanned! {syn::spanned::Spanned::span(x)=> {
@@ -129,7 +145,7 @@ impl<'a> Instance<'a> {
         let last = self.shared().last().map_or(Span::call_site(), |(param, _)| param.span);
         let bytes = quote_spanned!(last=> __warpsmith_device::shared_bytes(__WARPSMITH_SHARED));
         quote! {
-            #(#aliases)*
+            #aliases
             const __WARPSMITH_BLOCK: [usize; 3] = #block;
             const __WARPSMITH_SHARED: &[::core::alloc::Layout] = &[#(#layouts),*];
             const __WARPSMITH_SHARED_BYTES: usize = #bytes;
@@ -167,4 +183,8 @@ impl<'a> Instance<'a> {
             unsafe { __warpsmith_body::<#generics>(#(#arguments),*) }
         }
     }
+}
+
+fn hidden(index: usize) -> Ident {
+    format_ident!("__WARPSMITH{index}")
 }

@@ -25,13 +25,17 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let instances = Instance::all(&kernel)?.into_iter().map(|instance| {
         let (constants, host, gpu) =
             (instance.constants(), host::definition(&instance), gpu::entry(&instance));
+        let arguments = instance.arguments();
         quote! {
             const _: () = {
-                #constants
-                #[cfg(not(#is_gpu))]
-                const _: () = { #host };
-                #[cfg(#is_gpu)]
-                const _: () = { #gpu };
+                #arguments
+                const _: () = {
+                    #constants
+                    #[cfg(not(#is_gpu))]
+                    const _: () = { #host };
+                    #[cfg(#is_gpu)]
+                    const _: () = { #gpu };
+                };
             };
         }
     });
@@ -40,7 +44,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     Ok(quote! {
         #(#[cfg(not(#is_gpu))] #launcher)*
 
-        #[allow(private_interfaces, non_local_definitions)]
+        #[allow(private_interfaces, non_local_definitions, clippy::inline_always)]
         const _: () = {
             use ::warpsmith::device::__private as __warpsmith_device;
             #body
@@ -109,7 +113,7 @@ impl Kernel {
         });
         let types = generics.type_params().map(|param| &param.ident);
         quote! {
-            #[allow(non_camel_case_types, dead_code, unreachable_pub)]
+            #[allow(non_camel_case_types, dead_code, unreachable_pub, missing_debug_implementations)]
             #vis struct #name<#(#params),*> { never: (::core::convert::Infallible, #(::core::marker::PhantomData<#types>),*) }
         }
     }

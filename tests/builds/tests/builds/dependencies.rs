@@ -5,7 +5,7 @@ use crate::project::{KERNELS, Project};
 
 const LIBRARY: &str = "#![cfg_attr(not(feature = \"std\"), no_std)]
 #[inline(never)]
-pub fn value() -> u32 { 2222 + if cfg!(feature = \"more\") { 1000 } else { 0 } }
+pub fn value() -> u32 { 2222 + if cfg!(feature = \"more\") { 1000 } else { 0 } + if option_env!(\"LARGE\").is_some() { 20000 } else { 0 } }
 ";
 
 fn with_library(name: &str, dependency: &str) -> Project {
@@ -20,7 +20,7 @@ fn with_library(name: &str, dependency: &str) -> Project {
 
 #[test]
 fn a_dependency_keeps_its_name_and_features_and_is_never_stale() {
-    let project = with_library("device_dependency", "");
+    let mut project = with_library("device_dependency", "");
     let inherits = "our-numbers = { workspace = true, features = [\"std\"] }\n[features]\nmore = [\"our-numbers/more\"]\n";
     let declared = "[workspace.dependencies]\nour-numbers = { package = \"my-numbers\", path = \"numbers\", default-features = false }\n";
     project.write("Cargo.toml", &(Project::package("device_dependency", inherits) + declared));
@@ -33,6 +33,8 @@ fn a_dependency_keeps_its_name_and_features_and_is_never_stale() {
     project.write("numbers/src/lib.rs", &LIBRARY.replace("2222", "4444"));
     assert_gives("run", "4444");
     assert_gives("run --features more", "5444");
+    assert_has(&project.set("LARGE", "1").ok("run").text, &["result [24444"]);
+    assert_has(&project.ptx("kernels"), &[", 24444;"]);
 }
 
 #[test]

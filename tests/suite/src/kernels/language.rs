@@ -34,6 +34,14 @@ pub fn sum_blocks<T: Widen, const N: usize>(values: &[T], sums: Global<T::Wide>,
     }
 }
 
+const B: usize = 16;
+
+/// The first list names the constant above, not the second parameter.
+#[kernel(for A in [B], for B in [2])]
+pub fn digits<const A: usize, const B: usize>(out: Global<usize>) {
+    out.set(0, A * 10 + B);
+}
+
 enum Figure {
     Point,
     Square(u32),

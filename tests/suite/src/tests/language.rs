@@ -25,6 +25,9 @@ fn types_and_constants_combine() -> Result<()> {
     sum_blocks::<u8, 64>(&gpu, Launch::blocks(2), &gpu.upload(&[200; 128])?, &mut whole)?;
     sum_blocks::<f32, 4>(&gpu, Launch::over(8), &gpu.upload(&[0.25; 8])?, &mut fractions)?;
     assert_eq!((whole.to_vec()?, fractions.to_vec()?), (vec![12800; 2], vec![1.0; 2]));
+    let mut out = gpu.zeros(1)?;
+    digits::<16, 2>(&gpu, Launch::over(1).threads(1), &mut out)?;
+    assert_eq!(out.to_vec()?, [162]);
     assert_eq!(sum_blocks::<u8, 4>::load(&gpu)?.name(), "language::sum_blocks<u8,4>");
     Ok(())
 }

@@ -107,6 +107,21 @@ fn another_threads_wait_does_not_swallow_a_panic() -> Result<()> {
 }
 
 #[test]
+fn a_thread_that_is_handed_a_partial_result_hears_of_the_panic() -> Result<()> {
+    let (gpu, x) = gpu_with_slice()?;
+    let (mut partial, untouched) = (gpu.zeros(10)?, gpu.zeros::<u8>(1)?);
+    let is_reported_late = short_slice(&gpu, Launch::over(3), &x, &mut partial).is_ok();
+    let elsewhere =
+        |work: &(dyn Fn() -> bool + Sync)| std::thread::scope(|scope| scope.spawn(work).join().unwrap());
+    assert_eq!(elsewhere(&|| gpu.synchronize().is_err()), is_reported_late);
+    assert_eq!(
+        elsewhere(&|| untouched.to_vec().is_ok() && partial.to_vec().is_err() && partial.to_vec().is_ok()),
+        is_reported_late
+    );
+    Ok(())
+}
+
+#[test]
 fn a_destructor_can_launch_while_its_thread_unwinds() {
     struct LaunchOnDrop<'a>(&'a GpuBackend, &'a mut Vec<u32>);
     impl Drop for LaunchOnDrop<'_> {

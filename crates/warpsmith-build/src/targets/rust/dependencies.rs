@@ -29,6 +29,7 @@ impl Dependencies {
         let entry = Cache::get()?.get_or_create(&key, |folder| {
             let package = folder.join("package");
             let files = run_cargo(toolchain, libraries, wanted, &package)?;
+            let variables = variables_read(&package.join("target"));
             let mut inputs = vec![libraries.bitcode()];
             inputs.extend(keep_outputs(&package.join("target"), folder).cannot("copy to", folder)?);
             Job::Library { output: folder.join("library.bc"), inputs }.run(&toolchain.llvm)?;
@@ -42,7 +43,7 @@ impl Dependencies {
                 process::run(command.arg("-"), &format!("#![no_std]\npub use {ALL}::{name}::*;\n"))?;
             }
             fs::remove_dir_all(&package).cannot("remove", &package)?;
-            Ok(Some(Inputs { files, variables: Vec::new() }))
+            Ok(Some(Inputs { files, variables }))
         })?;
         Ok(Self { entry, crates: wanted.crates.clone() })
     }
@@ -134,7 +135,7 @@ fn run_cargo(
         .1
         .split_whitespace()
         .map(|name| PathBuf::from(name.replace('\0', " ")));
-    let sources: Vec<_> = sources.filter(|file| !file.starts_with(package) && file.is_file()).collect();
+    let sources: Vec<_> = sources.filter(|file| !file.starts_with(package)).flat_map(files_in).collect();
     let manifest_of =
         |file: &PathBuf| file.ancestors().map(|folder| folder.join("Cargo.toml")).find(|path| path.is_file());
     let files =
@@ -170,4 +171,33 @@ fn keep_outputs(target: &Path, folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     }
     bitcode.sort();
     Ok(bitcode)
+}
+
+/// A build script may watch a whole folder.
+fn files_in(path: PathBuf) -> Vec<PathBuf> {
+    match path.read_dir() {
+        Ok(items) => items
+            .flatten()
+            .map(|item| item.path())
+            .filter(|path| !path.ends_with("target"))
+            .flat_map(files_in)
+            .collect(),
+        Err(_) => Vec::from_iter(path.is_file().then_some(path)),
+    }
+}
+
+/// The variables that rustc and the build scripts say they read, less Cargo's own.
+fn variables_read(target: &Path) -> Vec<String> {
+    let files = [target.join("release"), target.join(NVPTX)].into_iter().flat_map(files_in);
+    let lists = files.filter(|file| {
+        file.ends_with("output") || file.extension().is_some_and(|extension| extension == "d")
+    });
+    let text: String =
+        lists.filter_map(|file| fs::read_to_string(file).ok()).map(|text| text + "\n").collect();
+    let starts = ["# env-dep:", "cargo:rerun-if-env-changed=", "cargo::rerun-if-env-changed="];
+    let names = text
+        .lines()
+        .filter_map(|line| starts.iter().find_map(|start| line.strip_prefix(start))?.split('=').next());
+    let names = names.filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR").map(String::from);
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

@@ -50,7 +50,12 @@ pub fn explain(message: &str) -> String {
         "concat",
         "repeat",
     ];
-    let hint = if names(&from_std) || message.contains("unlinked crate") {
+    let is_host_item = |line: &&str| {
+        line.contains("`warpsmith::")
+            || line.contains("in crate `warpsmith`")
+            || line.contains("in `warpsmith`")
+    };
+    let hint = if lookups.iter().any(is_host_item) || names(&from_std) || message.contains("unlinked crate") {
         Some(NO_STD)
     } else if names(&["crate", "super"]) || lookups.iter().any(|line| line.contains("the crate root")) {
         Some(ALONE)
@@ -68,4 +73,19 @@ pub fn host_fails_too(failure: &str) -> bool {
     failure.lines().nth(1).is_some_and(|line| line.starts_with("error"))
         && has_line("--> ")
         && !has_line(HINT)
+}
+
+/// One line for each of rustc's warnings about a `cfg` that it was not told of.
+pub fn unknown_cfgs(warnings: &str) -> String {
+    let pairs = warnings.lines().zip(warnings.lines().skip(1));
+    let explain = |(what, place): (&str, &str)| {
+        let (name, place) = (
+            what.strip_prefix("warning: unexpected `cfg` condition name: ")?,
+            place.trim().strip_prefix("--> ")?,
+        );
+        Some(format!(
+            "{place}: the cfg {name} is never set in the GPU build. Use `Build::cfg` in build.rs, which sets it on both sides\n"
+        ))
+    };
+    pairs.filter_map(explain).collect()
 }

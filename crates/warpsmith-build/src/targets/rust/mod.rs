@@ -118,6 +118,8 @@ impl ComputeTarget for RustTarget {
             let with_lines = compile(&[extra_flags, &[package::LINE_INFO.into()]].concat());
             return Err(with_lines.ok().and_then(|bitcode| link(&bitcode).err()).unwrap_or(error));
         }
+        fs::copy(bitcode.entry.folder.join("warnings"), output.with_extension("warnings"))
+            .cannot("write beside", output)?;
         match bitcode.entry.inputs.as_ref().and_then(Inputs::to_text) {
             Some(text) => fs::write(output.with_extension("inputs"), text).cannot("write beside", output),
             None => Ok(()),
@@ -158,6 +160,7 @@ impl ComputeTarget for RustTarget {
         Ok(Report {
             dependencies,
             variables: variables.unwrap_or_default(),
+            warnings: fs::read_to_string(output.with_extension("warnings")).unwrap_or_default(),
             signatures: Some(signatures),
             ..Report::default()
         })

@@ -51,12 +51,23 @@ pub fn compile(
         if !flags.iter().any(|flag| flag.starts_with("--edition")) {
             command.arg("--edition=2024");
         }
+        // A `cfg` that only the host build has would make the two sides differ in silence.
+        command.args([
+            "--check-cfg=cfg(warpsmith_gpu, test, docsrs)",
+            "--check-cfg=cfg(feature, values(any()))",
+            "--force-warn=unexpected_cfgs",
+        ]);
         // The root comes from standard input, so that its paths, and those in messages, start at the package.
         command.args(["--emit=llvm-bc,dep-info", "-Cno-prepopulate-passes"]).args(flags).arg("-");
-        process::run(&mut command, &root).map_err(|message| diagnostics::explain(&message))?;
+        let printed = process::run(&mut command, &root).map_err(|message| diagnostics::explain(&message))?;
+        std::fs::write(folder.join("warnings"), diagnostics::unknown_cfgs(&printed.stderr))
+            .cannot("write in", folder)?;
         let list = folder.join(CRATE).with_extension("d");
         let mut inputs = read_dependencies(&std::fs::read_to_string(&list).cannot("read", &list)?);
-        inputs.files.extend(dependencies.and_then(|all| all.entry.inputs.clone()).unwrap_or_default().files);
+        let Inputs { files, variables } =
+            dependencies.and_then(|all| all.entry.inputs.clone()).unwrap_or_default();
+        inputs.files.extend(files);
+        inputs.variables.extend(variables);
         Ok(Some(inputs))
     })?;
     Ok(Bitcode { entry, library, depth: module.segments.len() + 2 })

@@ -4,8 +4,8 @@
 #[repr(C, packed(16))]
 pub struct Value<T>(T);
 
-/// Writes a signature in its text form: `template` with `numbers` in place of each `#`, then blanks.
-pub const fn describe<const LEN: usize>(template: &str, numbers: &[usize]) -> [u8; LEN] {
+/// Writes a signature in its text form: `template` with `numbers` in place of each `#`, `end`, and blanks.
+pub const fn describe<const LEN: usize>(template: &str, numbers: &[usize], end: &str) -> [u8; LEN] {
     let (template, mut text) = (template.as_bytes(), [b' '; LEN]);
     let (mut read, mut written, mut used) = (0, 0, 0);
     while read < template.len() {
@@ -28,5 +28,6 @@ pub const fn describe<const LEN: usize>(template: &str, numbers: &[usize]) -> [u
         }
         read += 1;
     }
+    text.split_at_mut(written).1.split_at_mut(end.len()).0.copy_from_slice(end.as_bytes());
     text
 }

@@ -134,7 +134,9 @@ impl Api {
             // An uncorrectable ECC error, and the faults of a running kernel.
             214 | 700 | 702 | 710 | 714..=719 => Error::new(
                 ErrorKind::DeviceLost,
-                format!("{message}. The GPU's context is lost, and only a new process can use it again"),
+                format!(
+                    "{message}. The GPU's context is lost, and only a new process can use it again. If a safe kernel recurses, give it a larger `#[kernel(stack = ..)]`"
+                ),
             ),
             _ => Error::new(ErrorKind::Driver, message),
         }

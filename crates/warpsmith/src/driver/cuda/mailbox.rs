@@ -19,11 +19,29 @@ pub(super) struct Mailbox {
     prints: Channel<PrintLog>,
     /// The names of the loaded kernels, by `Signature::id`.
     pub kernels: BTreeMap<u64, String>,
-    /// The host threads that have launched since the last wait.
+    /// The host threads that have launched since the last wait, and the buffers that their kernels may write.
     launchers: Vec<ThreadId>,
-    /// Panics that one thread's wait found while another had work in the queue. That work may be the one that
-    /// panicked, and a later panic would not have been recorded, so the other thread gets the error too.
-    owed: Vec<(ThreadId, Error)>,
+    outputs: Vec<usize>,
+    failures: Vec<Failure>,
+}
+
+/// A panic that somebody may yet have to hear of.
+///
+/// Only the first panic between two waits is recorded, so it stands for all the work that was queued then.
+struct Failure {
+    error: Error,
+    /// The threads that had work in the queue, and have not waited since.
+    owed: Vec<ThreadId>,
+    /// The buffers that may be partly written. Reading one fails once for each thread that has not been told.
+    outputs: Vec<usize>,
+    told: Vec<ThreadId>,
+}
+
+fn this_thread() -> ThreadId {
+    thread_local! {
+        static ID: ThreadId = thread::current().id();
+    }
+    ID.with(|id| *id)
 }
 
 impl Mailbox {
@@ -32,7 +50,8 @@ impl Mailbox {
         prints: Channel::CLOSED,
         kernels: BTreeMap::new(),
         launchers: Vec::new(),
-        owed: Vec::new(),
+        outputs: Vec::new(),
+        failures: Vec::new(),
     };
 
     /// Tells a new module where to report, if its kernels can panic or print. The context is current.
@@ -61,33 +80,59 @@ impl Mailbox {
     }
 
     #[inline]
-    pub fn note_launch(&mut self) {
-        thread_local! {
-            static ID: ThreadId = thread::current().id();
+    pub fn note_launch(&mut self, outputs: impl Iterator<Item = usize>) {
+        let me = this_thread();
+        if !self.launchers.contains(&me) {
+            self.launchers.push(me);
         }
-        let id = ID.with(|id| *id);
-        if !self.launchers.contains(&id) {
-            self.launchers.push(id);
+        for address in outputs {
+            // A thread that knows of the panic and writes the buffer again has dealt with it.
+            self.failures
+                .iter_mut()
+                .filter(|f| f.told.contains(&me))
+                .for_each(|f| f.outputs.retain(|a| *a != address));
+            if let Err(at) = self.outputs.binary_search(&address) {
+                self.outputs.insert(at, address);
+            }
         }
     }
 
-    /// Prints what kernels printed, and returns the panic that this thread has yet to hear of, if any.
+    /// The buffer at `address` is freed or overwritten.
+    pub fn forget(&mut self, address: usize) {
+        let lists = self.failures.iter_mut().map(|failure| &mut failure.outputs).chain([&mut self.outputs]);
+        lists.for_each(|outputs| outputs.retain(|output| *output != address));
+    }
+
+    /// Prints what kernels printed, and returns a panic that concerns this thread or the buffer that it has `read`.
     ///
     /// # Safety
     ///
     /// The context is current, and its stream stays idle.
-    pub unsafe fn collect(&mut self, context: &Context) -> Result<()> {
-        let me = thread::current().id();
+    pub unsafe fn collect(&mut self, context: &Context, read: Option<usize>) -> Result<()> {
+        let me = this_thread();
         // SAFETY: passed on from the caller.
         if let Some(error) = unsafe { self.empty(context) }? {
-            self.note_launch();
-            let is_owed = |id: &ThreadId| self.owed.iter().any(|(owed, _)| owed == id);
-            let new: Vec<_> =
-                self.launchers.iter().filter(|id| !is_owed(id)).map(|id| (*id, error.clone())).collect();
-            self.owed.extend(new);
+            self.note_launch(std::iter::empty());
+            self.failures.push(Failure {
+                error,
+                owed: self.launchers.clone(),
+                outputs: self.outputs.clone(),
+                told: Vec::new(),
+            });
         }
         self.launchers.clear();
-        self.owed.iter().position(|(id, _)| *id == me).map_or(Ok(()), |at| Err(self.owed.swap_remove(at).1))
+        self.outputs.clear();
+
+        let mut first = Ok(());
+        for failure in self.failures.iter_mut().filter(|failure| !failure.told.contains(&me)) {
+            if failure.owed.contains(&me) || read.is_some_and(|address| failure.outputs.contains(&address)) {
+                failure.owed.retain(|id| *id != me);
+                failure.told.push(me);
+                first = first.and(Err(failure.error.clone()));
+            }
+        }
+        self.failures.retain(|failure| !failure.owed.is_empty() || !failure.outputs.is_empty());
+        first
     }
 
     /// # Safety

@@ -14,7 +14,7 @@ use context::Context;
 pub(crate) use gpus::{Unavailable, gpus};
 use mailbox::Mailbox;
 pub(crate) use module::Entry;
-use warpsmith_device::__private::{CpuEntry, RawArg};
+use warpsmith_device::__private::{CpuEntry, MEMORY_ALIGN, RawArg};
 use warpsmith_image::{CudaDevice, ParamKind, Signature, select};
 
 use super::{Code, Driver, Function};
@@ -64,6 +64,14 @@ impl Cuda {
         Ok(handle)
     }
 
+    /// Waits for the stream, and reports what its kernels had to say.
+    fn wait(&self, read: Option<usize>) -> Result<()> {
+        let (_current, mut mailbox) = (self.context.enter()?, self.mailbox());
+        self.context.wait()?;
+        // SAFETY: the stream is idle, and no kernel is queued while the mailbox is held.
+        unsafe { mailbox.collect(&self.context, read) }
+    }
+
     #[cold]
     fn out_of_memory(&self, bytes: usize) -> Error {
         let (mut free, mut total) = (0, 0);
@@ -101,6 +109,7 @@ impl Driver for Cuda {
     }
 
     unsafe fn free(&self, address: *mut u8, _: usize) {
+        self.mailbox().forget(address.addr());
         // These fail only on a lost context, which the next call reports.
         if let Ok(_current) = self.context.enter()
             && self.context.wait().is_ok()
@@ -114,6 +123,7 @@ impl Driver for Cuda {
         if from.is_empty() {
             return Ok(());
         }
+        self.mailbox().forget(to.addr());
         let _current = self.context.enter()?;
         // SAFETY: the context is current, and the caller vouches for the rest.
         unsafe { self.context.write(to.addr() as u64, from) }
@@ -130,7 +140,7 @@ impl Driver for Cuda {
                 )
             }?;
         }
-        self.synchronize()
+        self.wait(Some(from.addr()))
     }
 
     fn load(&self, module: &'static Module, kernel: &Signature, _: Option<CpuEntry>) -> Result<Function> {
@@ -165,7 +175,14 @@ impl Driver for Cuda {
             let (shared_bytes, slots, extra) =
                 (shared_bytes as u32, slots.as_mut_ptr(), std::ptr::null_mut());
             let mut mailbox = self.mailbox();
-            mailbox.note_launch();
+            let is_output =
+                |kind| matches!(kind, ParamKind::SliceMut | ParamKind::RowsMut | ParamKind::PointerMut);
+            let outputs = kernel
+                .params
+                .iter()
+                .zip(args)
+                .filter(|(param, arg)| is_output(param.kind) && arg.start.addr() > MEMORY_ALIGN);
+            mailbox.note_launch(outputs.map(|(_, arg)| arg.start.addr()));
             // SAFETY: each slot points at a value of its parameter's size, which the driver copies at once.
             unsafe {
                 cu!(
@@ -178,10 +195,7 @@ impl Driver for Cuda {
     }
 
     fn synchronize(&self) -> Result<()> {
-        let (_current, mut mailbox) = (self.context.enter()?, self.mailbox());
-        self.context.wait()?;
-        // SAFETY: the stream is idle, and no kernel is queued while the mailbox is held.
-        unsafe { mailbox.collect(&self.context) }
+        self.wait(None)
     }
 }
 
