@@ -81,11 +81,15 @@ fn is_quickly_done<const SHARED: bool>(event: Event) -> bool {
     if !progress.is_routine(event.reads) {
         return false;
     }
-    let Some(site) = sites.usual_number(event.site) else { return false };
-    let stamp = order.stamp(state.thread.get(), site, event.action);
     let shadows = if SHARED { arrays } else { buffers };
     let Some(shadow) = shadows.iter_mut().find(|shadow| shadow.holds(event.address)) else { return false };
     let index = (event.address - shadow.start) / event.size;
+    if !SHARED && event.reads && event.count == 1 && shadow.has_lasting_read(index, order) {
+        progress.burn_routine();
+        return true;
+    }
+    let Some(site) = sites.usual_number(event.site) else { return false };
+    let stamp = order.stamp(state.thread.get(), site, event.action);
     let is_done = match event.action {
         Action::Read if SHARED => shadow.try_to_log(index, event.count, stamp),
         action => event.count == 1 && shadow.try_alone::<SHARED>(index, stamp, action, order),

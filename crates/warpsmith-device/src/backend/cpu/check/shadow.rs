@@ -125,6 +125,17 @@ impl Shadow {
         is_usual
     }
 
+    /// Whether a buffer has only been read, and this element by a thread that any write will race with. Another
+    /// read then changes nothing.
+    #[inline(always)]
+    pub fn has_lasting_read(&self, index: usize, order: &Order) -> bool {
+        self.actions == Action::Read.bit()
+            && self
+                .others
+                .get(index)
+                .is_some_and(|&word| word.cast_signed() > 0 && order.is_hidden(Stamp(word)))
+    }
+
     /// Enters a plain access to one element, if its order is plain to see and it needs no crowd.
     #[inline(always)]
     pub fn try_alone<const SHARED: bool>(
@@ -279,6 +290,31 @@ fn zeros(len: usize) -> Option<Vec<u64>> {
     // SAFETY: the layout is not empty. It is that of a vector of this capacity, and zeros are valid elements.
     unsafe {
         let start = alloc::alloc_zeroed(layout).cast::<u64>();
-        (!start.is_null()).then(|| Vec::from_raw_parts(start, len, len))
+        let mut words = (!start.is_null()).then(|| Vec::from_raw_parts(start, len, len))?;
+        prefer_huge_pages(&mut words);
+        Some(words)
     }
 }
+
+/// Page faults would take a quarter of a simple kernel's time. A very large buffer keeps small pages, in case
+/// the kernel touches little of it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(words: &mut [u64]) {
+    use std::ffi::{c_int, c_void};
+
+    unsafe extern "C" {
+        fn madvise(start: *mut c_void, bytes: usize, advice: c_int) -> c_int;
+    }
+    const MADV_HUGEPAGE: c_int = 14;
+    const PAGE: usize = 2 << 20;
+
+    let (start, bytes) = (words.as_mut_ptr().cast::<c_void>(), size_of_val(words));
+    let skipped = start.addr().wrapping_neg() % PAGE;
+    if (2 * PAGE..=128 * PAGE).contains(&bytes) {
+        // SAFETY: the range lies within `words`, and this advice changes no content.
+        unsafe { madvise(start.byte_add(skipped), (bytes - skipped) / PAGE * PAGE, MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [u64]) {}
