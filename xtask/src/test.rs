@@ -18,7 +18,8 @@ pub fn run() -> Result {
     workspace::run(workspace.cargo(documentation).env("RUSTDOCFLAGS", "--deny warnings"))?;
 
     step("assemble all PTX");
-    let files = workspace.build("test --workspace --no-run", &[])?.ptx_files();
+    let built = workspace.build("test --workspace --no-run", &[])?;
+    let files = built.ptx_files();
     if files.is_empty() {
         return Err("the build left no PTX".into());
     }
@@ -38,5 +39,11 @@ pub fn run() -> Result {
     eprintln!("ptxas accepted {} files", files.len());
 
     step("tests");
-    workspace::run(&mut workspace.cargo("test --workspace --no-fail-fast"))
+    workspace::run(&mut workspace.cargo("test --workspace --no-fail-fast"))?;
+
+    step("the suite and the demo under the checker");
+    for (_, program) in built.programs().filter(|(name, _)| ["suite", "image-pipeline"].contains(name)) {
+        workspace::run(workspace.command(program).arg("--quiet").env("WARPSMITH_DEVICE", "check"))?;
+    }
+    Ok(())
 }

@@ -19,6 +19,8 @@ pub struct Definition {
     pub shared_bytes: usize,
     /// Each parameter in shared memory: its name, its offset, the size of an element, and their number or 0.
     pub shared_arrays: &'static [(&'static str, usize, usize, usize)],
+    /// The names of its `Global` parameters.
+    pub globals: &'static [&'static str],
     pub params: &'static [HostParam],
     pub cpu: CpuEntry,
 }

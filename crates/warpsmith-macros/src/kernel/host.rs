@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Ident, ItemFn};
 
-use super::{Instance, Kernel, Kind};
+use super::{Instance, Kernel, Kind, dealing};
 
 /// The launcher and the handle.
 pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
@@ -63,8 +63,9 @@ pub fn definition(instance: &Instance) -> TokenStream {
     });
     let [args, place] = ["args", "place"].map(|name| Ident::new(name, Span::mixed_site()));
     let call = instance.call(&place, |index, _| quote!(unsafe { *#args.get_unchecked(#index) }));
-    let deals =
-        instance.params.iter().any(|p| matches!(p.kind, Kind::Each | Kind::EachVector(_) | Kind::Each2d));
+    let takes_runs = dealing::takes_runs(instance.kernel);
+    let globals =
+        instance.params.iter().filter(|p| matches!(p.kind, Kind::Global)).map(|p| p.name.unraw().to_string());
     let params = instance.passed().map(|(param, kind)| {
         let (name, kind) = (param.name.unraw().to_string(), Ident::new(kind, Span::call_site()));
         let (element, layout) = (&param.element, param.layout());
@@ -79,7 +80,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
         struct __WarpsmithCpu;
 
         impl __warpsmith_device::CpuKernel for __WarpsmithCpu {
-            const DEALS_ELEMENTS: bool = #deals;
+            const TAKES_RUNS: bool = #takes_runs;
 
             #[inline(always)]
             #[allow(unused_unsafe)]
@@ -95,6 +96,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
             shared_arrays: &[#(#shared_arrays),*],
+            globals: &[#(#globals),*],
             params: &[#(#params),*],
             cpu: __warpsmith_device::CpuEntry::of::<__WarpsmithCpu>(),
         };

@@ -1,5 +1,6 @@
 //! `#[kernel]`: checks the function, and writes what its host side and its GPU side share.
 
+mod dealing;
 mod gpu;
 mod host;
 mod instance;

@@ -93,14 +93,11 @@ impl Driver for Checker {
 /// What the threads of a launch may share, by name.
 fn memories<'a>(definition: &Definition, kernel: &'a Signature, args: &[RawArg]) -> Vec<(&'a str, Memory)> {
     let of_kind = |kind| kernel.params.iter().zip(args).filter(move |(param, _)| param.kind == kind);
-    let mut memories = Vec::from_iter(of_kind(ParamKind::SliceMut).map(|(param, arg)| {
+    let globals =
+        of_kind(ParamKind::SliceMut).filter(|(param, _)| definition.globals.contains(&&*param.name));
+    let mut memories = Vec::from_iter(globals.map(|(param, arg)| {
         (&*param.name, Memory { is_shared: false, start: arg.start.addr(), size: param.size, len: arg.len })
     }));
-    // A signature does not tell `Global` from `Each`, but the only writable buffer of a kernel that deals out
-    // elements is the latter.
-    if definition.cpu.deals_elements() && memories.len() + of_kind(ParamKind::RowsMut).count() == 1 {
-        memories.clear();
-    }
     memories.extend(definition.shared_arrays.iter().map(|&(name, start, size, count)| {
         let slice = of_kind(ParamKind::SharedSlice).find(|(param, _)| param.name == name);
         (name, Memory { is_shared: true, start, size, len: slice.map_or(count, |(_, arg)| arg.len) })

@@ -128,3 +128,15 @@ fn a_worker_holds_at_most_8_mib_for_a_block_of_1024_threads() {
     let kib: usize = text.split("grew ").nth(1).unwrap().trim().parse().unwrap();
     assert!((4096..=8192).contains(&kib), "{kib} KiB");
 }
+
+#[test]
+fn a_deadlock_is_an_error_even_where_panics_abort() {
+    let mut project = Project::new("abort_deadlock");
+    let body = "if thread_idx().x == 0 { sync_block() } else { shuffle(VALUE, 0); }\n    out.for_each";
+    project.write("src/kernels.rs", &crate::project::KERNELS.replace("out.for_each", body));
+    for device in ["cpu", "check"] {
+        let text =
+            project.set("CARGO_PROFILE_DEV_PANIC", "abort").set("WARPSMITH_DEVICE", device).fails("run");
+        assert_has(&text, &["Error: kernel `fill`"]);
+    }
+}

@@ -64,3 +64,24 @@ pub fn mark_from(start: usize, elements: Each<u8>) {
 pub fn read_from(start: usize, from: &[u8], to: Each<u8>) {
     to.for_each(|(i, to)| *to = from[start + i]);
 }
+
+#[kernel]
+pub fn first_only(mut elements: Each<u32>) {
+    if let Some((i, element)) = elements.next() {
+        *element = i as u32 + 1;
+    }
+}
+
+#[kernel]
+pub fn sum_warps(elements: Each<u32>) {
+    for (_, element) in elements {
+        *element = warp_reduce(*element, |a, b| a + b);
+    }
+}
+
+/// Each element gets the number of the thread that it went to, and counts its visits.
+#[kernel]
+pub fn owners(line: Each<[usize; 2]>, image: Each2d<[usize; 3]>) {
+    line.for_each(|(_, element)| *element = [element[0] + 1, thread_idx().x]);
+    image.for_each(|(_, pixel)| *pixel = [pixel[0] + 1, global_idx().x, global_idx().y]);
+}

@@ -111,3 +111,24 @@ fn indices_past_32_bits_are_right() -> Result<()> {
     assert_eq!(end.to_vec()?, [0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
     Ok(())
 }
+
+#[test]
+fn a_kernel_that_counts_on_one_element_a_thread_gets_that_everywhere() -> Result<()> {
+    let gpu = gpu();
+    let mut elements = gpu.zeros(1024)?;
+    first_only(&gpu, Launch::over(1024), &mut elements)?;
+    assert!(elements.to_vec()?.into_iter().eq(1..=1024));
+    sum_warps(&gpu, Launch::over(1024), &mut elements)?;
+    assert!(elements.to_vec()?.into_iter().eq((0..1024).map(|i| i / 32 * 1024 + 528)));
+    Ok(())
+}
+
+#[test]
+fn a_kernel_that_looks_at_its_thread_is_dealt_to_as_on_a_gpu() -> Result<()> {
+    let gpu = gpu();
+    let (mut line, mut image) = (gpu.zeros(1000)?, gpu.zeros(37 * 29)?);
+    owners(&gpu, Launch::blocks([3, 2, 2]).threads([5, 3]), &mut line, (&mut image, 37))?;
+    assert!(line.to_vec()?.into_iter().eq((0..1000).map(|i| [1, i % 5])));
+    assert!(image.to_vec()?.into_iter().eq((0..37 * 29).map(|i| [1, i % 37 % 15, i / 37 % 6])));
+    Ok(())
+}

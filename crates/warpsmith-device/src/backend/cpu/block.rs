@@ -30,6 +30,14 @@ pub(super) struct Scheduler<'a> {
     stacks: Stacks,
 }
 
+/// A fiber is ended by unwinding it, which would abort such a program before it learns of the deadlock.
+#[cfg(panic = "abort")]
+impl Drop for Scheduler<'_> {
+    fn drop(&mut self) {
+        self.parked.drain(..).for_each(std::mem::forget);
+    }
+}
+
 impl<'a> Scheduler<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
         Self { job, parked: Vec::new(), stacks: Stacks::default() }

@@ -6,15 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::block::Scheduler;
 use super::check::Finding;
-use super::share::{Place, Run, group_shift};
+use super::share::{Deal, Place, group_shift};
 use super::state::{State, position};
 use super::{Watch, panic};
 use crate::bind::{MEMORY_ALIGN, RawArg};
 
 /// A kernel's body, as `#[kernel]` wraps it.
 pub trait CpuKernel {
-    /// Whether it has an `Each` parameter of any form.
-    const DEALS_ELEMENTS: bool;
+    /// Whether its `Each` parameters are dealt in long runs, and not as on a GPU.
+    const TAKES_RUNS: bool;
 
     /// Runs one thread.
     ///
@@ -30,8 +30,7 @@ pub struct CpuEntry {
     pub(super) plain: unsafe fn(&Job),
     /// Runs one thread whose accesses the checker watches. It is a second copy of the kernel, so that the first
     /// pays nothing for the checker.
-    pub(super) watched: unsafe fn(&[RawArg], Run),
-    deals_elements: bool,
+    pub(super) watched: unsafe fn(&[RawArg]),
 }
 
 /// A launch that has passed validation.
@@ -225,21 +224,16 @@ impl Job<'_> {
 impl CpuEntry {
     /// The entry of `K`.
     pub const fn of<K: CpuKernel>() -> Self {
-        Self { plain: dispatch::<K>, watched: run_watched::<K>, deals_elements: K::DEALS_ELEMENTS }
-    }
-
-    /// See [`CpuKernel::DEALS_ELEMENTS`].
-    pub fn deals_elements(self) -> bool {
-        self.deals_elements
+        Self { plain: dispatch::<K>, watched: run_watched::<K> }
     }
 }
 
 /// # Safety
 ///
 /// As for [`CpuKernel::run_thread`], under the checker.
-unsafe fn run_watched<K: CpuKernel>(args: &[RawArg], run: Run) {
+unsafe fn run_watched<K: CpuKernel>(args: &[RawArg]) {
     // SAFETY: passed on from the caller.
-    unsafe { K::run_thread(args, Place(Some(run), Watch::ON)) }
+    unsafe { K::run_thread(args, Place(Deal::AsGpu, Watch::ON)) }
 }
 
 /// Uses the vector and fused multiply-add instructions where the CPU has them. Results are the same.
@@ -269,17 +263,22 @@ unsafe fn run_threads<K: CpuKernel>(job: &Job) {
     let runs = job.blocks.div_ceil(1 << job.group_shift);
     loop {
         let block = state.block.get();
-        if K::DEALS_ELEMENTS && state.next_thread.get() == 0 && block.trailing_zeros() >= job.group_shift {
+        if K::TAKES_RUNS && state.next_thread.get() == 0 && block.trailing_zeros() >= job.group_shift {
             state.thread.set(state.next_thread.replace(1));
             // SAFETY: `CpuLaunch::run` vouches for the arguments, and `next_thread` gives out each thread once.
             unsafe {
-                K::run_thread(args, Place(Some(Run { index: block >> job.group_shift, runs }), Watch::OFF))
+                K::run_thread(args, Place(Deal::Run { index: block >> job.group_shift, runs }, Watch::OFF))
             };
         }
         while state.next_thread.get() < threads {
             state.thread.set(state.next_thread.replace(state.next_thread.get() + 1));
             // SAFETY: as above.
-            unsafe { K::run_thread(args, Place(None, Watch::OFF)) };
+            unsafe {
+                K::run_thread(
+                    args,
+                    Place(if K::TAKES_RUNS { Deal::Nothing } else { Deal::AsGpu }, Watch::OFF),
+                )
+            };
         }
         if state.has_waited.get() || !job.start_next_block(state) {
             return;

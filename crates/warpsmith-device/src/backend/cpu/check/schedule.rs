@@ -17,7 +17,6 @@ use super::stamp::{mix, scramble};
 use super::{Bug, Check, Checker, Finding};
 use crate::backend::block::{Fiber, Status};
 use crate::backend::launch::{Fault, Job};
-use crate::backend::share::Run;
 use crate::backend::stacks::Stacks;
 use crate::backend::state::{State, Wait, position};
 use crate::backend::warp::{WarpOperation, exchange};
@@ -54,6 +53,14 @@ pub(super) struct Schedule<'a> {
     spares: Vec<Block>,
     next_block: usize,
     stacks: Stacks,
+}
+
+/// A fiber is ended by unwinding it, which would abort such a program before it learns of the bug.
+#[cfg(panic = "abort")]
+impl Drop for Schedule<'_> {
+    fn drop(&mut self) {
+        std::mem::forget(std::mem::take(&mut self.blocks));
+    }
 }
 
 impl<'a> Schedule<'a> {
@@ -329,16 +336,13 @@ impl Drop for Schedule<'_> {
 ///
 /// The launch is valid, and `checker` is its checker.
 unsafe fn run_watched(job: &Job, checker: &RefCell<Checker>, end: u32, flips: u32) {
-    let (state, threads) = (State::get(), job.threads as usize);
-    let (first, runs) = (state.block.get() * threads, job.blocks * threads);
+    let state = State::get();
     while state.next_thread.get() < end {
         let thread = state.next_thread.replace(state.next_thread.get() + 1) ^ flips;
         if thread < job.threads {
             state.thread.set(thread);
             // SAFETY: the caller vouches for the arguments, and `next_thread` gives out each thread once.
-            unsafe {
-                (job.launch.entry.watched)(job.launch.args, Run { index: first + thread as usize, runs })
-            };
+            unsafe { (job.launch.entry.watched)(job.launch.args) };
             let mut checker = checker.borrow_mut();
             checker.order.end_thread(thread);
             checker.progress.advance();
