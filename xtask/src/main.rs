@@ -30,7 +30,10 @@ fn main() -> ExitCode {
         ("bench", parts) => bench(parts),
         ("bundle", []) => bundle::make(),
         ("cargo", rest) => Workspace::with_cuda().and_then(|workspace| run(workspace.cargo("").args(rest))),
-        ("help" | "--help" | "-h", _) => Ok(println!("{USAGE}")),
+        ("help" | "--help" | "-h", _) => {
+            println!("{USAGE}");
+            Ok(())
+        }
         _ => Err(USAGE.into()),
     };
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

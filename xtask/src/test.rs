@@ -13,7 +13,7 @@ pub fn run() -> Result {
     workspace::run(&mut workspace.cargo("fetch --locked"))?;
     workspace::run(&mut workspace.cargo("fmt --all --check"))?;
     workspace::run(workspace.command(shellcheck).args([".ci/run", bundle::SCRIPT]))?;
-    workspace::run(&mut workspace.cargo("clippy --workspace --all-targets -- --deny warnings"))?;
+    workspace::run(&mut workspace.cargo("clippy --workspace --all-targets --keep-going -- --deny warnings"))?;
     let documentation = "doc --no-deps --package warpsmith --package warpsmith-build --all-features";
     workspace::run(workspace.cargo(documentation).env("RUSTDOCFLAGS", "--deny warnings"))?;
 
