@@ -100,12 +100,24 @@ impl Generator {
     }
 
     pub(super) fn variable(&mut self, ty: Type) -> String {
-        let all = self.scope.variables.clone();
+        let mut all = self.scope.variables.clone();
+        // An operation on one variable twice mostly folds away.
+        if all.len() > 1 && self.chance(90) {
+            all.retain(|variable| variable.name != self.last_variable);
+        }
         let fitting: Vec<_> = all.iter().filter(|variable| variable.ty == ty).collect();
-        if fitting.is_empty() || self.chance(10) {
-            format!("({} as {ty})", self.pick(&all).name)
+        let needs_cast = fitting.is_empty() || self.chance(12);
+        let variable = if needs_cast { self.pick(&all) } else { self.pick(&fitting).clone() };
+        self.last_variable.clone_from(&variable.name);
+        let name = variable.name;
+        if !needs_cast {
+            name
+        } else if types::is_float(ty) || self.chance(85) {
+            format!("({name} as {ty})")
+        } else if types::is_float(variable.ty) {
+            format!("({name}.canonical().to_bits() as {ty})")
         } else {
-            self.pick(&fitting).name.clone()
+            format!("(({name} as {}).to_bits() as {ty})", self.pick(&types::FLOATS))
         }
     }
 

@@ -44,6 +44,7 @@ struct Generator {
     /// How many results a thread records.
     slots: usize,
     names: usize,
+    last_variable: String,
 }
 
 /// The source of a module with the kernel `run` and the function `sequential`.
@@ -56,6 +57,7 @@ pub fn kernel(seed: u64) -> String {
         items: String::new(),
         slots: 0,
         names: 0,
+        last_variable: String::new(),
     };
     indent(&generator.module(seed))
 }

@@ -47,10 +47,12 @@ impl<T: Real> Exponential<T> {
 /// `significand * 2^k`, of which `ln` is roughly the logarithm. If that is far out of range, they may be anything.
 #[inline(always)]
 fn assemble<T: Real>(significand: T, k: i32, ln: T) -> T {
+    // The rare case undoes the usual one, which keeps that out of a branch of its own.
+    let usual = significand.add_to_exponent(k);
     if ln.is_smaller_than(either(86.0, 707.0)) {
-        significand.add_to_exponent(k)
+        usual
     } else if ln.is_smaller_than(either(110.0, 760.0)) {
-        significand.scale(k)
+        usual.add_to_exponent(k.wrapping_neg()).scale(k)
     } else if ln < T::ZERO {
         T::ZERO
     } else {

@@ -68,4 +68,11 @@ pub mod double {
         /// Good to 19 bits, for a normal argument and result.
         fn estimate_recip(x) { f64::from_bits(x.recip().to_bits() >> 32 << 32) }
     }
+
+    #[cfg(warpsmith_gpu)]
+    unsafe extern "C" {
+        /// Left to itself, LLVM makes this an addition of 64 bits.
+        #[link_name = "warpsmith.add_to_exponent.f64"]
+        pub safe fn add_to_exponent(x: f64, k: i32) -> f64;
+    }
 }

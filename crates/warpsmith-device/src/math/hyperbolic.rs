@@ -43,10 +43,13 @@ pub fn tanh<T: Real>(x: T) -> T {
         let Exponential { k, fraction } = Exponential::of((a + a).min(constant(40.0)));
         (T::ONE + fraction).add_to_exponent(k)
     };
-    if a >= constant(0.625) {
-        (exp_2a() + T::ONE).quick_recip().mul_add(constant(-2.0), T::ONE)
-    } else {
-        a.mul_add(square * TANH.at(square), a)
+    let far = || (exp_2a() + T::ONE).quick_recip().mul_add(constant(-2.0), T::ONE);
+    let near = || a.mul_add(square * TANH.at(square), a);
+    match a >= constant(0.625) {
+        // In `f32` both cost less than a branch on which lanes disagree.
+        is_far if T::IS_F32 => core::hint::select_unpredictable(is_far, far(), near()),
+        true => far(),
+        false => near(),
     }
     .copysign(x)
 }

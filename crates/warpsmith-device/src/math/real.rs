@@ -36,6 +36,10 @@ pub trait Real: Float {
     /// `self * 2^k`, where both `self` and the result are normal.
     #[inline(always)]
     fn add_to_exponent(self, k: i32) -> Self {
+        #[cfg(warpsmith_gpu)]
+        if !Self::IS_F32 {
+            return Self::from_f64(super::hardware::double::add_to_exponent(self.to_f64(), k));
+        }
         self.with_high_word(self.high_word().wrapping_add(k << Self::EXPONENT_SHIFT))
     }
 

@@ -59,7 +59,8 @@ impl Stacks {
         self.borrowed += count;
         drop(pool);
         while self.idle.len() < count {
-            let stagger = self.idle.len() % 32 * 64;
+            // Unoptimised frames nearly fill a page, and would spill into a second.
+            let stagger = if cfg!(debug_assertions) { 0 } else { self.idle.len() % 32 * 64 };
             self.idle.push(FiberStack { memory: DefaultStack::new(STACK_BYTES)?, stagger });
         }
         Ok(())

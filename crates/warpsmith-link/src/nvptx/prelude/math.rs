@@ -29,6 +29,9 @@ fn correctly_rounded(prelude: &mut Prelude) {
         "%r = call float asm \"fma.rn.sat.f32 $0, $1, $2, $3;\", \"=f,f,f,f\"({parameters}) #3\nret float %r"
     );
     prelude.define("float", "saturating_mul_add.f32".into(), parameters, body);
+    let code = "{ .reg .b32 low, high; mov.b64 {low, high}, $1; mad.lo.s32 high, $2, 1048576, high; mov.b64 $0, {low, high}; }";
+    let body = format!("%r = call double asm \"{code}\", \"=d,d,r\"(double %x, i32 %k) #3\nret double %r");
+    prelude.define("double", "add_to_exponent.f64".into(), "double %x, i32 %k", body);
 }
 
 /// These are assembly because the names of their intrinsics change between releases of LLVM.

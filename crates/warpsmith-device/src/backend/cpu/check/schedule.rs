@@ -55,14 +55,6 @@ pub(super) struct Schedule<'a> {
     stacks: Stacks,
 }
 
-/// A fiber is ended by unwinding it, which would abort such a program before it learns of the bug.
-#[cfg(panic = "abort")]
-impl Drop for Schedule<'_> {
-    fn drop(&mut self) {
-        std::mem::forget(std::mem::take(&mut self.blocks));
-    }
-}
-
 impl<'a> Schedule<'a> {
     pub fn new(check: &'a Check<'a>, job: &'a Job<'a>, checker: &'a RefCell<Checker>) -> Self {
         Self {
