@@ -24,7 +24,8 @@ use crate::llvm::{Machine, Module};
 use crate::nvptx;
 
 /// An array stays in registers only if every loop over it is unrolled, so a GPU wants far more of that than a CPU.
-pub const LLVM_OPTIONS: &[&std::ffi::CStr] = &[c"-unroll-threshold=2000", c"-unroll-partial-threshold=200", c"-pragma-unroll-threshold=400000"];
+pub const LLVM_OPTIONS: &[&std::ffi::CStr] =
+    &[c"-unroll-threshold=2000", c"-unroll-partial-threshold=200", c"-pragma-unroll-threshold=400000"];
 
 /// Resolves the `Option`s that Rust's iterators pass around, without which many a simple loop has no known trip
 /// count. That takes jump threading, which LLVM turns off for a GPU, so this runs with no machine. It leaves
