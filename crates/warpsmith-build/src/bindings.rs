@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use warpsmith_image::{Arch, Param, Signature, Sm};
+use warpsmith_image::{Arch, Signature, Sm};
 
 use crate::error::IoContext;
 use crate::pipeline::{Outcome, Unit};
@@ -31,12 +31,12 @@ pub fn write(
             fs::write(folder.join(&file), &artifact.bytes).cannot("write", &folder.join(&file))?;
             images.push(image(artifact, &file));
         }
-        let signatures = list(outcome.signatures().into_iter().map(signature));
+        let signatures = String::from_iter(outcome.signatures().into_iter().map(Signature::to_string));
         let skipped: Vec<_> =
             outcome.missing.iter().chain(&outcome.omitted).chain(&outcome.failure).collect();
         let (name, images, min_arch) = (&unit.name, list(images), optional_sm(unit.min_arch));
         modules += &format!(
-            "pub static M{index}: Module = Module::new({name:?}, {signatures}, {images}, &{skipped:?}, {min_arch});\n"
+            "pub static M{index}: Module = Module::new({name:?}, {signatures:?}, {images}, &{skipped:?}, {min_arch}, false);\n"
         );
         if let Some(failure) = outcome.failure.as_ref().filter(|_| embeds_failures) {
             errors += &error(failure, unit.is_rust && rust::host_fails_too(failure));
@@ -113,18 +113,4 @@ fn sm(Sm { major, minor, suffix }: Sm) -> String {
 
 fn optional_sm(arch: Option<Sm>) -> String {
     arch.map_or("None".into(), |arch| format!("Some({})", sm(arch)))
-}
-
-fn signature(
-    Signature { name, entry, file, block, shared_bytes, stack_bytes, min_arch, params }: &Signature,
-) -> String {
-    let min_arch = optional_sm(*min_arch);
-    let params = list(params.iter().map(|Param { name, kind, size, align }| {
-        format!("    Param {{ name: Borrowed({name:?}), kind: ParamKind::{kind:?}, size: {size}, align: {align} }}")
-    }));
-    format!(
-        "Signature {{ name: Borrowed({name:?}), entry: Borrowed({entry:?}), file: Borrowed({file:?}), \
-         block: {block:?}, \
-         shared_bytes: {shared_bytes}, stack_bytes: {stack_bytes}, min_arch: {min_arch}, params: Borrowed({params}) }}"
-    )
 }

@@ -131,12 +131,14 @@ fn untyped(name: &str, slots: &[Slot]) -> Signature {
         kind: ParamKind::Opaque,
         size: slot.size,
         align: slot.align,
+        ty: "".into(),
     };
     Signature {
         name: name.to_owned().into(),
         entry: name.to_owned().into(),
         file: "".into(),
         block: None,
+        most_threads: None,
         shared_bytes: 0,
         stack_bytes: 0,
         min_arch: None,

@@ -1,6 +1,7 @@
 //! Compiled code as it is embedded in a program.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use crate::{Arch, CudaVersion, PtxVersion, Signature, Sm};
 
@@ -10,10 +11,13 @@ use crate::{Arch, CudaVersion, PtxVersion, Signature, Sm};
 #[derive(Debug)]
 pub struct Module {
     name: &'static str,
-    signatures: &'static [Signature],
+    /// As text, because rustc takes seconds over the same thousands of parameters as constants.
+    signatures: &'static str,
+    parsed: OnceLock<Vec<Signature>>,
     images: &'static [Image],
     skipped: &'static [&'static str],
     min_arch: Option<Sm>,
+    pub(crate) has_variables: bool,
 }
 
 /// One file of compiled code.
@@ -43,12 +47,13 @@ impl Module {
     #[doc(hidden)]
     pub const fn new(
         name: &'static str,
-        signatures: &'static [Signature],
+        signatures: &'static str,
         images: &'static [Image],
         skipped: &'static [&'static str],
         min_arch: Option<Sm>,
+        has_variables: bool,
     ) -> Self {
-        Self { name, signatures, images, skipped, min_arch }
+        Self { name, signatures, parsed: OnceLock::new(), images, skipped, min_arch, has_variables }
     }
 
     /// The module's path below the crate root, such as `kernels` or `gpu::blur`.
@@ -58,8 +63,8 @@ impl Module {
 
     /// The kernels, as the GPU compiler saw them.
     #[doc(hidden)]
-    pub fn signatures(&self) -> &'static [Signature] {
-        self.signatures
+    pub fn signatures(&self) -> &[Signature] {
+        self.parsed.get_or_init(|| Signature::parse_list(self.signatures).expect("the build wrote them"))
     }
 
     /// The architecture below which the whole file is left out.

@@ -22,6 +22,10 @@ pub struct Entry<'a> {
     pub name: &'a str,
     /// The parameters.
     pub slots: Vec<Slot>,
+    /// The block shape that it requires.
+    pub block: Option<[u32; 3]>,
+    /// The most threads in a block that it allows.
+    pub most_threads: Option<usize>,
 }
 
 /// The system calls that the driver links in.
@@ -39,6 +43,14 @@ impl<'a> Outline<'a> {
                 ".version" => version = tokens.next().and_then(PtxVersion::parse),
                 ".target" => target = tokens.next().and_then(Sm::parse),
                 ".entry" => entries.push(entry(&mut tokens)?),
+                ".reqntid" | ".maxntid" => {
+                    let (shape, entry) = (shape(&mut tokens), entries.last_mut());
+                    let (shape, entry) = shape.zip(entry).ok_or_else(|| format!("a `{token}` is misplaced"))?;
+                    match token {
+                        ".reqntid" => entry.block = Some(shape),
+                        _ => entry.most_threads = shape.iter().try_fold(1, |all, &n| usize::checked_mul(all, n as usize)),
+                    }
+                }
                 ".func" if previous == ".extern" => {
                     let name = function_name(&mut tokens).ok_or("a `.func` has no name")?;
                     if !DRIVER_FUNCTIONS.contains(&name) {
@@ -105,7 +117,18 @@ fn entry<'a>(tokens: &mut Tokens<'a>) -> Result<Entry<'a>, String> {
             }
         }
     }
-    Ok(Entry { name, slots })
+    Ok(Entry { name, slots, block: None, most_threads: None })
+}
+
+/// Reads `256` or `32, 8, 1`.
+fn shape(tokens: &mut Tokens) -> Option<[u32; 3]> {
+    let mut shape = [1; 3];
+    for extent in &mut shape {
+        *extent = tokens.next()?.parse().ok().filter(|&extent| extent > 0)?;
+        let Some(rest) = tokens.0.trim_start().strip_prefix(',') else { break };
+        tokens.0 = rest;
+    }
+    Some(shape)
 }
 
 /// Reads `.param .align 16 .b8 name [ 32 ]` or `.param .u64 .ptr .align 4 name`.
@@ -120,7 +143,7 @@ fn slot(words: &[&str]) -> Option<Slot> {
     align.is_power_of_two().then_some(Slot { size, align })
 }
 
-/// Words and punctuation, without comments and strings.
+/// Words and punctuation, without comments and strings, and without most instructions.
 struct Tokens<'a>(&'a str);
 
 impl<'a> Iterator for Tokens<'a> {
@@ -128,6 +151,13 @@ impl<'a> Iterator for Tokens<'a> {
 
     fn next(&mut self) -> Option<&'a str> {
         loop {
+            // Build scripts run unoptimised, and nearly all of a large file is such lines.
+            while let [b'\n', b'\t', b'a'..=b'z' | b'@', ..] = self.0.as_bytes()
+                && let Some(length) = self.0[1..].find('\n')
+                && self.0.as_bytes()[length] == b';'
+            {
+                self.0 = &self.0[1 + length..];
+            }
             let text = self.0.trim_start();
             let skip = |open: usize, close| text[open..].split_once(close).map_or("", |(_, rest)| rest);
             let length = match text.as_bytes() {

@@ -21,13 +21,29 @@ pub struct NoImage(String);
 ///
 /// Machine code wins over PTX, because it loads a thousand times faster. Within a format the newest and
 /// most specific architecture wins.
+///
+/// Each loaded image has variables of its own. So a module with variables uses one image for all its kernels,
+/// that of the newest architecture.
 pub fn select(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Result<&'static Image, NoImage> {
+    let best = best_holding(module, kernel, device)?;
+    let (Some(kernel), true) = (kernel, module.has_variables) else { return Ok(best) };
+    match best_holding(module, None, device)? {
+        only if only.kernels().contains(&kernel) => Ok(only),
+        only => Err(NoImage(format!(
+            "kernel `{kernel}` of module `{}` is in {best}, but the module's variables are those of {only}, which \
+             lacks it. Define the kernel for every architecture, or move it to another file",
+            module.name()
+        ))),
+    }
+}
+
+fn best_holding(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Result<&'static Image, NoImage> {
     let holds_kernel = |image: &&Image| kernel.is_none_or(|name| image.kernels().contains(&name));
     let candidates = || module.images().iter().filter(holds_kernel);
     let fitting = || candidates().filter_map(|image| Some((image, fit(image, device.capability)?)));
 
     let loadable = fitting().filter(|(_, fit)| fit.oldest_driver <= device.driver);
-    if let Some((image, _)) = loadable.max_by_key(|(_, fit)| (fit.is_cubin, fit.sm)) {
+    if let Some((image, _)) = loadable.max_by_key(|(_, fit)| (fit.is_cubin && !module.has_variables, fit.sm, fit.is_cubin)) {
         return Ok(image);
     }
 
@@ -37,10 +53,17 @@ pub fn select(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Resu
         None => format!("module `{name}`"),
     };
     if let Some((image, fit)) = fitting().min_by_key(|(_, fit)| fit.oldest_driver) {
+        let (needed, driver) = (fit.oldest_driver, device.driver);
+        // nvcc writes its toolkit's own PTX version, and Warpsmith the lowest that names the architecture.
+        let is_from_nvcc = module.signatures().iter().all(|signature| signature.file.is_empty());
+        let fix = match is_from_nvcc {
+            true if needed.0 == driver.0 => format!("add {}-real to WARPSMITH_ARCHS and rebuild", device.capability),
+            true => format!("rebuild with a toolkit of CUDA {driver} or older"),
+            false => "add sm_70 to WARPSMITH_ARCHS and rebuild".into(),
+        };
         return Err(NoImage(format!(
-            "{subject} has {image}, which needs a driver for CUDA {}, but this driver is for CUDA {}. \
-             Update the driver, or add sm_70 to WARPSMITH_ARCHS and rebuild",
-            fit.oldest_driver, device.driver
+            "{subject} has {image}, which needs a driver for CUDA {needed}, but this driver is for CUDA {driver}. \
+             Update the driver, or {fix}"
         )));
     }
     let embedded = candidates().map(Image::to_string).collect::<Vec<_>>().join(", ");

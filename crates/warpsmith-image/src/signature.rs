@@ -16,6 +16,8 @@ pub struct Signature {
     pub file: Cow<'static, str>,
     /// The block shape that every launch must have, if the kernel declares one.
     pub block: Option<[u32; 3]>,
+    /// The most threads in a block, if the kernel declares a bound and no shape.
+    pub most_threads: Option<usize>,
     /// The shared memory that a launch must provide besides what it asks for itself.
     pub shared_bytes: usize,
     /// The stack that a thread needs besides what its GPU compiler can work out, or 0 for the driver's default.
@@ -33,10 +35,12 @@ pub struct Param {
     pub name: Cow<'static, str>,
     /// How the argument is passed.
     pub kind: ParamKind,
-    /// The size of the value, or of one element.
+    /// The size of the value, or of one element. It is 0 for a pointer to anything.
     pub size: usize,
     /// The alignment of the value, or of one element.
     pub align: usize,
+    /// For another language than Rust, the type of the value or of one element, such as `f32` or `[u8;4]`.
+    pub ty: Cow<'static, str>,
 }
 
 /// How an argument reaches a kernel.
@@ -56,7 +60,7 @@ pub enum ParamKind {
     PointerMut,
     /// The length of the shared memory that the launch asks for. The caller passes no argument.
     SharedSlice,
-    /// Bytes of unknown type, from an image that came without a signature: a value or an address.
+    /// Bytes of unknown type: a value or an address.
     Opaque,
 }
 
@@ -80,6 +84,11 @@ impl ParamKind {
         Self::SharedSlice,
         Self::Opaque,
     ];
+
+    /// Prebuilt folders hold these words.
+    fn name(self) -> &'static str {
+        ["Value", "Slice", "SliceMut", "RowsMut", "Pointer", "PointerMut", "SharedSlice", "Opaque"][self as usize]
+    }
 }
 
 impl Param {
@@ -115,7 +124,8 @@ impl Signature {
     ///
     /// ```text
     /// kernel NAME ENTRY X Y Z SHARED_BYTES STACK_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
-    /// param NAME KIND SIZE ALIGN
+    /// param NAME KIND SIZE ALIGN [TYPE]
+    /// threads MOST                                                  (if it has a bound)
     /// file PATH                                                     (if it is known)
     /// ```
     pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
@@ -132,7 +142,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
         list.last_mut()?.file = path.to_owned().into();
         return Some(());
     }
-    match line.split_whitespace().collect::<Vec<_>>()[..] {
+    match line.split(' ').collect::<Vec<_>>()[..] {
         ["kernel", name, entry, x, y, z, shared_bytes, stack_bytes, min_arch] => {
             let block = [x.parse().ok()?, y.parse().ok()?, z.parse().ok()?];
             list.push(Signature {
@@ -140,18 +150,23 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
                 entry: entry.to_owned().into(),
                 file: "".into(),
                 block: (block[0] != 0).then_some(block),
+                most_threads: None,
                 shared_bytes: shared_bytes.parse().ok()?,
                 stack_bytes: stack_bytes.parse().ok()?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
                 params: Vec::new().into(),
             });
         }
-        ["param", name, kind, size, align] => list.last_mut()?.params.to_mut().push(Param {
-            name: name.to_owned().into(),
-            kind: ParamKind::ALL.into_iter().find(|known| format!("{known:?}") == kind)?,
-            size: size.parse().ok()?,
-            align: align.parse().ok().filter(|align: &usize| align.is_power_of_two())?,
-        }),
+        ["param", name, kind, size, align, ref ty @ ..] if ty.len() < 2 => {
+            list.last_mut()?.params.to_mut().push(Param {
+                name: name.to_owned().into(),
+                kind: ParamKind::ALL.into_iter().find(|known| known.name() == kind)?,
+                size: size.parse().ok()?,
+                align: align.parse().ok().filter(|align: &usize| align.is_power_of_two())?,
+                ty: ty.concat().into(),
+            });
+        }
+        ["threads", most] => list.last_mut()?.most_threads = Some(most.parse().ok()?),
         _ => return None,
     }
     Some(())
@@ -163,9 +178,11 @@ impl fmt::Display for Signature {
         let [x, y, z] = self.block.unwrap_or_default();
         let min_arch = self.min_arch.map_or("-".into(), |sm| sm.to_string());
         writeln!(f, "kernel {name} {entry} {x} {y} {z} {shared_bytes} {stack_bytes} {min_arch}")?;
-        for Param { name, kind, size, align } in self.params.iter() {
-            writeln!(f, "param {name} {kind:?} {size} {align}")?;
+        for Param { name, kind, size, align, ty } in self.params.iter() {
+            let (kind, space) = (kind.name(), if ty.is_empty() { "" } else { " " });
+            writeln!(f, "param {name} {kind} {size} {align}{space}{ty}")?;
         }
+        self.most_threads.map_or(Ok(()), |most| writeln!(f, "threads {most}"))?;
         if self.file.is_empty() { Ok(()) } else { writeln!(f, "file {}", self.file) }
     }
 }

@@ -11,7 +11,12 @@ const PTX: &str = r#"
 .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);
 .extern .func (.param .b32 r) sinf(.param .b32 a);
 .visible .entry first(.param .u8 a, .param .u64 .ptr .global .align 1 b, .param .align 16 .b8 c[48]) {}
-.visible .entry second() {}
+.visible .entry second()
+.maxntid 32, 4
+.reqntid 64
+{
+	ret;
+}
 "#;
 
 #[test]
@@ -23,6 +28,8 @@ fn an_outline_has_the_header_the_entries_and_what_is_unresolved() {
     let slots = [(1, 1), (8, 8), (48, 16)].map(|(size, align)| Slot { size, align });
     assert_eq!(outline.entries[0].slots, slots);
     assert!(outline.entries[1].slots.is_empty());
+    let bounds = Vec::from_iter(outline.entries.iter().map(|entry| (entry.most_threads, entry.block)));
+    assert_eq!(bounds, [(None, None), (Some(128), Some([64, 1, 1]))]);
 }
 
 #[test]
@@ -35,7 +42,7 @@ fn broken_ptx_is_an_error() {
 #[test]
 fn signatures_survive_their_text_form() {
     let text = "kernel a::b a__b 16 16 1 1024 2048 sm_90a\nparam x Slice 4 4\nparam p Value 64 32\n\
-                param nothing Value 0 1\nfile src/my kernels.rs\nkernel c c 0 0 0 0 0 -\n";
+                param nothing Value 0 1\nfile src/my kernels.rs\nkernel c c 0 0 0 0 0 -\nparam v Pointer 16 16 [f32;4]\nthreads 128\n";
     let list = Signature::parse_list(text).unwrap();
     assert_eq!(list.iter().map(Signature::to_string).collect::<String>(), text);
     assert_eq!((list[0].block, list[1].block), (Some([16, 16, 1]), None));

@@ -1,8 +1,10 @@
 //! The choice of an image for a device and its driver.
 
-use warpsmith_image::{Arch, CudaDevice, CudaVersion, Format, Image, Module, Signature, Sm, select};
+use warpsmith_image::{Arch, CudaDevice, CudaVersion, Format, Image, Module, Sm, select};
 
 /// A module from words such as `86.ptx` and `86.cubin`. The kernel `new` exists from sm_80.
+///
+/// The word `nvcc` makes it a C++ file, and `variables` gives it some.
 fn module(images: &str) -> Module {
     let image = |word: &str| {
         let (arch, format) = word.split_once('.').unwrap();
@@ -13,9 +15,12 @@ fn module(images: &str) -> Module {
         };
         Image::new(Arch::Sm(sm), format, &[], if sm.major >= 8 { &["old", "new"] } else { &["old"] })
     };
-    let signatures = Signature::parse_list("kernel new new 0 0 0 0 0 sm_80").unwrap();
-    let images: Vec<_> = images.split_whitespace().map(image).collect();
-    Module::new("m", signatures.leak(), images.leak(), &["rust-src is not installed"], None)
+    let signatures = match images.contains("nvcc") {
+        true => "kernel new new 0 0 0 0 0 sm_80",
+        false => "kernel new new 0 0 0 0 0 sm_80\nfile src/m.rs",
+    };
+    let list: Vec<_> = images.split_whitespace().filter(|word| word.contains('.')).map(image).collect();
+    Module::new("m", signatures, list.leak(), &["rust-src is not installed"], None, images.contains("variables"))
 }
 
 fn pick(images: &str, kernel: &str, capability: &str, driver: &str) -> String {
@@ -87,4 +92,19 @@ fn suffixes_narrow_where_code_runs() {
     assert_eq!(pick(images, "old", "11.0", "13.0"), "sm_101a PTX 8.6");
     assert_eq!(pick(images, "old", "12.1", "13.0"), "sm_120f cubin (CUDA 12.9)");
     assert_eq!(pick(images, "old", "13.0", "14.0"), "sm_90 PTX 7.8");
+}
+
+#[test]
+fn the_fix_for_an_old_driver_fits_the_compiler() {
+    assert!(pick("90a.ptx", "old", "9.0", "11.8").ends_with("add sm_70 to WARPSMITH_ARCHS and rebuild"));
+    assert!(pick("nvcc 90a.ptx", "old", "9.0", "11.8").ends_with("rebuild with a toolkit of CUDA 11.8 or older"));
+    let message = pick("nvcc 120f.ptx", "old", "12.0", "12.8");
+    assert!(message.ends_with("add sm_120-real to WARPSMITH_ARCHS and rebuild"), "{message}");
+}
+
+#[test]
+fn all_kernels_of_a_module_with_variables_come_from_one_image() {
+    assert_eq!(pick("variables 75.ptx 75.cubin", "old", "7.5", "13.0"), "sm_75 cubin (CUDA 12.9)");
+    assert_eq!(pick("70.cubin 72.ptx", "old", "7.5", "13.0"), "sm_70 cubin (CUDA 12.9)");
+    assert_eq!(pick("variables 70.cubin 72.ptx", "old", "7.5", "13.0"), "sm_72 PTX 7.0");
 }

@@ -7,9 +7,11 @@ use warpsmith_device::__private::RawArg;
 use warpsmith_image::{Param, ParamKind};
 
 use crate::kernel::Loaded;
-use crate::{Buffer, Error, ErrorKind, GpuBackend, Pod, Result};
+use crate::{Buffer, Error, ErrorKind, GpuBackend, Ptr, PtrMut, Result};
 
 /// An argument of [`GpuBackend::launch`]. It borrows its value or its buffer.
+///
+/// A [`Ptr`] or a [`PtrMut`] converts to one.
 pub struct Arg<'a> {
     raw: RawArg,
     form: Form,
@@ -24,6 +26,8 @@ enum Form {
     Buffer,
     BufferMut,
     RowsMut,
+    Pointer,
+    PointerMut,
 }
 
 /// The type of a value, or of a buffer's elements.
@@ -39,13 +43,37 @@ impl ElementType {
     pub(crate) const fn of<T: 'static>() -> Self {
         Self { id: TypeId::of::<T>(), name: type_name::<T>, size: size_of::<T>(), align: align_of::<T>() }
     }
+
+    /// Whether this can stand for the type of `param`, of a kernel in another language.
+    #[inline]
+    fn fits(&self, param: &Param) -> bool {
+        /// `u`, `i`, `f` or `b`, if this is the name of a plain number.
+        fn class(name: &str) -> Option<u8> {
+            let name = name.strip_prefix("half::").map_or(name, |path| path.rsplit(':').next().unwrap_or(path));
+            match name.as_bytes() {
+                [class @ (b'u' | b'i' | b'f'), b'0'..=b'9', ..] if name.len() <= 4 => Some(*class),
+                b"usize" | b"isize" | b"bf16" => name.bytes().next(),
+                _ => None,
+            }
+        }
+        let name = (self.name)();
+        match param.kind {
+            ParamKind::Pointer | ParamKind::PointerMut if param.size == 0 => true,
+            ParamKind::Opaque => self.size == param.size,
+            _ => {
+                // An array stands for a vector type, which is aligned more.
+                (self.size == param.size && (self.align == param.align || param.ty.starts_with('[') && name.starts_with('[')))
+                    && (name == param.ty || class(name).zip(class(&param.ty)).is_none_or(|(got, wanted)| got == wanted))
+            }
+        }
+    }
 }
 
 impl<'a> Arg<'a> {
     /// A value, which the launch copies.
     #[inline]
-    pub fn value<T: Pod>(value: &'a T) -> Self {
-        // SAFETY: it is `Pod`.
+    pub fn value<T: Copy + 'static>(value: &'a T) -> Self {
+        // SAFETY: it is `Copy`.
         unsafe { Self::value_unchecked(value) }
     }
 
@@ -53,7 +81,7 @@ impl<'a> Arg<'a> {
     ///
     /// # Safety
     ///
-    /// `T` is `Pod`.
+    /// `T` is `Copy`.
     #[doc(hidden)]
     #[inline]
     pub unsafe fn value_unchecked<T: 'static>(value: &'a T) -> Self {
@@ -102,9 +130,10 @@ impl<'a> Arg<'a> {
         }
         let ElementType { id, name, size, align } = self.element;
         let wanted = match (param.kind, self.form) {
-            (ParamKind::Opaque, Form::Buffer | Form::BufferMut) if param.size == size_of::<*mut u8>() => {
+            (ParamKind::Opaque, form) if form != Form::Value && param.size == size_of::<*mut u8>() => {
                 return Ok(RawArg { start: (&raw const self.raw.start).cast_mut().cast(), ..self.raw });
             }
+            (ParamKind::Pointer, Form::Pointer) | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
             (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,
             (ParamKind::SliceMut | ParamKind::PointerMut, _) => Form::BufferMut,
             (ParamKind::RowsMut, _) => Form::RowsMut,
@@ -113,13 +142,22 @@ impl<'a> Arg<'a> {
         if wanted != self.form {
             return Err(format!("takes {}, but got {}", wanted.constructor(), self.form.constructor()));
         }
-        if (size, align) != (param.size, param.align) || exact.is_some_and(|exact| exact.id != id) {
-            let type_wanted = exact.map_or("a type".into(), |exact| format!("`{}`", (exact.name)()));
+        if !exact.map_or_else(|| self.element.fits(param), |exact| exact.id == id) {
+            let type_wanted = match exact.map_or(&*param.ty, |exact| (exact.name)()) {
+                "" => "a type".into(),
+                name => format!("`{name}`"),
+            };
             return Err(format!(
                 "takes {type_wanted} of size {} and alignment {}, but got `{}` of size {size} and alignment {align}",
                 param.size,
                 param.align,
                 name()
+            ));
+        }
+        if self.form != Form::Value && self.raw.len > 0 && self.raw.start.addr() & (param.align - 1) != 0 {
+            return Err(format!(
+                "takes an address that is a multiple of {}, but got {:p}. Move the pointer by whole elements",
+                param.align, self.raw.start
             ));
         }
         let RawArg { len, width, .. } = self.raw;
@@ -133,6 +171,21 @@ impl<'a> Arg<'a> {
     }
 }
 
+impl<'a, T: 'static> From<Ptr<'a, T>> for Arg<'a> {
+    #[inline]
+    fn from(pointer: Ptr<'a, T>) -> Self {
+        let raw = RawArg { start: pointer.start, len: pointer.bytes, width: 0 };
+        Self { raw, form: Form::Pointer, element: ElementType::of::<T>(), owner: pointer.owner, borrow: PhantomData }
+    }
+}
+
+impl<'a, T: 'static> From<PtrMut<'a, T>> for Arg<'a> {
+    #[inline]
+    fn from(pointer: PtrMut<'a, T>) -> Self {
+        Self { form: Form::PointerMut, ..Ptr::from(pointer).into() }
+    }
+}
+
 impl Form {
     fn constructor(self) -> &'static str {
         match self {
@@ -140,6 +193,8 @@ impl Form {
             Self::Buffer => "`Arg::buffer`",
             Self::BufferMut => "`Arg::buffer_mut`",
             Self::RowsMut => "`Arg::rows_mut`",
+            Self::Pointer => "a `Ptr`",
+            Self::PointerMut => "a `PtrMut`",
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use warpsmith_device::__private::RawArg;
 
@@ -26,6 +26,7 @@ struct Inner {
     modules: Vec<&'static Module>,
     /// By [`Source::key`].
     kernels: RwLock<BTreeMap<usize, Arc<Loaded>>>,
+    variables: Mutex<()>,
 }
 
 impl GpuBackend {
@@ -60,7 +61,7 @@ impl GpuBackend {
     }
 
     fn with(Choice { driver, reason }: Choice, modules: &[&'static Module]) -> Self {
-        Self(Arc::new(Inner { driver, reason, modules: modules.into(), kernels: RwLock::default() }))
+        Self(Arc::new(Inner { driver, reason, modules: modules.into(), kernels: RwLock::default(), variables: Mutex::default() }))
     }
 
     /// Why this device was chosen. For the CPU, that includes what kept each GPU from it.
@@ -95,6 +96,8 @@ impl GpuBackend {
     }
 
     /// Finds a kernel by name in the modules that this backend was opened with, and loads it.
+    ///
+    /// The name is its launcher's path below the module. For another language than Rust, its symbol serves too.
     pub fn kernel(&self, module: &str, function: &str) -> Result<KernelHandle> {
         Ok(KernelHandle {
             loaded: self.load(Source::find(&self.0.modules, module, function)?)?,
@@ -156,6 +159,11 @@ impl GpuBackend {
             .entry(source.key())
             .or_insert(Arc::new(Loaded { signature, definition, function }))
             .clone())
+    }
+
+    /// A module's variables have no owner to borrow them from, so copies to and from them take turns.
+    pub(crate) fn lock_variables(&self) -> MutexGuard<'_, ()> {
+        self.0.variables.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn driver(&self) -> &dyn Driver {

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use warpsmith_device::__private::{MEMORY_ALIGN, array_layout};
 
-use crate::{Error, ErrorKind, GpuBackend, Pod, Result};
+use crate::{Error, ErrorKind, GpuBackend, Pod, Ptr, PtrMut, Result};
 
 /// Elements in the memory of one backend's device. Made by [`GpuBackend::upload`] and [`GpuBackend::zeros`].
 ///
@@ -63,7 +63,7 @@ impl<T: Pod> Buffer<T> {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         // SAFETY: the buffer holds that many bytes, and is borrowed exclusively.
-        unsafe { self.owner.driver().write(self.address, bytemuck::cast_slice(elements)) }
+        unsafe { self.owner.driver().write(self.address, elements.as_ptr().cast(), self.bytes()) }
     }
 }
 
@@ -76,6 +76,18 @@ impl<T> Buffer<T> {
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// A pointer to the first element, through which a kernel only reads.
+    #[inline]
+    pub fn as_ptr(&self) -> Ptr<'_, T> {
+        Ptr::new(self.address, self.bytes(), Some(&self.owner))
+    }
+
+    /// A pointer to the first element, through which a kernel may write.
+    #[inline]
+    pub fn as_mut_ptr(&mut self) -> PtrMut<'_, T> {
+        PtrMut(self.as_ptr())
     }
 
     pub(crate) fn address(&self) -> *mut u8 {

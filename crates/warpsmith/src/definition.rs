@@ -8,6 +8,7 @@ use warpsmith_device::__private::CpuEntry;
 use warpsmith_image::{Module, Param, ParamKind, Signature};
 
 use crate::arg::ElementType;
+use crate::kernel::Source;
 use crate::{Error, ErrorKind, Result};
 
 pub struct Definition {
@@ -41,7 +42,7 @@ pub struct Home {
 
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a listed instance of this kernel")]
 pub trait Defined {
-    fn definition() -> &'static Definition;
+    fn source() -> Source;
 }
 
 /// Lets [`GpuBackend::kernel`](crate::GpuBackend::kernel) find a kernel's CPU code by name. The build script
@@ -136,6 +137,7 @@ impl Definition {
             kind: param.kind,
             size: param.layout.size(),
             align: param.layout.align(),
+            ty: "".into(),
         };
         let name = self.path();
         let compiled = self.home.module.signatures().iter().find(|signature| signature.name == name);
@@ -146,6 +148,7 @@ impl Definition {
             file: compiled.map_or(self.file.into(), |signature| signature.file.clone()),
             name: name.into(),
             block: (self.block != [0; 3]).then(|| self.block.map(|n| n as u32)),
+            most_threads: None,
             shared_bytes: self.shared_bytes,
             params: self.params.iter().map(param).collect(),
         };

@@ -9,7 +9,7 @@ use crate::definition::{Defined, Definition};
 use crate::driver::Function;
 use crate::{Error, ErrorKind, GpuBackend, Result};
 
-/// The type that `#[kernel]` defines under the kernel's own name.
+/// The type that stands beside a typed launcher, under the same name.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listed instance of this kernel",
     note = "add the argument to its list in `#[kernel(for .. in [..])]`"
@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, GpuBackend, Result};
 pub trait Kernel: Defined {
     /// Loads the kernel now, and not at its first launch.
     fn load(gpu: &GpuBackend) -> Result<KernelHandle> {
-        Ok(KernelHandle { loaded: gpu.load(Source::Rust(Self::definition()))?, owner: gpu.clone() })
+        Ok(KernelHandle { loaded: gpu.load(Self::source())?, owner: gpu.clone() })
     }
 }
 
@@ -54,14 +54,21 @@ pub(crate) struct Loaded {
 
 /// Where a kernel's code comes from.
 #[derive(Clone, Copy)]
-pub(crate) enum Source {
+pub enum Source {
+    /// A Rust kernel.
     Rust(&'static Definition),
-    /// A kernel in another language, which has GPU code only.
+    /// A kernel in another language.
     Foreign(&'static Module, &'static Signature),
 }
 
 impl Source {
-    pub fn find(modules: &[&'static Module], module: &str, kernel: &str) -> Result<Self> {
+    /// The module's kernel at this place in its list.
+    #[inline]
+    pub fn foreign(module: &'static Module, index: usize) -> Self {
+        Self::Foreign(module, &module.signatures()[index])
+    }
+
+    pub(crate) fn find(modules: &[&'static Module], module: &str, kernel: &str) -> Result<Self> {
         let not_found = |what: String, mut names: Vec<String>| {
             names.sort();
             names.dedup();
@@ -77,7 +84,10 @@ impl Source {
             ));
         }
         let all = || namesakes.iter().flat_map(|module| Self::all_of(module));
-        match all().filter(|(name, _)| name == kernel).collect::<Vec<_>>()[..] {
+        let is_it = |(name, source): &(String, Self)| {
+            name == kernel || matches!(source, Self::Foreign(_, signature) if signature.entry == kernel)
+        };
+        match all().filter(is_it).collect::<Vec<_>>()[..] {
             [(_, source)] => Ok(source),
             [] => Err(not_found(
                 format!("kernel `{kernel}` in module `{module}`"),
@@ -106,7 +116,7 @@ impl Source {
     }
 
     /// Unique to the kernel, for as long as the program runs.
-    pub fn key(self) -> usize {
+    pub(crate) fn key(self) -> usize {
         match self {
             Self::Rust(definition) => std::ptr::from_ref(definition).addr(),
             Self::Foreign(_, signature) => std::ptr::from_ref(signature).addr(),

@@ -67,7 +67,8 @@ pub(crate) const MOST_THREADS_IN_A_BLOCK: usize = 1024;
 impl Launch {
     /// At least this many threads: the extent is rounded up to whole blocks.
     ///
-    /// Unless the kernel declares a block shape or [`threads`](Self::threads) gives one, a block has 256 threads.
+    /// Unless the kernel declares a block shape or [`threads`](Self::threads) gives one, a block has 256 threads,
+    /// or as many as the kernel's launch bounds allow.
     pub fn over(threads: impl Shape) -> Self {
         Self { extent: threads.extent(), counts_threads: true, block: None, shared_bytes: 0 }
     }
@@ -82,7 +83,8 @@ impl Launch {
         Self { block: Some(block.extent()), ..self }
     }
 
-    /// Gives each block this much memory for the kernel's `SharedSlice`. More than 48 KB needs nothing special.
+    /// Gives each block this much memory for the kernel's `SharedSlice` or `extern __shared__` array.
+    /// More than 48 KB needs nothing special.
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self { shared_bytes: bytes, ..self }
     }
@@ -105,9 +107,10 @@ impl Launch {
                     "the block has no shape. Add `.threads(..)`, or declare `#[kernel(block = ..)]`".into(),
                 );
             }
-            _ => match self.extent {
-                [_, 1, 1] => [256, 1, 1],
-                [_, _, 1] => [32, 8, 1],
+            _ => match (self.extent, kernel.most_threads) {
+                (_, Some(most @ ..256)) => [most, 1, 1],
+                ([_, 1, 1], _) => [256, 1, 1],
+                ([_, _, 1], _) => [32, 8, 1],
                 _ => [32, 4, 2],
             },
         };
@@ -116,9 +119,13 @@ impl Launch {
         if threads == 0 {
             return refuse(format!("the block is {block:?}, which has no threads"));
         }
-        if threads > limits.threads {
-            let most = limits.threads;
-            let why = if most < MOST_THREADS_IN_A_BLOCK { ", given this kernel's registers" } else { "" };
+        let most = limits.threads.min(kernel.most_threads.unwrap_or(usize::MAX));
+        if threads > most {
+            let why = match most {
+                MOST_THREADS_IN_A_BLOCK => "",
+                _ if kernel.most_threads == Some(most) => ", by this kernel's launch bounds",
+                _ => ", given this kernel's registers",
+            };
             return refuse(format!(
                 "a block has {threads} threads, and the limit is {most}{why}. Use more, smaller blocks"
             ));

@@ -22,18 +22,24 @@ mod choice;
 mod definition;
 mod driver;
 mod error;
+mod float8;
 mod kernel;
 mod launch;
+mod pointer;
 mod queue;
 mod scratch;
+mod variable;
 
 pub use arg::Arg;
 pub use backend::GpuBackend;
 pub use buffer::Buffer;
 pub use error::{Error, ErrorKind, KernelPanic, Result};
+pub use float8::{F8E4M3, F8E5M2};
 pub use kernel::{Kernel, KernelHandle};
 pub use launch::{Launch, Shape};
+pub use pointer::{Ptr, PtrMut, Void};
 pub use queue::Queue;
+pub use variable::Variable;
 #[doc(inline)]
 pub use warpsmith_device as device;
 pub use warpsmith_device::Pod;
@@ -46,7 +52,8 @@ pub mod image {
 
 /// Brings in what the build script made. Put it once at the root of each crate that has kernels.
 ///
-/// It defines `pub static MODULES: &[&Module]`, for [`GpuBackend::new`].
+/// It defines `pub static MODULES: &[&Module]`, for [`GpuBackend::new`], and a module of launchers for each file
+/// in another language: `native::ops` for `native/ops.cu`.
 #[macro_export]
 macro_rules! include_kernels {
     () => {
@@ -66,13 +73,30 @@ pub mod __private {
     pub use warpsmith_image::ParamKind;
 
     pub use crate::definition::{Defined, Definition, Home, HostParam};
+    pub use crate::kernel::Source;
     pub use crate::queue::launch;
 
     pub mod embed {
-        pub use std::borrow::Cow::Borrowed;
-
-        pub use warpsmith_image::{Image, Module, Param, ParamKind, Signature};
+        pub use warpsmith_image::{Image, Module};
 
         pub use crate::image::*;
+    }
+
+    /// What the launchers of other languages use.
+    pub mod foreign {
+        pub use bytemuck::{Pod, Zeroable};
+        #[cfg(feature = "half")]
+        pub use warpsmith_device::{bf16, f16};
+
+        pub use super::{Defined, Source, launch};
+        #[cfg(not(feature = "half"))]
+        pub use self::{TurnOnTheHalfFeatureOfWarpsmith as bf16, TurnOnTheHalfFeatureOfWarpsmith as f16};
+        pub use crate::{Arg, F8E4M3, F8E5M2, Kernel, Launch, Ptr, PtrMut, Queue, Result, Variable, Void};
+
+        /// Without the feature, a file with half-precision kernels still builds, and using one names the fix.
+        #[cfg(not(feature = "half"))]
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[repr(transparent)]
+        pub struct TurnOnTheHalfFeatureOfWarpsmith(u16);
     }
 }

@@ -1,7 +1,6 @@
 //! What a typed launcher launches on.
 
 use crate::definition::Defined;
-use crate::kernel::Source;
 use crate::{Arg, GpuBackend, Launch, Result};
 
 /// The first argument of a typed launcher: a [`GpuBackend`], or a reference to one.
@@ -30,11 +29,11 @@ impl<Q: Sealed + ?Sized> Sealed for &Q {
 ///
 /// # Safety
 ///
-/// If the kernel is an `unsafe fn`, its own contract holds.
+/// If the kernel is an `unsafe fn` or in another language, its own contract holds.
 #[inline]
 pub unsafe fn launch<K: Defined>(on: &impl Queue, launch: Launch, args: &[Arg]) -> Result<()> {
     let backend = on.backend();
-    let kernel = backend.load(Source::Rust(K::definition()))?;
-    // SAFETY: a safe Rust kernel is sound with any arguments that pass validation.
+    let kernel = backend.load(K::source())?;
+    // SAFETY: a safe Rust kernel is sound with any arguments that pass validation. The caller vouches for others.
     unsafe { backend.launch_loaded(&kernel, launch, args) }
 }

@@ -114,8 +114,8 @@ pub fn definition(instance: &Instance) -> TokenStream {
         };
 
         impl __warpsmith_host::Defined for #handle<#generics> {
-            fn definition() -> &'static __warpsmith_host::Definition {
-                &__WARPSMITH_DEFINITION
+            fn source() -> __warpsmith_host::Source {
+                __warpsmith_host::Source::Rust(&__WARPSMITH_DEFINITION)
             }
         }
 

@@ -43,9 +43,9 @@ impl Driver for Checker {
         unsafe { self.cpu.free(address, bytes) }
     }
 
-    unsafe fn write(&self, to: *mut u8, from: &[u8]) -> Result<()> {
+    unsafe fn write(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: passed on from the caller.
-        unsafe { self.cpu.write(to, from) }
+        unsafe { self.cpu.write(to, from, bytes) }
     }
 
     unsafe fn read(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
@@ -59,6 +59,10 @@ impl Driver for Checker {
 
     fn load_rust(&self, definition: &'static Definition, kernel: &Signature) -> Result<Function> {
         Ok(Function { code: Code::Checked(definition), ..self.cpu.load_rust(definition, kernel)? })
+    }
+
+    fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)> {
+        self.cpu.variable(module, symbol)
     }
 
     unsafe fn launch(

@@ -61,9 +61,9 @@ impl Driver for Cpu {
         unsafe { alloc::dealloc(address.sub(address.sub(1).read().into()), padded(bytes)) }
     }
 
-    unsafe fn write(&self, to: *mut u8, from: &[u8]) -> Result<()> {
-        // SAFETY: the caller vouches for `to`, which no slice can overlap.
-        unsafe { to.copy_from_nonoverlapping(from.as_ptr(), from.len()) };
+    unsafe fn write(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both.
+        unsafe { to.copy_from_nonoverlapping(from, bytes) };
         Ok(())
     }
 
@@ -82,6 +82,11 @@ impl Driver for Cpu {
             )
         })?;
         Ok(Function { code: Code::Cpu(entry), limits: LIMITS, image: None })
+    }
+
+    fn variable(&self, module: &'static Module, _: &str) -> Result<(*mut u8, usize)> {
+        let message = format!("module `{}` has GPU code only, and this is the CPU", module.name());
+        Err(Error::new(ErrorKind::NoImage, message))
     }
 
     unsafe fn launch(

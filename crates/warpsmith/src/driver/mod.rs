@@ -31,8 +31,8 @@ pub(crate) trait Driver: Send + Sync {
     ///
     /// # Safety
     ///
-    /// The memory at `to` holds that much, and is borrowed exclusively.
-    unsafe fn write(&self, to: *mut u8, from: &[u8]) -> Result<()>;
+    /// Both sides hold `bytes`, and the memory at `to` is borrowed exclusively.
+    unsafe fn write(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
 
     /// Copies to the host, and waits like `synchronize`.
     ///
@@ -48,6 +48,9 @@ pub(crate) trait Driver: Send + Sync {
     fn load_rust(&self, definition: &'static Definition, kernel: &Signature) -> Result<Function> {
         self.load(definition.home.module, kernel, Some(definition.cpu))
     }
+
+    /// The address and size of a module's variable. Every kernel of the module sees this one.
+    fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)>;
 
     /// # Safety
     ///

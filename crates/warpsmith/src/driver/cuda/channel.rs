@@ -39,7 +39,8 @@ impl<T> Channel<T> {
                 cu!(api, cuMemAlloc_v2(&mut self.link.counter, 8))?;
                 self.reset_counter(context)?;
             }
-            context.write(address, bytemuck::bytes_of(&[self.link.counter, self.link.memory]))
+            let link = [self.link.counter, self.link.memory];
+            context.write(address, link.as_ptr().cast(), size_of_val(&link))
         }
     }
 

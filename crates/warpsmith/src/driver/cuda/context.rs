@@ -58,10 +58,10 @@ impl Context {
     ///
     /// # Safety
     ///
-    /// The context is current, and the memory at `to` holds that much.
-    pub unsafe fn write(&self, to: u64, from: &[u8]) -> Result<()> {
-        // SAFETY: the caller vouches for `to`, and `from` outlives the wait.
-        unsafe { cu!(self.api, cuMemcpyHtoDAsync_v2(to, from.as_ptr(), from.len(), self.stream)) }?;
+    /// The context is current, and both sides hold `bytes`.
+    pub unsafe fn write(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both, and `from` outlives the wait.
+        unsafe { cu!(self.api, cuMemcpyHtoDAsync_v2(to, from, bytes, self.stream)) }?;
         self.wait()
     }
 }

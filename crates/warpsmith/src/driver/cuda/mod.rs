@@ -48,6 +48,10 @@ impl Cuda {
         self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn image(&self, module: &Module, kernel: Option<&str>) -> Result<&'static Image> {
+        select(module, kernel, self.device).map_err(|why| Error::new(ErrorKind::NoImage, why.to_string()))
+    }
+
     /// Loads an image once. The context is current.
     fn module(&self, image: &'static Image) -> Result<Handle> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
@@ -119,14 +123,14 @@ impl Driver for Cuda {
         }
     }
 
-    unsafe fn write(&self, to: *mut u8, from: &[u8]) -> Result<()> {
-        if from.is_empty() {
+    unsafe fn write(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        if bytes == 0 {
             return Ok(());
         }
         self.mailbox().forget(to.addr());
         let _current = self.context.enter()?;
         // SAFETY: the context is current, and the caller vouches for the rest.
-        unsafe { self.context.write(to.addr() as u64, from) }
+        unsafe { self.context.write(to.addr() as u64, from, bytes) }
     }
 
     unsafe fn read(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
@@ -144,8 +148,7 @@ impl Driver for Cuda {
     }
 
     fn load(&self, module: &'static Module, kernel: &Signature, _: Option<CpuEntry>) -> Result<Function> {
-        let image = select(module, Some(&kernel.name), self.device)
-            .map_err(|why| Error::new(ErrorKind::NoImage, why.to_string()))?;
+        let image = self.image(module, Some(&kernel.name))?;
         let _current = self.context.enter()?;
         let found = self
             .module(image)
@@ -155,6 +158,14 @@ impl Driver for Cuda {
         })?;
         self.mailbox().kernels.insert(kernel.id(), kernel.name.to_string());
         Ok(Function { code: Code::Cuda(entry), limits, image: Some(image) })
+    }
+
+    fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)> {
+        let (image, _current) = (self.image(module, None)?, self.context.enter()?);
+        match module::global(&self.context, self.module(image)?, &module::c_name(symbol)?)? {
+            Some((address, bytes)) => Ok((std::ptr::without_provenance_mut(address as usize), bytes)),
+            None => Err(Error::new(ErrorKind::NoImage, format!("it is not in {image}, which this GPU uses"))),
+        }
     }
 
     unsafe fn launch(

@@ -54,15 +54,22 @@ pub(super) fn load(context: &Context, image: &Image) -> Result<Handle> {
 
 /// The address of the module's [`Link`] of this name, if it has one. The context is current.
 pub(super) fn link(context: &Context, module: Handle, name: &CStr) -> Result<Option<u64>> {
+    Ok(global(context, module, name)?.and_then(|(address, size)| (size == size_of::<Link>()).then_some(address)))
+}
+
+/// The address and size of the module's variable of this name, if it has one. The context is current.
+pub(super) fn global(context: &Context, module: Handle, name: &CStr) -> Result<Option<(u64, usize)>> {
     const NOT_FOUND: c_int = 500;
     let (api, mut address, mut size) = (context.api, 0, 0);
     // SAFETY: the module is loaded, and each output is of the documented type.
     match unsafe { (api.cuModuleGetGlobal_v2)(&mut address, &mut size, module, name.as_ptr()) } {
         NOT_FOUND => Ok(None),
-        status => {
-            api.check(status, "cuModuleGetGlobal_v2").map(|()| (size == size_of::<Link>()).then_some(address))
-        }
+        status => api.check(status, "cuModuleGetGlobal_v2").map(|()| Some((address, size))),
     }
+}
+
+pub(super) fn c_name(symbol: &str) -> Result<CString> {
+    CString::new(symbol).map_err(|_| Error::new(ErrorKind::NotFound, "its name has a zero byte"))
 }
 
 /// Finds `kernel`, and its limits on a device that has `shared_bytes` for a block. The context is current.
@@ -75,9 +82,7 @@ pub(super) fn find(
     const MOST_THREADS: c_int = 0;
     const STATIC_SHARED_BYTES: c_int = 1;
     const OWN_STACK_BYTES: c_int = 3;
-    let name = CString::new(&*kernel.entry)
-        .map_err(|_| Error::new(ErrorKind::NotFound, "its name has a zero byte"))?;
-    let mut handle = Handle::NULL;
+    let (name, mut handle) = (c_name(&kernel.entry)?, Handle::NULL);
     // SAFETY: the module is loaded.
     unsafe { cu!(context.api, cuModuleGetFunction(&mut handle, module, name.as_ptr())) }?;
     let attribute = |which| {

@@ -1,0 +1,156 @@
+//! Pointers into buffers, for kernels that take raw pointers.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::{Buffer, GpuBackend, Pod};
+
+/// What a kernel's `const T*` takes. A `&Buffer<T>` converts to one.
+///
+/// It borrows its buffer. Use it for [null](Self::null), for an [offset](Self::offset) or for [another
+/// type](Self::cast).
+pub struct Ptr<'a, T> {
+    pub(crate) start: *mut u8,
+    /// From there to the end of the buffer.
+    pub(crate) bytes: usize,
+    pub(crate) owner: Option<&'a GpuBackend>,
+    element: PhantomData<fn() -> T>,
+}
+
+/// What a kernel's `T*` takes. A `&mut Buffer<T>` converts to one.
+///
+/// It is `Copy`, and a `const T*` takes it too. So one buffer can be both the input and the output:
+///
+/// ```
+/// # use warpsmith::{Ptr, PtrMut};
+/// # fn scale<'a>(_: impl Into<Ptr<'a, f32>>, _: impl Into<PtrMut<'a, f32>>) {}
+/// # let mut buffer = warpsmith::GpuBackend::new(&[])?.zeros(4)?;
+/// let both = buffer.as_mut_ptr();
+/// scale(both, both);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
+pub struct PtrMut<'a, T>(pub(crate) Ptr<'a, T>);
+
+/// The element of a `void*`, which takes a buffer of any type.
+#[derive(Debug)]
+pub enum Void {}
+
+// SAFETY: only a launch, which is `unsafe`, goes through the address.
+unsafe impl<T> Send for Ptr<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Ptr<'_, T> {}
+
+impl<'a, T> Ptr<'a, T> {
+    #[inline]
+    pub(crate) const fn new(start: *mut u8, bytes: usize, owner: Option<&'a GpuBackend>) -> Self {
+        Self { start, bytes, owner, element: PhantomData }
+    }
+
+    /// The null pointer.
+    #[inline]
+    pub const fn null() -> Self {
+        Self::new(std::ptr::null_mut(), 0, None)
+    }
+
+    /// The same address, as a pointer to another type. A launch refuses one that is not aligned for it.
+    #[inline]
+    pub fn cast<U>(self) -> Ptr<'a, U> {
+        Ptr::new(self.start, self.bytes, self.owner)
+    }
+
+    /// The address on the device, for a pointer in a struct or in a buffer. Nothing keeps the buffer alive for it.
+    #[inline]
+    pub fn address(self) -> u64 {
+        self.start.expose_provenance() as u64
+    }
+
+    /// The pointer `count` elements further on. For [`Void`] those are bytes.
+    ///
+    /// # Panics
+    ///
+    /// If that is past the end of the buffer.
+    #[inline]
+    #[must_use]
+    #[track_caller]
+    pub fn offset(self, count: usize) -> Self {
+        let size = size_of::<T>().max(1);
+        let left = self.bytes / size;
+        assert!(count <= left, "cannot move a pointer by {count} elements: its buffer has {left} left");
+        Self::new(self.start.wrapping_add(count * size), self.bytes - count * size, self.owner)
+    }
+}
+
+impl<'a, T> PtrMut<'a, T> {
+    /// The null pointer.
+    #[inline]
+    pub const fn null() -> Self {
+        Self(Ptr::null())
+    }
+
+    /// See [`Ptr::cast`].
+    #[inline]
+    pub fn cast<U>(self) -> PtrMut<'a, U> {
+        PtrMut(self.0.cast())
+    }
+
+    /// See [`Ptr::address`].
+    #[inline]
+    pub fn address(self) -> u64 {
+        self.0.address()
+    }
+
+    /// See [`Ptr::offset`].
+    #[inline]
+    #[must_use]
+    #[track_caller]
+    pub fn offset(self, count: usize) -> Self {
+        Self(self.0.offset(count))
+    }
+}
+
+macro_rules! conversions {
+    ($($from:ty => $to:ty: |$value:ident| $body:expr;)*) => {$(
+        impl<'a, T: Pod> From<$from> for $to {
+            #[inline]
+            fn from($value: $from) -> Self {
+                $body
+            }
+        }
+    )*};
+}
+
+conversions! {
+    &'a Buffer<T> => Ptr<'a, T>: |buffer| buffer.as_ptr();
+    &'a Buffer<T> => Ptr<'a, Void>: |buffer| buffer.as_ptr().cast();
+    &'a mut Buffer<T> => Ptr<'a, T>: |buffer| buffer.as_ptr();
+    &'a mut Buffer<T> => Ptr<'a, Void>: |buffer| buffer.as_ptr().cast();
+    &'a mut Buffer<T> => PtrMut<'a, T>: |buffer| buffer.as_mut_ptr();
+    &'a mut Buffer<T> => PtrMut<'a, Void>: |buffer| buffer.as_mut_ptr().cast();
+}
+
+impl<'a, T> From<PtrMut<'a, T>> for Ptr<'a, T> {
+    #[inline]
+    fn from(pointer: PtrMut<'a, T>) -> Self {
+        pointer.0
+    }
+}
+
+macro_rules! like_a_raw_pointer {
+    ($($name:ident)*) => {$(
+        impl<T> Clone for $name<'_, T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $name<'_, T> {}
+
+        impl<T> fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}<{}>({:#x})", stringify!($name), std::any::type_name::<T>(), self.address())
+            }
+        }
+    )*};
+}
+
+like_a_raw_pointer!(Ptr PtrMut);

@@ -1,0 +1,99 @@
+//! A module's variables on a device.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use crate::{Error, ErrorKind, GpuBackend, Module, Result};
+
+/// A `__constant__` or `__device__` variable. It stands beside its file's launchers, under its own name.
+///
+/// Each backend has its own, which starts with the value in the source. Reads and writes take their place among the
+/// queued kernels.
+pub struct Variable<T> {
+    module: &'static Module,
+    name: &'static str,
+    symbol: &'static str,
+    value: PhantomData<fn(T) -> T>,
+}
+
+impl<T: Copy> Variable<T> {
+    /// # Safety
+    ///
+    /// `T` has the layout of that variable, and its first value is a valid `T`.
+    #[doc(hidden)]
+    pub const unsafe fn new(module: &'static Module, name: &'static str, symbol: &'static str) -> Self {
+        Self { module, name, symbol, value: PhantomData }
+    }
+
+    /// Replaces the value.
+    pub fn set(&self, gpu: &GpuBackend, value: &T) -> Result<()> {
+        self.write(gpu, std::slice::from_ref(value))
+    }
+
+    /// Waits for the queued kernels, and returns the value.
+    pub fn get(&self, gpu: &GpuBackend) -> Result<T> {
+        let mut value = MaybeUninit::uninit();
+        // SAFETY: the copy fills it with the first value, one that was set, or one that a launch vouched for.
+        unsafe { self.read(gpu, value.as_mut_ptr()).map(|()| value.assume_init()) }
+    }
+
+    /// `elements` are the whole value or the start of it.
+    fn write<E>(&self, gpu: &GpuBackend, elements: &[E]) -> Result<()> {
+        let (address, _turn) = (self.address(gpu)?, gpu.lock_variables());
+        // SAFETY: the variable is at least that large, and no other copy runs.
+        unsafe { gpu.driver().write(address, elements.as_ptr().cast(), size_of_val(elements)) }
+    }
+
+    /// # Safety
+    ///
+    /// A `T` can be written at `to`.
+    unsafe fn read(&self, gpu: &GpuBackend, to: *mut T) -> Result<()> {
+        let (address, _turn) = (self.address(gpu)?, gpu.lock_variables());
+        // SAFETY: both sides hold a `T`, and no other copy runs.
+        unsafe { gpu.driver().read(address, to.cast(), size_of::<T>()) }
+    }
+
+    fn address(&self, gpu: &GpuBackend) -> Result<*mut u8> {
+        let found = gpu.driver().variable(self.module, self.symbol).and_then(|(address, bytes)| {
+            if bytes == size_of::<T>() {
+                return Ok(address);
+            }
+            let message = format!(
+                "it has {bytes} bytes on this device and {} in Rust. Give it one type on every architecture",
+                size_of::<T>()
+            );
+            Err(Error::new(ErrorKind::NoImage, message))
+        });
+        found.map_err(|error| error.during(format_args!("cannot use `{}::{}`", self.module.name(), self.name)))
+    }
+}
+
+/// These keep a large array off the stack.
+impl<T: Copy, const N: usize> Variable<[T; N]> {
+    /// Replaces the first elements, and leaves the rest.
+    pub fn copy_from(&self, gpu: &GpuBackend, elements: &[T]) -> Result<()> {
+        if elements.len() > N {
+            let message = format!("cannot copy {} elements to `{}`, which has {N}", elements.len(), self.name);
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        self.write(gpu, elements)
+    }
+
+    /// Waits for the queued kernels, and returns the elements.
+    pub fn to_vec(&self, gpu: &GpuBackend) -> Result<Vec<T>> {
+        let mut elements = Vec::<T>::with_capacity(N);
+        // SAFETY: there is room for the array, which the copy fills as in `get`.
+        unsafe {
+            self.read(gpu, elements.as_mut_ptr().cast())?;
+            elements.set_len(N);
+        }
+        Ok(elements)
+    }
+}
+
+impl<T> fmt::Debug for Variable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Variable({}::{})", self.module.name(), self.name)
+    }
+}
