@@ -168,6 +168,7 @@ impl Build {
             }
         }
         bindings::write(&out_dir, &units, &outcomes, embeds_failures)?;
+        crate::cache::trim_if_grown();
 
         let failures: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.failure.as_deref()).collect();
         if !embeds_failures && !failures.is_empty() {

@@ -1,15 +1,21 @@
 //! Runs jobs side by side, with as many at once as Cargo allows.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, mpsc};
 
 use jobserver::{Acquired, Client};
 
 /// Applies `work` to every item, and returns the results in order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = Mutex::new(items.iter().enumerate());
-    let results = Mutex::new(Vec::new());
+    map_under(client(), items, work)
+}
+
+fn map_under<T: Sync, R: Send>(client: Option<Client>, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::with_capacity(items.len())));
     let drain = || {
-        while let Some((index, item)) = { next.lock().expect("nothing panics under it").next() } {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { break };
             let result = work(item);
             results.lock().expect("nothing panics under it").push((index, result));
         }
@@ -18,15 +24,18 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     // This process owns one token. Each further one that arrives starts another worker.
     let (sender, tokens) = mpsc::channel::<Option<Acquired>>();
     let finished = sender.clone();
-    let helper = client()
+    let helper = client
         .filter(|_| items.len() > 1)
         .and_then(|client| client.into_helper_thread(move |token| drop(sender.send(token.ok()))).ok());
     std::thread::scope(|scope| {
         if let Some(helper) = &helper {
-            (1..items.len()).for_each(|_| helper.request_token());
+            // Asking for one token at a time keeps the tokens of finished workers from coming back here.
+            helper.request_token();
             scope.spawn(|| {
-                for token in tokens.into_iter().map_while(|token| token) {
+                let is_wanted = |_: &Acquired| next.load(Ordering::Relaxed) < items.len();
+                for token in tokens.into_iter().map_while(|token| token.filter(is_wanted)) {
                     scope.spawn(|| (drain(), drop(token)));
+                    helper.request_token();
                 }
             });
         }
@@ -53,4 +62,33 @@ fn client() -> Option<Client> {
     // SAFETY: Cargo passes its jobserver's descriptors open to a build script. The crate checks that they are
     // pipes, and duplicates them rather than taking them over.
     CLIENT.get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok()).clone()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    #[test]
+    fn many_jobs_run_on_one_thread_for_each_token_and_give_the_tokens_back() {
+        let (client, items) = (Client::new(2).unwrap(), Vec::from_iter(0..2000));
+        let (threads, start) = (Mutex::new(HashSet::new()), Instant::now());
+        let results = map_under(Some(client.clone()), &items, |item| {
+            threads.lock().unwrap().insert(std::thread::current().id());
+            while threads.lock().unwrap().len() < 3 && start.elapsed() < Duration::from_secs(20) {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            *item
+        });
+        assert_eq!(results, items);
+        assert_eq!((threads.into_inner().unwrap().len(), client.available().unwrap()), (3, 2));
+    }
+
+    #[test]
+    fn without_a_jobserver_jobs_run_on_the_calling_thread() {
+        let here = std::thread::current().id();
+        assert_eq!(map_under(None, &[(); 3], |()| std::thread::current().id()), [here; 3]);
+    }
 }

@@ -63,9 +63,11 @@ pub fn run(
         store(&report, folder)?;
         load(target, &image, arch)?;
         let with_source = |files: Vec<PathBuf>| files.into_iter().chain([source.into()]).collect();
-        inputs = report
-            .dependencies
-            .map(|files| Inputs { files: with_source(files), variables: report.variables });
+        inputs = report.dependencies.map(|files| Inputs {
+            files: with_source(files),
+            variables: report.variables,
+            ..Inputs::default()
+        });
         Ok(identity.and(inputs.clone()))
     })?;
     entry.inputs = entry.inputs.take().or(inputs);

@@ -1,9 +1,15 @@
 //! The inputs of a result that only the compiler can name.
 
+use std::ffi::OsString;
+use std::fs::Metadata;
+#[cfg(unix)]
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+#[cfg(windows)]
+use std::os::windows::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::Key;
+use super::{Key, clock, hashes};
 use crate::cargo;
 
 /// Files and environment variables.
@@ -11,35 +17,45 @@ use crate::cargo;
 pub struct Inputs {
     /// Relative paths start at the package's root, so that checkouts share entries.
     pub files: Vec<PathBuf>,
+    /// Paths that must not exist, such as a header that would shadow one of the files.
+    pub absent: Vec<PathBuf>,
     pub variables: Vec<String>,
 }
 
 impl Inputs {
-    /// Extends `key` by what the inputs hold now.
-    pub(super) fn current_key(&self, key: &Key) -> Key {
-        let key = self
-            .files
-            .iter()
-            .fold(key.clone(), |key, file| key.with(file.as_os_str().as_encoded_bytes()).with_file(file));
-        self.variables
-            .iter()
-            .fold(key, |key, name| key.with(name).with(format!("{:?}", cargo::unwatched_env(name))))
+    /// What the inputs hold now, without their names. `None` if a file is unreadable or an absent one is there.
+    pub(super) fn state(&self) -> Option<Key> {
+        if self.absent.iter().any(|path| path.exists()) {
+            return None;
+        }
+        // Build scripts are unoptimised, and there one long update of a hash costs far less than many short ones.
+        let mut contents = Vec::new();
+        for file in &self.files {
+            contents.extend_from_slice(hashes::of_input(file).ok()?.as_bytes());
+        }
+        let values = self.variables.iter().map(|name| format!("{:?}", cargo::unwatched_env(name)));
+        Some(Key::new("state").with(contents).with_all(values))
     }
 
-    /// Whether a file may have changed while a compiler that began at `start` was reading it.
+    /// Whether a file may have changed while a compiler was reading it. `start` is a [`clock::boundary`].
     pub(super) fn changed_since(&self, start: SystemTime) -> bool {
-        self.files.iter().any(|file| change_time(file).is_none_or(|time| time >= start))
+        let is_older = |metadata: &Metadata| clock::changed_before(metadata, start);
+        // A link can be turned to another file that is just as old.
+        let is_unchanged = |file: &PathBuf| {
+            file.symlink_metadata().is_ok_and(|own| {
+                is_older(&own) && (!own.is_symlink() || file.metadata().is_ok_and(|target| is_older(&target)))
+            })
+        };
+        !self.files.iter().all(is_unchanged)
     }
 
-    /// One input a line, unless a name cannot be written so.
+    /// One input a line. Every path can be written, but not a variable whose name holds a newline or a NUL.
     pub fn to_text(&self) -> Option<String> {
-        let files = self.files.iter().map(|file| Some(("file", file.to_str()?)));
-        let lines = files.chain(self.variables.iter().map(|name| Some(("variable", name.as_str()))));
-        lines
-            .map(|line| {
-                line.filter(|(_, name)| !name.contains('\n')).map(|(k, name)| format!("{k} {name}\n"))
-            })
-            .collect()
+        let files = self.files.iter().map(|path| Some(path_line("file", path)));
+        let absent = self.absent.iter().map(|path| Some(path_line("absent", path)));
+        let variables =
+            self.variables.iter().map(|name| is_plain(name).then(|| format!("variable {name}\n")));
+        files.chain(absent).chain(variables).collect()
     }
 
     pub fn from_text(text: &str) -> Option<Self> {
@@ -47,6 +63,9 @@ impl Inputs {
         for line in text.split_terminator('\n') {
             match line.split_once(' ')? {
                 ("file", path) => inputs.files.push(path.into()),
+                ("file-units", units) => inputs.files.push(from_units(units)?),
+                ("absent", path) => inputs.absent.push(path.into()),
+                ("absent-units", units) => inputs.absent.push(from_units(units)?),
                 ("variable", name) => inputs.variables.push(name.into()),
                 _ => return None,
             }
@@ -55,16 +74,27 @@ impl Inputs {
     }
 }
 
-/// On Unix the time of the last change, which unlike the modification time cannot be set.
-fn change_time(path: &Path) -> Option<SystemTime> {
-    let metadata = path.metadata().ok()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let since_1970 =
-            std::time::Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
-        Some(SystemTime::UNIX_EPOCH + since_1970)
+fn is_plain(name: &str) -> bool {
+    !name.contains('\n') && !name.contains('\0')
+}
+
+/// A path that is not plain text is written as numbers: its bytes, or on Windows its 16-bit units.
+fn path_line(kind: &str, path: &Path) -> String {
+    if let Some(text) = path.to_str().filter(|text| is_plain(text)) {
+        return format!("{kind} {text}\n");
     }
-    #[cfg(not(unix))]
-    metadata.modified().ok()
+    #[cfg(unix)]
+    let units = path.as_os_str().as_bytes().iter();
+    #[cfg(windows)]
+    let units = path.as_os_str().encode_wide();
+    format!("{kind}-units{}\n", units.map(|unit| format!(" {unit}")).collect::<String>())
+}
+
+fn from_units(text: &str) -> Option<PathBuf> {
+    let units = text.split(' ').map(|unit| unit.parse().ok()).collect::<Option<Vec<_>>>()?;
+    #[cfg(unix)]
+    let path = OsString::from_vec(units);
+    #[cfg(windows)]
+    let path = OsString::from_wide(&units);
+    Some(path.into())
 }

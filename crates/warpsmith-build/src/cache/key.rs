@@ -2,6 +2,11 @@
 
 use std::path::Path;
 
+use super::hashes;
+
+/// The length of [`Key::hex`].
+pub const DIGITS: usize = 40;
+
 /// A hash of everything that a result depends on.
 #[derive(Clone)]
 pub struct Key(blake3::Hasher);
@@ -27,15 +32,13 @@ impl Key {
     /// Adds a file's content, or its absence.
     #[must_use]
     pub fn with_file(self, path: &Path) -> Self {
-        self.with(file_hash(path).unwrap_or_default())
+        match hashes::of_input(path) {
+            Ok(hash) => self.with(hash.as_bytes()),
+            Err(_) => self.with(""),
+        }
     }
 
     pub fn hex(&self) -> String {
-        self.0.finalize().to_hex()[..40].into()
+        self.0.finalize().to_hex()[..DIGITS].into()
     }
-}
-
-pub fn file_hash(path: &Path) -> std::io::Result<String> {
-    let file = std::fs::File::open(path)?;
-    Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_hex()[..40].into())
 }

@@ -3,48 +3,87 @@
 //! A job's key covers what is known before it runs. `KEY.inputs` lists what the compiler then read, and the
 //! result's folder is named by the key and the content of those inputs. So a folder never changes once it
 //! is there, and an edit that is undone finds its old result.
+//!
+//! | Path | Holds |
+//! |---|---|
+//! | `KEY.inputs` | The latest lists of inputs. It changes only under the job's lock. |
+//! | `KEY-STATE` | A result. |
+//! | `KEY-STATE.lock` | Shared by all who use the result, exclusive to remove it. Its time is that of the last use. |
+//! | `jobs/KEY.scratch`, `jobs/KEY.lock` | A running job's folder and lock. |
+//! | `total` | The size of the results and lists. |
 
+mod checksums;
+mod clock;
+mod hashes;
 mod inputs;
 mod key;
+mod limit;
+mod lists;
+mod lock;
+mod scratch;
+mod trim;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::SystemTime;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use inputs::Inputs;
 pub use key::Key;
+use lock::Lock;
+use scratch::Scratch;
 
 use crate::cargo;
 use crate::error::IoContext;
 
 /// Changes with the layout, so that releases do not read each other's entries.
-const LAYOUT: &str = "v1";
-/// In each entry, the hash and name of every other file.
-const CHECKSUMS: &str = "checksums";
+const LAYOUT: &str = "v2";
+const JOBS: &str = "jobs";
+/// How many hexadecimal digits tell the results of one key apart. Windows wants paths short.
+const STATE_DIGITS: usize = 20;
+
+static CACHE: OnceLock<Result<Cache, String>> = OnceLock::new();
 
 pub struct Cache {
     root: PathBuf,
+    /// In bytes.
+    limit: u64,
+    /// Whether this process has stored a result since it last trimmed.
+    has_grown: AtomicBool,
 }
 
-/// A folder of results.
+/// A folder of results, which no build removes while this lives. It keeps one file open.
 pub struct Entry {
     pub folder: PathBuf,
     /// `None` if they are unknown.
     pub inputs: Option<Inputs>,
-    /// Set when the result is not kept. It stays in the job's scratch folder, under the job's lock.
-    temporary: Option<File>,
+    _hold: Hold,
+}
+
+enum Hold {
+    Stored { _lock: Lock },
+    Temporary { _scratch: Scratch },
+}
+
+/// Brings the cache back under its size limit, if this process has added to it. A failure is only a warning.
+pub fn trim_if_grown() {
+    if let Some(Ok(cache)) = CACHE.get()
+        && let Err(why) = cache.trim_if_grown()
+    {
+        cargo::warn(&format!("the kernel cache is not trimmed: {why}. Delete it while no build runs"));
+    }
 }
 
 impl Cache {
     /// The cache in `WARPSMITH_CACHE`, else in the user's cache folder, else in `OUT_DIR`.
     pub fn get() -> Result<&'static Self, String> {
-        static CACHE: OnceLock<Result<Cache, String>> = OnceLock::new();
         let open = || {
-            // Where the cache lies changes no result, so none of these causes a rebuild.
+            // Neither the cache's place nor its size changes a result, so none of these causes a rebuild.
+            let limit =
+                limit::parse(&cargo::unwatched_env(limit::VARIABLE).unwrap_or_default().to_string_lossy())?;
             let path = |name| cargo::unwatched_env(name).filter(|value| !value.is_empty()).map(PathBuf::from);
             if let Some(folder) = path("WARPSMITH_CACHE") {
-                return Self::at(&folder)
+                return Self::at(&folder, limit)
                     .map_err(|why| format!("{why}. Set WARPSMITH_CACHE to a writable folder"));
             }
             let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
@@ -55,20 +94,20 @@ impl Cache {
                 .map(|f| f.join("warpsmith"))
                 .into_iter()
                 .chain(cargo::out_dir().map(|f| f.join("cache")));
-            (folders.into_iter().find_map(|folder| Self::at(&folder).ok()))
+            (folders.into_iter().find_map(|folder| Self::at(&folder, limit).ok()))
                 .ok_or("no cache folder can be written. Set WARPSMITH_CACHE to a writable folder".into())
         };
         CACHE.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
-    pub fn at(folder: &Path) -> Result<Self, String> {
+    fn at(folder: &Path, limit: u64) -> Result<Self, String> {
         let root = std::path::absolute(folder.join(LAYOUT)).cannot("find", folder)?;
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&root).cannot("create the cache", &root)?;
+        builder.recursive(true).create(root.join(JOBS)).cannot("create the cache", &root)?;
         File::create(root.join("writable")).cannot("write in the cache", &root)?;
-        Ok(Self { root })
+        Ok(Self { root, limit, has_grown: AtomicBool::new(false) })
     }
 
     /// Returns the stored result for `key`, or has `work` fill an empty folder and stores that.
@@ -80,75 +119,75 @@ impl Cache {
         key: &Key,
         work: impl FnOnce(&Path) -> Result<Option<Inputs>, String>,
     ) -> Result<Entry, String> {
-        let path = |extension: &str| self.root.join(key.hex()).with_extension(extension);
-        let (lock_path, list, scratch) = (path("lock"), path("inputs"), path("scratch"));
-        let lock = File::create(&lock_path)
-            .and_then(|file| file.lock().map(|()| file))
-            .cannot("lock", &lock_path)?;
-        let folder_for =
-            |inputs: &Inputs| self.root.join(inputs.current_key(&key.clone().with("result")).hex());
-
-        if let Some(inputs) = fs::read_to_string(&list).ok().as_deref().and_then(Inputs::from_text) {
-            let folder = folder_for(&inputs);
-            if is_intact(&folder) {
-                return Ok(Entry { folder, inputs: Some(inputs), temporary: None });
-            }
-        }
-
-        // A killed build may have left one.
-        let _ = fs::remove_dir_all(&scratch);
-        fs::create_dir(&scratch).cannot("create", &scratch)?;
-        let mut entry = Entry { folder: scratch, inputs: None, temporary: Some(lock) };
-        let start = SystemTime::now();
-        entry.inputs = work(&entry.folder)?;
-
-        let Some((inputs, text)) = entry.inputs.as_ref().and_then(|i| Some((i, i.to_text()?))) else {
-            return Ok(entry);
-        };
-        let folder = folder_for(inputs);
-        // This comes after the hashing, so the hashes are of what the compiler saw.
-        if inputs.changed_since(start) {
+        let name = key.hex();
+        if let Some(entry) = self.find(&name)? {
             return Ok(entry);
         }
-        let sums = checksums(&entry.folder).cannot("read", &entry.folder)?;
-        fs::write(entry.folder.join(CHECKSUMS), sums).cannot("write in", &entry.folder)?;
-        fs::write(&list, text).cannot("write", &list)?;
-        if !is_intact(&folder) {
-            let _ = fs::remove_dir_all(&folder);
-            fs::rename(&entry.folder, &folder).cannot("create", &folder)?;
+        let scratch = Scratch::wait_for(&self.root.join(JOBS).join(&name))?;
+        // An equal job may have finished meanwhile.
+        if let Some(entry) = self.find(&name)? {
+            return Ok(entry);
         }
-        Ok(Entry { folder, inputs: entry.inputs.take(), temporary: None })
-    }
-}
 
-impl Drop for Entry {
-    fn drop(&mut self) {
-        if self.temporary.is_some() {
-            let _ = fs::remove_dir_all(&self.folder);
+        fs::create_dir(&scratch.folder).cannot("create", &scratch.folder)?;
+        let start = clock::boundary(&scratch.folder).cannot("write in", &scratch.folder)?;
+        let inputs = work(&scratch.folder)?;
+        if let Some(known) = &inputs
+            && let Some(list) = known.to_text()
+            && let Some(folder) = self.folder_for(&name, &list, known)
+            // This comes after the hashing, so the hashes are of what the compiler saw.
+            && !known.changed_since(start)
+        {
+            let lock = self.store(&name, &list, &scratch, &folder)?;
+            return Ok(Entry { folder, inputs, _hold: Hold::Stored { _lock: lock } });
         }
+        let scratch = scratch.set_aside()?;
+        Ok(Entry { folder: scratch.folder.clone(), inputs, _hold: Hold::Temporary { _scratch: scratch } })
     }
-}
 
-fn is_intact(folder: &Path) -> bool {
-    fs::read_to_string(folder.join(CHECKSUMS))
-        .is_ok_and(|stored| checksums(folder).is_ok_and(|now| now == stored))
-}
-
-fn checksums(root: &Path) -> std::io::Result<String> {
-    let (mut lines, mut folders) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        for item in fs::read_dir(folder)? {
-            let path = item?.path();
-            let name = path.strip_prefix(root).unwrap_or(&path);
-            if path.is_dir() {
-                folders.push(path);
-            } else if name != CHECKSUMS {
-                lines.push(format!("{} {}\n", key::file_hash(&path)?, name.display()));
+    fn find(&self, name: &str) -> Result<Option<Entry>, String> {
+        for list in lists::read(&self.lists_of(name)) {
+            let Some(inputs) = Inputs::from_text(&list) else { continue };
+            let Some(folder) = self.folder_for(name, &list, &inputs).filter(|folder| folder.exists()) else {
+                continue;
+            };
+            let lock = Lock::shared(&folder)?;
+            if checksums::is_intact(&folder) {
+                lock.record_use();
+                return Ok(Some(Entry { folder, inputs: Some(inputs), _hold: Hold::Stored { _lock: lock } }));
             }
         }
+        Ok(None)
     }
-    lines.sort();
-    Ok(lines.concat())
+
+    /// Moves a job's result to `folder`, and returns the lock that keeps it there.
+    fn store(&self, name: &str, list: &str, scratch: &Scratch, folder: &Path) -> Result<Lock, String> {
+        let lists = self.lists_of(name);
+        let size = || trim::size_of_result(folder) + trim::size_on_disk(&lists);
+        let lock = Lock::shared(folder)?;
+        let size_before = size();
+        lists::add(&lists, list, &scratch.folder).cannot("write", &lists)?;
+        // The job's lock keeps other writers out, and readers refuse the folder until it is whole.
+        if !checksums::is_intact(folder) {
+            checksums::write(&scratch.folder).cannot("write in", &scratch.folder)?;
+            let _ = checksums::remove_folder(folder);
+            fs::rename(&scratch.folder, folder).cannot("create", folder)?;
+        }
+        lock.record_use();
+        self.has_grown.store(true, Ordering::Relaxed);
+        self.add_to_total(size().saturating_sub(size_before))?;
+        Ok(lock)
+    }
+
+    fn lists_of(&self, name: &str) -> PathBuf {
+        self.root.join(name).with_extension("inputs")
+    }
+
+    /// Where the result for the present state of the inputs belongs. `list` is their text form.
+    fn folder_for(&self, name: &str, list: &str, inputs: &Inputs) -> Option<PathBuf> {
+        let state = inputs.state()?.with(list).hex();
+        Some(self.root.join(format!("{name}-{}", &state[..STATE_DIGITS])))
+    }
 }
 
 #[cfg(test)]

@@ -43,7 +43,7 @@ impl Dependencies {
                 process::run(command.arg("-"), &format!("#![no_std]\npub use {ALL}::{name}::*;\n"))?;
             }
             fs::remove_dir_all(&package).cannot("remove", &package)?;
-            Ok(Some(Inputs { files, variables }))
+            Ok(Some(Inputs { files, variables, ..Inputs::default() }))
         })?;
         Ok(Self { entry, crates: wanted.crates.clone() })
     }

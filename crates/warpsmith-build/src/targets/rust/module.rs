@@ -64,7 +64,7 @@ pub fn compile(
             .cannot("write in", folder)?;
         let list = folder.join(CRATE).with_extension("d");
         let mut inputs = read_dependencies(&std::fs::read_to_string(&list).cannot("read", &list)?);
-        let Inputs { files, variables } =
+        let Inputs { files, variables, .. } =
             dependencies.and_then(|all| all.entry.inputs.clone()).unwrap_or_default();
         inputs.files.extend(files);
         inputs.variables.extend(variables);
