@@ -17,6 +17,11 @@ pub fn is_intact(folder: &Path) -> bool {
         .is_ok_and(|stored| compute(folder).is_ok_and(|now| now == stored))
 }
 
+/// Those that are stored, or for a temporary result those of its files.
+pub fn of(folder: &Path) -> io::Result<String> {
+    fs::read_to_string(folder.join(CHECKSUMS)).or_else(|_| compute(folder))
+}
+
 /// Removes the checksums first, so that the result ends in one step however far the rest gets.
 pub fn remove_folder(folder: &Path) -> io::Result<()> {
     let _ = fs::remove_file(folder.join(CHECKSUMS));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::hashes;
+use super::{Entry, checksums, hashes};
 
 /// The length of [`Key::hex`].
 pub const DIGITS: usize = 40;
@@ -36,6 +36,16 @@ impl Key {
             Ok(hash) => self.with(hash.as_bytes()),
             Err(_) => self.with(""),
         }
+    }
+
+    /// Adds the content of a result that this one is built against.
+    ///
+    /// Its path is not enough: it can be evicted alone and come back different, as rustc's metadata does when
+    /// another package builds it.
+    #[must_use]
+    #[cfg_attr(not(test), expect(dead_code, reason = "no target's key uses it yet"))]
+    pub fn with_entry(self, entry: &Entry) -> Self {
+        self.with(checksums::of(&entry.folder).unwrap_or_default())
     }
 
     pub fn hex(&self) -> String {

@@ -100,6 +100,21 @@ fn leftovers_go_and_foreign_names_stay() {
 }
 
 #[test]
+fn a_key_tells_whether_an_evicted_result_came_back_different() {
+    let (_folder, cache) = cache_for(0);
+    let [first, same, different] = ["one", "one", "two"].map(|text| {
+        let entry = cache.get_or_create(&Key::new("library"), |folder| {
+            fs::write(folder.join("output"), text).cannot("write in", folder)?;
+            Ok(Some(Inputs::default()))
+        });
+        let key = Key::new("user").with_entry(&entry.unwrap()).hex();
+        cache.trim_if_grown().unwrap();
+        key
+    });
+    assert!(first == same && first != different);
+}
+
+#[test]
 fn a_running_job_keeps_its_folder() {
     let (_folder, cache) = cache_for(0);
     let entry = cache.get_or_create(&Key::new("outer"), |folder| {
