@@ -45,10 +45,14 @@ impl<'a> Outline<'a> {
                 ".entry" => entries.push(entry(&mut tokens)?),
                 ".reqntid" | ".maxntid" => {
                     let (shape, entry) = (shape(&mut tokens), entries.last_mut());
-                    let (shape, entry) = shape.zip(entry).ok_or_else(|| format!("a `{token}` is misplaced"))?;
+                    let (shape, entry) =
+                        shape.zip(entry).ok_or_else(|| format!("a `{token}` is misplaced"))?;
                     match token {
                         ".reqntid" => entry.block = Some(shape),
-                        _ => entry.most_threads = shape.iter().try_fold(1, |all, &n| usize::checked_mul(all, n as usize)),
+                        _ => {
+                            entry.most_threads =
+                                shape.iter().try_fold(1, |all, &n| usize::checked_mul(all, n as usize))
+                        }
                     }
                 }
                 ".func" if previous == ".extern" => {

@@ -37,13 +37,19 @@ pub fn select(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Resu
     }
 }
 
-fn best_holding(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Result<&'static Image, NoImage> {
+fn best_holding(
+    module: &Module,
+    kernel: Option<&str>,
+    device: CudaDevice,
+) -> Result<&'static Image, NoImage> {
     let holds_kernel = |image: &&Image| kernel.is_none_or(|name| image.kernels().contains(&name));
     let candidates = || module.images().iter().filter(holds_kernel);
     let fitting = || candidates().filter_map(|image| Some((image, fit(image, device.capability)?)));
 
     let loadable = fitting().filter(|(_, fit)| fit.oldest_driver <= device.driver);
-    if let Some((image, _)) = loadable.max_by_key(|(_, fit)| (fit.is_cubin && !module.has_variables, fit.sm, fit.is_cubin)) {
+    if let Some((image, _)) =
+        loadable.max_by_key(|(_, fit)| (fit.is_cubin && !module.has_variables, fit.sm, fit.is_cubin))
+    {
         return Ok(image);
     }
 
@@ -57,7 +63,9 @@ fn best_holding(module: &Module, kernel: Option<&str>, device: CudaDevice) -> Re
         // nvcc writes its toolkit's own PTX version, and Warpsmith the lowest that names the architecture.
         let is_from_nvcc = module.signatures().iter().all(|signature| signature.file.is_empty());
         let fix = match is_from_nvcc {
-            true if needed.0 == driver.0 => format!("add {}-real to WARPSMITH_ARCHS and rebuild", device.capability),
+            true if needed.0 == driver.0 => {
+                format!("add {}-real to WARPSMITH_ARCHS and rebuild", device.capability)
+            }
             true => format!("rebuild with a toolkit of CUDA {driver} or older"),
             false => "add sm_70 to WARPSMITH_ARCHS and rebuild".into(),
         };

@@ -87,7 +87,8 @@ impl ParamKind {
 
     /// Prebuilt folders hold these words.
     fn name(self) -> &'static str {
-        ["Value", "Slice", "SliceMut", "RowsMut", "Pointer", "PointerMut", "SharedSlice", "Opaque"][self as usize]
+        ["Value", "Slice", "SliceMut", "RowsMut", "Pointer", "PointerMut", "SharedSlice", "Opaque"]
+            [self as usize]
     }
 }
 

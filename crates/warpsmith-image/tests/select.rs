@@ -20,7 +20,14 @@ fn module(images: &str) -> Module {
         false => "kernel new new 0 0 0 0 0 sm_80\nfile src/m.rs",
     };
     let list: Vec<_> = images.split_whitespace().filter(|word| word.contains('.')).map(image).collect();
-    Module::new("m", signatures, list.leak(), &["rust-src is not installed"], None, images.contains("variables"))
+    Module::new(
+        "m",
+        signatures,
+        list.leak(),
+        &["rust-src is not installed"],
+        None,
+        images.contains("variables"),
+    )
 }
 
 fn pick(images: &str, kernel: &str, capability: &str, driver: &str) -> String {
@@ -97,7 +104,9 @@ fn suffixes_narrow_where_code_runs() {
 #[test]
 fn the_fix_for_an_old_driver_fits_the_compiler() {
     assert!(pick("90a.ptx", "old", "9.0", "11.8").ends_with("add sm_70 to WARPSMITH_ARCHS and rebuild"));
-    assert!(pick("nvcc 90a.ptx", "old", "9.0", "11.8").ends_with("rebuild with a toolkit of CUDA 11.8 or older"));
+    assert!(
+        pick("nvcc 90a.ptx", "old", "9.0", "11.8").ends_with("rebuild with a toolkit of CUDA 11.8 or older")
+    );
     let message = pick("nvcc 120f.ptx", "old", "12.0", "12.8");
     assert!(message.ends_with("add sm_120-real to WARPSMITH_ARCHS and rebuild"), "{message}");
 }

@@ -49,7 +49,8 @@ impl ElementType {
     fn fits(&self, param: &Param) -> bool {
         /// `u`, `i`, `f` or `b`, if this is the name of a plain number.
         fn class(name: &str) -> Option<u8> {
-            let name = name.strip_prefix("half::").map_or(name, |path| path.rsplit(':').next().unwrap_or(path));
+            let name =
+                name.strip_prefix("half::").map_or(name, |path| path.rsplit(':').next().unwrap_or(path));
             match name.as_bytes() {
                 [class @ (b'u' | b'i' | b'f'), b'0'..=b'9', ..] if name.len() <= 4 => Some(*class),
                 b"usize" | b"isize" | b"bf16" => name.bytes().next(),
@@ -62,8 +63,10 @@ impl ElementType {
             ParamKind::Opaque => self.size == param.size,
             _ => {
                 // An array stands for a vector type, which is aligned more.
-                (self.size == param.size && (self.align == param.align || param.ty.starts_with('[') && name.starts_with('[')))
-                    && (name == param.ty || class(name).zip(class(&param.ty)).is_none_or(|(got, wanted)| got == wanted))
+                (self.size == param.size
+                    && (self.align == param.align || param.ty.starts_with('[') && name.starts_with('[')))
+                    && (name == param.ty
+                        || class(name).zip(class(&param.ty)).is_none_or(|(got, wanted)| got == wanted))
             }
         }
     }
@@ -133,7 +136,8 @@ impl<'a> Arg<'a> {
             (ParamKind::Opaque, form) if form != Form::Value && param.size == size_of::<*mut u8>() => {
                 return Ok(RawArg { start: (&raw const self.raw.start).cast_mut().cast(), ..self.raw });
             }
-            (ParamKind::Pointer, Form::Pointer) | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
+            (ParamKind::Pointer, Form::Pointer)
+            | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
             (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,
             (ParamKind::SliceMut | ParamKind::PointerMut, _) => Form::BufferMut,
             (ParamKind::RowsMut, _) => Form::RowsMut,
@@ -175,7 +179,13 @@ impl<'a, T: 'static> From<Ptr<'a, T>> for Arg<'a> {
     #[inline]
     fn from(pointer: Ptr<'a, T>) -> Self {
         let raw = RawArg { start: pointer.start, len: pointer.bytes, width: 0 };
-        Self { raw, form: Form::Pointer, element: ElementType::of::<T>(), owner: pointer.owner, borrow: PhantomData }
+        Self {
+            raw,
+            form: Form::Pointer,
+            element: ElementType::of::<T>(),
+            owner: pointer.owner,
+            borrow: PhantomData,
+        }
     }
 }
 

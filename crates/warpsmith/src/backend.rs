@@ -61,7 +61,13 @@ impl GpuBackend {
     }
 
     fn with(Choice { driver, reason }: Choice, modules: &[&'static Module]) -> Self {
-        Self(Arc::new(Inner { driver, reason, modules: modules.into(), kernels: RwLock::default(), variables: Mutex::default() }))
+        Self(Arc::new(Inner {
+            driver,
+            reason,
+            modules: modules.into(),
+            kernels: RwLock::default(),
+            variables: Mutex::default(),
+        }))
     }
 
     /// Why this device was chosen. For the CPU, that includes what kept each GPU from it.

@@ -123,7 +123,8 @@ mod tests {
         for (largest, decode, encode) in codecs {
             for low in 0..largest {
                 let middle = decode(low).midpoint(decode(low + 1));
-                let got = [decode(low), middle.next_down(), middle, middle.next_up(), -decode(low)].map(encode);
+                let got =
+                    [decode(low), middle.next_down(), middle, middle.next_up(), -decode(low)].map(encode);
                 assert_eq!(got, [low, low, low + low % 2, low + 1, low | 0x80]);
             }
         }

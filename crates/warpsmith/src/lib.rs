@@ -88,9 +88,9 @@ pub mod __private {
         #[cfg(feature = "half")]
         pub use warpsmith_device::{bf16, f16};
 
-        pub use super::{Defined, Source, launch};
         #[cfg(not(feature = "half"))]
         pub use self::{TurnOnTheHalfFeatureOfWarpsmith as bf16, TurnOnTheHalfFeatureOfWarpsmith as f16};
+        pub use super::{Defined, Source, launch};
         pub use crate::{Arg, F8E4M3, F8E5M2, Kernel, Launch, Ptr, PtrMut, Queue, Result, Variable, Void};
 
         /// Without the feature, a file with half-precision kernels still builds, and using one names the fix.

@@ -65,7 +65,8 @@ impl<T: Copy> Variable<T> {
             );
             Err(Error::new(ErrorKind::NoImage, message))
         });
-        found.map_err(|error| error.during(format_args!("cannot use `{}::{}`", self.module.name(), self.name)))
+        found
+            .map_err(|error| error.during(format_args!("cannot use `{}::{}`", self.module.name(), self.name)))
     }
 }
 
@@ -74,7 +75,8 @@ impl<T: Copy, const N: usize> Variable<[T; N]> {
     /// Replaces the first elements, and leaves the rest.
     pub fn copy_from(&self, gpu: &GpuBackend, elements: &[T]) -> Result<()> {
         if elements.len() > N {
-            let message = format!("cannot copy {} elements to `{}`, which has {N}", elements.len(), self.name);
+            let message =
+                format!("cannot copy {} elements to `{}`, which has {N}", elements.len(), self.name);
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         self.write(gpu, elements)

@@ -43,7 +43,6 @@ impl Key {
     /// Its path is not enough: it can be evicted alone and come back different, as rustc's metadata does when
     /// another package builds it.
     #[must_use]
-    #[cfg_attr(not(test), expect(dead_code, reason = "no target's key uses it yet"))]
     pub fn with_entry(self, entry: &Entry) -> Self {
         self.with(checksums::of(&entry.folder).unwrap_or_default())
     }

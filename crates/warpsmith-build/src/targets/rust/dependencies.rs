@@ -25,7 +25,10 @@ pub struct Dependencies {
 impl Dependencies {
     pub fn build(toolchain: &Toolchain, libraries: &Libraries, wanted: &Wanted) -> Result<Self, String> {
         let key = Key::new("dependencies").with(libraries.bitcode().as_os_str().as_encoded_bytes());
-        let key = key.with_all([include_str!("dependencies.rs"), &wanted.manifest]).with_file(&wanted.lock);
+        let key = key
+            .with_entry(&libraries.device)
+            .with_all([include_str!("dependencies.rs"), &wanted.manifest])
+            .with_file(&wanted.lock);
         let entry = Cache::get()?.get_or_create(&key, |folder| {
             let package = folder.join("package");
             let files = run_cargo(toolchain, libraries, wanted, &package)?;

@@ -17,7 +17,7 @@ static MACROS: (&str, &[u8], &str) = warpsmith_macros::own_library!();
 
 pub struct Libraries {
     core: Entry,
-    device: Entry,
+    pub device: Entry,
 }
 
 /// Covers all that decides the code of the libraries.
@@ -41,14 +41,15 @@ impl Libraries {
             })
         })?;
         // The library's metadata is tied to this very build of the macros, which Cargo's file name identifies.
-        let device = cache.get_or_create(&device_key(toolchain).with(MACROS.0), |folder| {
-            build_device(toolchain, &core.folder, folder).map(no_inputs).map_err(|why| {
-                format!(
-                    "cannot build Warpsmith's device library with Rust {}. It is tested with 1.95\n{why}",
-                    toolchain.release
-                )
-            })
-        })?;
+        let device =
+            cache.get_or_create(&device_key(toolchain).with(MACROS.0).with_entry(&core), |folder| {
+                build_device(toolchain, &core.folder, folder).map(no_inputs).map_err(|why| {
+                    format!(
+                        "cannot build Warpsmith's device library with Rust {}. It is tested with 1.95\n{why}",
+                        toolchain.release
+                    )
+                })
+            })?;
         Ok(Self { core, device })
     }
 

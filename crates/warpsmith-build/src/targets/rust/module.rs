@@ -41,7 +41,8 @@ pub fn compile(
     let library = dependencies.map_or_else(|| libraries.bitcode(), Dependencies::bitcode);
     let key = libraries::device_key(toolchain)
         .with(include_str!("module.rs"))
-        .with(library.as_os_str().as_encoded_bytes());
+        .with(library.as_os_str().as_encoded_bytes())
+        .with_entry(dependencies.map_or(&libraries.device, |all| &all.entry));
     let key = key.with(&root).with_all(flags).with_file(&source);
     let entry = Cache::get()?.get_or_create(&key, |folder| {
         let mut command = libraries.command(toolchain, CRATE, folder);

@@ -54,7 +54,8 @@ pub(super) fn load(context: &Context, image: &Image) -> Result<Handle> {
 
 /// The address of the module's [`Link`] of this name, if it has one. The context is current.
 pub(super) fn link(context: &Context, module: Handle, name: &CStr) -> Result<Option<u64>> {
-    Ok(global(context, module, name)?.and_then(|(address, size)| (size == size_of::<Link>()).then_some(address)))
+    Ok(global(context, module, name)?
+        .and_then(|(address, size)| (size == size_of::<Link>()).then_some(address)))
 }
 
 /// The address and size of the module's variable of this name, if it has one. The context is current.
