@@ -1,19 +1,18 @@
 //! The builder that a build script uses.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use warpsmith_image::{Arch, ArchRequest, Sm, parse_archs};
+use warpsmith_image::{ArchRequest, parse_archs};
 
-use crate::error::IoContext;
-use crate::names::{self, RustModule};
-use crate::pipeline::{self, Unit};
+use crate::interface::Interface;
+use crate::pipeline::{self, Outcome};
 use crate::plan::Plan;
+use crate::source::CompilerOption;
 use crate::targets::rust;
-use crate::{ComputeTarget, Error, PtxasTarget, RustTarget, Source, bindings, cargo, native};
-
-/// The kernel languages that have no target in this release. Their files must not be passed over in silence.
-const UNSUPPORTED: [&str; 4] = ["cu", "hip", "cl", "metal"];
+use crate::units::{Target, Unit, Units};
+use crate::{ComputeTarget, Error, NvidiaTarget, PtxasTarget, RustTarget, Source, bindings, cargo, native};
 
 /// The kernels of one package. Use one `Build` in a build script.
 #[derive(Default)]
@@ -22,7 +21,8 @@ pub struct Build {
     dependencies: Vec<String>,
     cfgs: Vec<(String, bool)>,
     files: Vec<Source>,
-    folders: Vec<PathBuf>,
+    folders: Vec<Source>,
+    options: Vec<CompilerOption>,
     targets: Vec<Box<dyn ComputeTarget + Sync>>,
     archs: String,
     strict: bool,
@@ -57,19 +57,39 @@ impl Build {
         self
     }
 
-    /// Adds a file in another language, for the [`target`](Self::target) that takes its extension.
+    /// Adds a file of CUDA C++, or one for the [`target`](Self::target) that takes its extension.
+    ///
+    /// Its launchers go in a module named after its path: `native::ops` for `native/ops.cu`.
     pub fn file(&mut self, file: impl Into<Source>) -> &mut Self {
         self.files.push(file.into());
         self
     }
 
-    /// Adds every file below `folder` that a [`target`](Self::target) takes.
-    pub fn dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
-        self.folders.push(folder.as_ref().into());
+    /// Adds every such file below `folder`. One that is also added by [`file`](Self::file) keeps its own settings.
+    pub fn dir(&mut self, folder: impl Into<Source>) -> &mut Self {
+        self.folders.push(folder.into());
         self
     }
 
-    /// Adds a compiler.
+    /// Adds a folder of headers, for every file that is not Rust.
+    pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.options.push(CompilerOption::Include(folder.as_ref().into()));
+        self
+    }
+
+    /// Defines a macro, for every file that is not Rust.
+    pub fn define(&mut self, name: &str, value: impl ToString) -> &mut Self {
+        self.options.push(CompilerOption::Define(name.into(), value.to_string()));
+        self
+    }
+
+    /// Passes one argument to the compiler of every file that is not Rust.
+    pub fn flag(&mut self, flag: &str) -> &mut Self {
+        self.options.push(CompilerOption::Flag(flag.into()));
+        self
+    }
+
+    /// Adds a compiler. It replaces an earlier or a built-in one for the same extension.
     pub fn target(&mut self, target: impl ComputeTarget + Sync + 'static) -> &mut Self {
         self.targets.push(Box::new(target));
         self
@@ -78,7 +98,8 @@ impl Build {
     /// Sets the architectures, such as `"sm_80 9.0a"`, `"75-real;90-virtual"`, `"native"` or `"all"`.
     ///
     /// The default is PTX for sm_70 and sm_80 and for what kernels say they need, and if `ptxas` is installed
-    /// machine code for the GPUs of the build machine. With a list, a missing compiler is an error.
+    /// machine code for the GPUs of the build machine. A compiler that lacks one of those builds for its nearest.
+    /// With a list, a missing compiler is an error.
     pub fn archs(&mut self, list: &str) -> &mut Self {
         self.archs = list.into();
         self
@@ -98,8 +119,8 @@ impl Build {
 
     /// Compiles and embeds the kernels.
     ///
-    /// A mistake in the settings fails the build script. A mistake in a kernel fails the crate's own compile
-    /// instead, like any other mistake, so that editors keep working.
+    /// A mistake fails the build script, except that one in a Rust kernel fails the crate's own compile, like any
+    /// other mistake in Rust, so that editors keep working.
     pub fn compile(&self) {
         if let Err(message) = self.run(true) {
             cargo::rerun_always();
@@ -123,7 +144,8 @@ impl Build {
         let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
         let package = rust::Package::current()?;
         let rust_target = RustTarget::with_dependencies(&package, &self.dependencies)?;
-        let mut rust_flags = package.flags(cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?)?;
+        let line_info = cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?;
+        let mut rust_flags = package.flags(line_info)?;
         for (name, is_set) in &self.cfgs {
             cargo::say("rustc-check-cfg", &format!("cfg({name})"));
             rust_flags.push(format!("--check-cfg=cfg({name})"));
@@ -132,7 +154,12 @@ impl Build {
                 rust_flags.push(format!("--cfg={name}"));
             }
         }
-        let units = self.units(&rust_target, &rust_flags)?;
+        let nvidia = NvidiaTarget::new();
+        let mut units = self.units(&rust_target, &rust_flags, &nvidia)?;
+        units
+            .iter_mut()
+            .filter(|unit| line_info && unit.is_cuda())
+            .for_each(|u| u.flags.push("-lineinfo".into()));
         if let Some(arch) =
             plan.archs().find(|arch| units.iter().all(|unit| unit.target.vendor() != arch.vendor()))
             && plan.is_explicit
@@ -148,31 +175,20 @@ impl Build {
         }
 
         plan.warnings.iter().for_each(|warning| cargo::warn(warning));
-        let mut outcomes = pipeline::build(&units, &plan);
-        for (unit, outcome) in units.iter().zip(&mut outcomes) {
-            if let Some(reason) = outcome.missing.first().filter(|_| is_strict) {
-                outcome
-                    .failure
-                    .get_or_insert(format!("{reason}\nThe build is strict, so nothing may be left out"));
-            } else if outcome.images.is_empty() && outcome.failure.is_none() {
-                let reasons = outcome.missing.iter().chain(&outcome.omitted);
-                reasons
-                    .for_each(|why| cargo::warn(&format!("{} gets no GPU code: {why}", unit.path.display())));
-            } else {
-                outcome.missing.iter().for_each(|reason| cargo::warn(reason));
-            }
-            if let Some(failure) = &mut outcome.failure {
-                *failure = format!("{} does not build for the GPU:\n{failure}", unit.path.display());
-                outcome.images.clear();
-                cargo::rerun_always();
-            }
-        }
-        bindings::write(&out_dir, &units, &outcomes, embeds_failures)?;
+        let mut outcomes = pipeline::build(&units, units.iter().map(|_| None).collect(), &plan, false);
+        let interfaces: Vec<_> = units
+            .iter()
+            .zip(&mut outcomes)
+            .map(|(unit, outcome)| conclude(unit, outcome, is_strict))
+            .collect();
+        bindings::write(&out_dir, &units, &outcomes, &interfaces, embeds_failures)?;
         crate::cache::trim_if_grown();
 
-        let failures: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.failure.as_deref()).collect();
-        if !embeds_failures && !failures.is_empty() {
-            return Err(failures.join("\n\n"));
+        let returned = units.iter().zip(&outcomes).filter(|(unit, _)| !(embeds_failures && unit.is_rust));
+        let failures: Vec<_> =
+            returned.filter_map(|(unit, outcome)| Some((unit, outcome.failure.as_ref()?))).collect();
+        if !failures.is_empty() {
+            return Err(summary(&failures));
         }
         HAS_RUN.store(true, Ordering::Relaxed);
         Ok(())
@@ -194,97 +210,49 @@ impl Build {
 
     fn units<'a>(
         &'a self,
-        rust_target: &'a RustTarget,
-        rust_flags: &'a [String],
+        rust_target: Target<'a>,
+        rust_flags: &[String],
+        nvidia: Target<'a>,
     ) -> Result<Vec<Unit<'a>>, String> {
-        let mut files = self.files.clone();
-        for folder in &self.folders {
-            cargo::watch(folder);
-            if folder.exists() {
-                self.scan(folder, &mut files)?;
-            } else {
-                cargo::warn(&format!(
-                    "the kernel folder {} does not exist. Create it, or remove `.dir(..)`",
-                    folder.display()
-                ));
-            }
-        }
-
-        let mut units: Vec<Unit> = Vec::new();
-        let sources =
-            self.rust.iter().map(|source| (source, true)).chain(files.iter().map(|source| (source, false)));
-        for (source, is_rust) in sources {
-            let path = names::tidy(&source.path);
-            if !path.is_file() {
-                return Err(format!(
-                    "there is no file {}. Paths in build.rs start at the package's root",
-                    path.display()
-                ));
-            }
-            let (name, target, flags): (_, &(dyn ComputeTarget + Sync), _) = if is_rust {
-                rust::check_is_module(&path)?;
-                (RustModule::of(&path).segments.join("::"), rust_target, rust_flags)
-            } else {
-                (names::foreign_module(&path), self.target_for(&path).ok_or_else(|| no_target(&path))?, &[])
-            };
-            let unit = Unit { name, target, flags, min_arch: min_arch(source)?, path, is_rust };
-            match units.iter().find(|other| other.name == unit.name) {
-                None => units.push(unit),
-                // A file that is named, and found in a folder too, keeps its own settings.
-                Some(other) if other.path == unit.path => {}
-                Some(other) => {
-                    let [first, second] = [&other.path, &unit.path].map(|path| path.display());
-                    return Err(format!(
-                        "{first} and {second} would both be the module `{}`. Rename one",
-                        unit.name
-                    ));
-                }
-            }
-        }
-        Ok(units)
-    }
-
-    fn target_for(&self, file: &Path) -> Option<&(dyn ComputeTarget + Sync)> {
-        let extension = file.extension()?;
-        self.targets
-            .iter()
-            .rev()
-            .map(|target| &**target)
-            .find(|t| extension.eq_ignore_ascii_case(t.source_extension()))
-    }
-
-    fn scan(&self, folder: &Path, files: &mut Vec<Source>) -> Result<(), String> {
-        let items = std::fs::read_dir(folder).and_then(|items| items.map(|item| Ok(item?.path())).collect());
-        let mut paths: Vec<PathBuf> = items.cannot("read the kernel folder", folder)?;
-        // Editors and file systems leave hidden files beside the real ones.
-        paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
-        paths.sort();
-        for path in paths {
-            let is_unsupported =
-                path.extension().is_some_and(|e| UNSUPPORTED.iter().any(|u| e.eq_ignore_ascii_case(u)));
-            if path.is_dir() {
-                self.scan(&path, files)?;
-            } else if is_unsupported || self.target_for(&path).is_some() {
-                files.push(path.into());
-            }
-        }
-        Ok(())
+        let targets = [nvidia].into_iter().chain(self.targets.iter().map(|target| &**target as Target));
+        let mut units = Units::new(targets.collect(), &self.options);
+        self.rust.iter().try_for_each(|source| units.add_rust(source, rust_target, rust_flags))?;
+        self.files.iter().try_for_each(|source| units.add_file(source))?;
+        self.folders.iter().try_for_each(|source| units.add_folder(source))?;
+        Ok(units.into_list())
     }
 }
 
-fn no_target(file: &Path) -> String {
-    let fix = match file.extension() {
-        Some(extension) if extension == "rs" => "Add a Rust module with `.rust(..)`",
-        _ => "Rust is the only built-in language: add a compiler for it with `.target(..)`",
-    };
-    format!("no target compiles {}. {fix}", file.display())
+/// Says what is missing from a module or makes that a failure, and returns what the module offers.
+fn conclude(unit: &Unit, outcome: &mut Outcome, is_strict: bool) -> Interface {
+    let interface = outcome.interface().unwrap_or_else(|why| {
+        outcome.failure.get_or_insert(why);
+        Interface::default()
+    });
+    if let Some(reason) = outcome.missing.first().filter(|_| is_strict) {
+        outcome.failure.get_or_insert(format!("{reason}\nThe build is strict, so nothing may be left out"));
+    } else if outcome.images.is_empty() && outcome.failure.is_none() {
+        let reasons = outcome.missing.iter().chain(&outcome.omitted);
+        reasons.for_each(|why| cargo::warn(&format!("{} gets no GPU code: {why}", unit.path.display())));
+    } else {
+        outcome.missing.iter().for_each(|reason| cargo::warn(reason));
+    }
+    let Some(failure) = &mut outcome.failure else { return interface };
+    *failure = format!("{} does not build for the GPU:\n{failure}", unit.path.display());
+    outcome.images.clear();
+    cargo::rerun_always();
+    if unit.is_rust { Interface::default() } else { interface }
 }
 
-fn min_arch(source: &Source) -> Result<Option<Sm>, String> {
-    let Some(text) = &source.min_arch else { return Ok(None) };
-    let origin = format!("the `min_arch` of {}", source.path.display());
-    match parse_archs(text, &origin).map_err(|error| error.to_string())?[..] {
-        [ArchRequest::One(Arch::Sm(sm), _)] => Ok(Some(sm)),
-        _ => Err(format!("`{text}` in {origin}: name one NVIDIA architecture, such as sm_80")),
+/// Gives each cause once, because a missing compiler or a broken header fails many files alike.
+fn summary(failures: &[(&Unit, &String)]) -> String {
+    let mut causes = HashSet::new();
+    let (first, repeated): (Vec<_>, Vec<_>) =
+        failures.iter().partition(|(_, failure)| causes.insert(failure.split_once('\n').unzip().1));
+    let mut text = first.iter().map(|&&(_, failure)| failure.as_str()).collect::<Vec<_>>().join("\n\n");
+    if let [(unit, _), others @ ..] = &repeated[..] {
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        text += &format!("\n\nThe same stops {}{others}", unit.path.display());
     }
+    text
 }

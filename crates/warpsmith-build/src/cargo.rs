@@ -41,14 +41,35 @@ pub fn watch_env(name: &str) {
 /// Cargo compares only modification times, so it misses a file that is replaced by an older one. The folder's
 /// time does change then, so the folder is watched too.
 pub fn watch_source(path: &Path) {
+    static SEEN: Seen = Mutex::new(BTreeSet::new());
+    if !is_new(&SEEN, path) {
+        return;
+    }
     watch(path);
-    if let Some(folder) = path.parent().filter(|folder| !folder.join("Cargo.toml").exists()) {
+    path.parent().into_iter().for_each(watch_folder);
+}
+
+/// Watches a folder that exists, unless it is a package's root, where builds write.
+pub fn watch_folder(folder: &Path) {
+    if folder.is_dir() && !folder.join("Cargo.toml").exists() {
         watch(folder);
     }
 }
 
+/// Many files share their headers. The keys are strings because those compare much faster than paths.
+type Seen = Mutex<BTreeSet<OsString>>;
+
+fn is_new(seen: &Seen, path: &Path) -> bool {
+    let mut seen = seen.lock().unwrap_or_else(PoisonError::into_inner);
+    !seen.contains(path.as_os_str()) && seen.insert(path.into())
+}
+
 /// Has Cargo run the script again when a file, or anything below a folder, changes.
 pub fn watch(path: &Path) {
+    static SEEN: Seen = Mutex::new(BTreeSet::new());
+    if !is_new(&SEEN, path) {
+        return;
+    }
     let Some(out_dir) = out_dir().and_then(|dir| dir.canonicalize().ok()) else { return };
     // What the build itself writes would cause a rebuild every time.
     match path.canonicalize() {

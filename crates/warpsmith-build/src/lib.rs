@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! // In `main` of build.rs:
-//! warpsmith_build::Build::new().rust("src/kernels.rs").compile();
+//! warpsmith_build::Build::new().rust("src/kernels.rs").dir("native").compile();
 //! ```
 //!
 //! The crate then says `warpsmith::include_kernels!();` at its root.
@@ -13,14 +13,19 @@
 //! | `WARPSMITH_STRICT` | `1` or `0`. It overrides [`Build::strict`]. |
 //! | `WARPSMITH_LINE_INFO` | `1` or `0`. It overrides [`Build::line_info`]. |
 //! | `WARPSMITH_CACHE` | The cache folder. |
+//! | `WARPSMITH_CACHE_SIZE` | Its limit, such as `500M`. The default is 2 GiB. |
+//! | `WARPSMITH_WRAPPER` | A program that starts nvcc. It overrides [`NvidiaTarget::wrapper`]. |
+//! | `NVCC` | The CUDA compiler. See [`NvidiaTarget::new`]. |
 //! | `WARPSMITH_RUST_SRC` | The `library` folder of `rust-src`, when the toolchain lacks it. |
 //! | `WARPSMITH_LLVM` | An LLVM library at least as new as rustc's, when the toolchain has none. |
 
+mod artifact;
 mod bindings;
 mod builder;
 mod cache;
 mod cargo;
 mod error;
+mod interface;
 mod names;
 mod native;
 mod parallel;
@@ -31,10 +36,11 @@ mod source;
 mod step;
 mod target;
 mod targets;
+mod units;
 
 pub use builder::Build;
 pub use error::Error;
 pub use source::Source;
 pub use target::{ComputeTarget, Report};
-pub use targets::{PtxasTarget, RustTarget};
+pub use targets::{NvidiaTarget, PtxasTarget, RustTarget};
 pub use warpsmith_image::Vendor;

@@ -1,6 +1,8 @@
 //! The module names that source files get.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 /// Where a Rust file stands in its crate.
 #[derive(Debug, PartialEq, Eq)]
@@ -45,19 +47,28 @@ impl RustModule {
     }
 }
 
-/// The module of a file in another language: `native/my-ops.cu` is `native::my_ops`.
-pub fn foreign_module(file: &Path) -> String {
-    let stem = file.with_extension("");
-    let names = stem.components().filter_map(|part| match part {
-        Component::Normal(name) => Some(identifier(&name.to_string_lossy().to_lowercase())),
-        _ => None,
-    });
+/// The module of a file in another language: `native/my-ops.cu` is `native::my_ops`, and `src/ops.cu` is `ops`.
+///
+/// A file outside the package is named from the `folder` in which it was found, or else by itself.
+pub fn foreign_module(file: &Path, folder: Option<&Path>) -> String {
+    let in_package = file.components().all(|part| matches!(part, Component::Normal(_)));
+    let start = if in_package { Some(Path::new("src")) } else { folder.or(file.parent()) };
+    let below = start.and_then(|start| file.strip_prefix(start).ok()).unwrap_or(file).with_extension("");
+    let names = below.iter().map(|name| identifier(&name.to_string_lossy().to_lowercase()));
     names.collect::<Vec<_>>().join("::")
 }
 
+/// `name`, with a number if it is taken.
+pub fn unique(name: &str, taken: &mut HashSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    let mut candidates = std::iter::once(name.to_owned()).chain(numbered);
+    candidates.find(|name| taken.insert(name.clone())).expect("the numbers do not end")
+}
+
 /// Something that can follow `r#`.
-fn identifier(name: &str) -> String {
-    let name: String = name.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+pub fn identifier(name: &str) -> String {
+    let is_allowed = |c: char| c.is_ascii_digit() || c.is_alphabetic() && !c.is_numeric();
+    let name: String = name.chars().map(|c| if is_allowed(c) { c } else { '_' }).collect();
     match &*name {
         "" | "_" | "self" | "Self" | "super" | "crate" => name + "__",
         _ if name.starts_with(char::is_numeric) => format!("_{name}"),
@@ -67,7 +78,8 @@ fn identifier(name: &str) -> String {
 
 /// `path` without `.` parts, and from the package's root if it lies in the package.
 pub fn tidy(path: &Path) -> PathBuf {
-    let here = std::env::current_dir().unwrap_or_default();
+    static HERE: OnceLock<PathBuf> = OnceLock::new();
+    let here = HERE.get_or_init(|| std::env::current_dir().unwrap_or_default());
     path.strip_prefix(here).unwrap_or(path).components().filter(|part| *part != Component::CurDir).collect()
 }
 
@@ -96,10 +108,15 @@ mod tests {
 
     #[test]
     fn any_other_file_gets_a_valid_name() {
-        for (file, name) in
-            [("native/2d.cu", "native::_2d"), ("a/my-kernel.cu", "a::my_kernel"), ("Blur.CU", "blur")]
-        {
-            assert_eq!(foreign_module(Path::new(file)), name);
+        for (file, folder, name) in [
+            ("native/2d.cu", None, "native::_2d"),
+            ("a/my-kernel.cu", Some("a"), "a::my_kernel"),
+            ("Blur.CU", None, "blur"),
+            ("src/cuda/x².v2.cu", None, "cuda::x__v2"),
+            ("../common/self.cu", None, "self__"),
+            ("/shared/gpu/deep/ops.cu", Some("/shared/gpu"), "deep::ops"),
+        ] {
+            assert_eq!(foreign_module(Path::new(file), folder.map(Path::new)), name);
         }
     }
 }

@@ -1,28 +1,25 @@
 //! Takes every module from its source to its images.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::Path;
 
-use warpsmith_image::{Signature, Sm};
+use warpsmith_image::{Arch, Sm};
 
+use crate::artifact::Artifact;
+use crate::cache::Inputs;
+use crate::interface::{self, Interface};
 use crate::plan::{Goal, Need, Plan};
-use crate::step::{self, Artifact};
-use crate::{ComputeTarget, cargo, parallel};
-
-/// A source file on its way to being a module.
-pub struct Unit<'a> {
-    pub name: String,
-    pub path: PathBuf,
-    pub target: &'a (dyn ComputeTarget + Sync),
-    pub flags: &'a [String],
-    pub min_arch: Option<Sm>,
-    /// Whether the host build compiles the same file.
-    pub is_rust: bool,
-}
+use crate::units::{Target, Unit};
+use crate::{cargo, parallel, step, targets};
 
 /// What became of a [`Unit`].
 #[derive(Default)]
 pub struct Outcome {
     pub images: Vec<Artifact>,
+    /// An image that is not embedded, and was built so that the launchers exist.
+    pub for_launchers: Option<Artifact>,
+    /// What the compiles read, if the caller asked for it.
+    pub inputs: Vec<Option<Inputs>>,
     /// What a missing tool kept from being built.
     pub missing: Vec<String>,
     /// What was left out on purpose.
@@ -31,41 +28,73 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn signatures(&self) -> Vec<&Signature> {
-        let mut seen = std::collections::HashSet::new();
-        self.images.iter().flat_map(|image| &image.signatures).filter(|s| seen.insert(&s.name)).collect()
+    /// The kernels, variables and types of all architectures.
+    pub fn interface(&self) -> Result<Interface, String> {
+        let images = self.images.iter().chain(&self.for_launchers);
+        interface::merge(images.map(|image| (image.arch, &*image.interface)))
+    }
+
+    fn add(&mut self, goal: Goal, reached: Reached) {
+        for image in reached.images {
+            if !goal.is_embedded() {
+                self.for_launchers = Some(image);
+            } else if !self.images.iter().any(|old| (old.arch, old.format) == (image.arch, image.format)) {
+                self.images.push(image);
+            }
+        }
+        self.missing.extend(reached.missing);
+        self.inputs.extend(reached.inputs);
     }
 }
 
-pub fn build(units: &[Unit], plan: &Plan) -> Vec<Outcome> {
-    let mut outcomes: Vec<_> = units.iter().map(|_| Outcome::default()).collect();
-    let mut goals = Vec::new();
-    for (unit, outcome) in units.iter().zip(&mut outcomes) {
+/// Fills in the outcomes that are `None`.
+pub fn build(units: &[Unit], given: Vec<Option<Outcome>>, plan: &Plan, keeps_inputs: bool) -> Vec<Outcome> {
+    let (mut outcomes, mut goals) = (Vec::new(), Vec::new());
+    for (unit, given) in units.iter().zip(given) {
         cargo::watch_source(&unit.path);
-        goals.push(first_goals(unit, plan, outcome));
+        let (is_given, mut outcome) = (given.is_some(), given.unwrap_or_default());
+        goals.push(if is_given { Vec::new() } else { first_goals(unit, plan, &mut outcome) });
+        outcomes.push(outcome);
     }
-    reach(units, &goals, &mut outcomes);
+    reach(units, &goals, &mut outcomes, keeps_inputs);
 
     // Only a compile tells which architectures the kernels themselves ask for.
-    let needs =
-        |outcome: &Outcome| outcome.signatures().iter().filter_map(|s| s.min_arch).collect::<Vec<_>>();
-    let further: Vec<_> =
-        goals.iter().zip(&outcomes).map(|(goals, o)| plan.further_goals(goals, needs(o))).collect();
-    reach(units, &further, &mut outcomes);
+    let further = goals.iter().zip(&outcomes).map(|(goals, outcome)| {
+        let images = outcome.images.iter().filter(|_| !goals.is_empty());
+        plan.further_goals(
+            goals,
+            images.flat_map(|image| &image.interface.kernels).filter_map(|k| k.min_arch),
+        )
+    });
+    reach(units, &further.collect::<Vec<_>>(), &mut outcomes, keeps_inputs);
     outcomes
 }
 
 fn first_goals(unit: &Unit, plan: &Plan, outcome: &mut Outcome) -> Vec<Goal> {
-    let (goals, vendor) = (plan.goals(unit.target.vendor(), unit.min_arch), unit.target.vendor());
-    if cargo::env("DOCS_RS").is_some() {
+    let (mut goals, vendor) = (plan.goals(unit.target.vendor(), unit.min_arch), unit.target.vendor());
+    let is_documentation = cargo::env("DOCS_RS").is_some();
+    if is_documentation {
         outcome.omitted.push("this is a documentation build (DOCS_RS is set)".into());
+        goals.clear();
     } else if goals.is_empty() {
         outcome.omitted.push(match unit.min_arch {
             Some(sm) => format!("it needs {sm}, and the list of architectures has none such"),
             None => format!("the list of architectures has none of {vendor}"),
         });
-    } else if unit.target.find_compiler().is_some() {
-        return goals;
+    }
+    if goals.is_empty() && unit.is_cuda() {
+        goals.push(Goal::for_launchers(unit.min_arch.unwrap_or(Sm::new(8, 0))));
+    }
+
+    if goals.is_empty() || unit.target.find_compiler().is_some() {
+        return within_reach(goals, unit.target);
+    } else if is_documentation {
+        outcome.omitted.push(unit.target.why_missing());
+    } else if unit.is_cuda() {
+        outcome.failure = Some(format!(
+            "{}.\nIts launchers need the compiler too. A package can do without it by `Build::prebuilt`",
+            unit.target.why_missing()
+        ));
     } else if plan.is_explicit {
         outcome.failure = Some(format!("{vendor} code was asked for, but {}", unit.target.why_missing()));
     } else {
@@ -74,78 +103,110 @@ fn first_goals(unit: &Unit, plan: &Plan, outcome: &mut Outcome) -> Vec<Goal> {
     Vec::new()
 }
 
-fn reach(units: &[Unit], goals: &[Vec<Goal>], outcomes: &mut [Outcome]) {
+/// Moves the goals that the user did not name to architectures that the compiler knows.
+fn within_reach(goals: Vec<Goal>, target: Target) -> Vec<Goal> {
+    let mut moved = Vec::new();
+    for goal in goals {
+        let check = |sm: Sm| target.check_arch(&sm.to_string());
+        let (near, why) = match goal.arch {
+            Arch::Sm(sm) if !goal.is_named => match check(sm) {
+                Ok(()) => (None, String::new()),
+                Err(why) => (goal.nearest(|sm| check(sm).is_ok()), why),
+            },
+            _ => (None, String::new()),
+        };
+        if let Some(near) = near.filter(|_| goal.machine_code != Need::No) {
+            cargo::warn(&format!("PTX for {} is built in place of code for {}: {why}", near.arch, goal.arch));
+        }
+        Goal::add(&mut moved, near.unwrap_or(goal));
+    }
+    moved
+}
+
+fn reach(units: &[Unit], goals: &[Vec<Goal>], outcomes: &mut [Outcome], keeps_inputs: bool) {
     let mut jobs: Vec<_> = (goals.iter().enumerate())
         .flat_map(|(unit, goals)| goals.iter().enumerate().map(move |(rank, goal)| (rank, unit, *goal)))
         .collect();
     // A file's architectures may share a first step, so different files start first.
     jobs.sort_by_key(|(rank, ..)| *rank);
-    let results = parallel::map(&jobs, |(_, unit, goal)| reach_goal(&units[*unit], *goal));
-    for ((_, unit, _), result) in jobs.iter().zip(results) {
-        let outcome = &mut outcomes[*unit];
+    let results = parallel::map(&jobs, |(_, unit, goal)| {
+        let reached = reach_goal(&units[*unit], *goal)?;
+        Ok::<_, String>(Reached { inputs: reached.inputs.filter(|_| keeps_inputs), ..reached })
+    });
+    for ((_, unit, goal), result) in jobs.iter().zip(results) {
         match result {
-            Ok((images, missing)) => {
-                for image in images {
-                    if !outcome.images.iter().any(|old| (old.arch, old.format) == (image.arch, image.format))
-                    {
-                        outcome.images.push(image);
-                    }
-                }
-                outcome.missing.extend(missing);
-            }
-            Err(failure) => drop(outcome.failure.get_or_insert(failure)),
+            Ok(reached) => outcomes[*unit].add(*goal, reached),
+            Err(failure) => drop(outcomes[*unit].failure.get_or_insert(failure)),
         }
     }
 }
 
-/// Returns the images, and what a tool could not make.
-fn reach_goal(unit: &Unit, goal: Goal) -> Result<(Vec<Artifact>, Option<String>), String> {
-    let (target, arch) = (unit.target, goal.arch);
+#[derive(Default)]
+struct Reached {
+    images: Vec<Artifact>,
+    /// What a tool could not make.
+    missing: Option<String>,
+    /// What the compile read, if there was one.
+    inputs: Option<Option<Inputs>>,
+}
+
+fn reach_goal(unit: &Unit, goal: Goal) -> Result<Reached, String> {
+    let (target, arch, mut reached) = (unit.target, goal.arch, Reached::default());
     target.check_arch(&arch.to_string())?;
-    let mut missing = None;
     let assembler = match (goal.machine_code, usable_assembler(target, goal)) {
         (Need::Required, Some(Err(why))) => return Err(format!("{arch}-real was asked for, but {why}")),
         (_, Some(Err(why))) => {
-            missing = Some(format!("{arch} gets PTX and no machine code, because {why}"));
+            reached.missing = Some(format!("{arch} gets PTX and no machine code, because {why}"));
             None
         }
         (_, found) => found.and_then(Result::ok),
     };
-    if !goal.portable && goal.machine_code != Need::Required && assembler.is_none() {
-        return Ok((Vec::new(), missing));
+    if !goal.portable && goal.machine_code == Need::IfPossible && assembler.is_none() {
+        return Ok(reached);
     }
 
-    let compiled = step::run(target, &unit.path, arch, unit.flags)?;
-    if let Some(inputs) = &compiled.entry.inputs {
-        inputs.files.iter().for_each(|file| cargo::watch_source(file));
-        inputs.variables.iter().for_each(|name| cargo::watch_env(name));
-    } else {
+    let mut compiled = step::run(target, &unit.path, arch, &unit.flags)?;
+    watch(unit, compiled.entry.inputs.as_ref());
+    cargo::warn(&compiled.warnings);
+    if let Some(assembler) = assembler {
+        // Only the same program understands the same flags.
+        let flags = if assembler.find_compiler() == target.find_compiler() { &unit.flags[..] } else { &[] };
+        let assembled = step::run(assembler, &compiled.path, arch, flags)?;
+        cargo::warn(&assembled.warnings);
+        let Artifact { interface, symbols, .. } = &compiled.artifact;
+        reached.images.push(Artifact {
+            interface: interface.clone(),
+            symbols: symbols.clone(),
+            ..assembled.artifact
+        });
+    }
+    reached.inputs = Some(compiled.entry.inputs.take());
+    if goal.portable || assembler.is_none() {
+        reached.images.insert(0, compiled.artifact);
+    }
+    Ok(reached)
+}
+
+fn watch(unit: &Unit, inputs: Option<&Inputs>) {
+    let Some(inputs) = inputs else {
         // Anything beside the source may have been read, and the package's root cannot be watched.
         if unit.path.parent().is_none_or(|folder| folder.join("Cargo.toml").exists()) {
             cargo::rerun_always();
         }
+        return;
+    };
+    for file in &inputs.files {
+        // The folders of the system's headers are too large to be searched at every build.
+        if unit.is_rust || file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
     }
-
-    let mut images = Vec::new();
-    if let Some(assembler) = assembler {
-        let mut machine_code = step::run(assembler, &compiled.path, arch, &[])?.artifact;
-        machine_code.signatures.clone_from(&compiled.artifact.signatures);
-        machine_code.kernels.clone_from(&compiled.artifact.kernels);
-        images.push(machine_code);
-    }
-    cargo::warn(&compiled.artifact.warnings);
-    images.iter().for_each(|image| cargo::warn(&image.warnings));
-    if goal.portable || assembler.is_none() {
-        images.insert(0, compiled.artifact);
-    }
-    Ok((images, missing))
+    let folders = targets::nvidia::include_folders(&unit.flags);
+    let parents: HashSet<&Path> = inputs.absent.iter().filter_map(|path| path.parent()).collect();
+    folders.iter().map(Path::new).chain(parents).for_each(cargo::watch_folder);
+    inputs.variables.iter().for_each(|name| cargo::watch_env(name));
 }
 
 /// `None` if no assembler is wanted, or if the target's own output is already machine code.
-fn usable_assembler(
-    target: &dyn ComputeTarget,
-    goal: Goal,
-) -> Option<Result<&(dyn ComputeTarget + Sync), String>> {
+fn usable_assembler(target: Target<'_>, goal: Goal) -> Option<Result<Target<'_>, String>> {
     let assembler = target.assembler().filter(|_| goal.machine_code != Need::No)?;
     Some(match assembler.find_compiler() {
         Some(_) => assembler.check_arch(&goal.arch.to_string()).map(|()| assembler),

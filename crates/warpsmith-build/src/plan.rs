@@ -9,6 +9,8 @@ pub struct Goal {
     /// Whether the compiler's own output is embedded.
     pub portable: bool,
     pub machine_code: Need,
+    /// Whether the user wrote this very architecture, so that no other can stand in for it.
+    pub is_named: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,11 +39,41 @@ impl Goal {
             Code::Both => Need::IfPossible,
             Code::Real => Need::Required,
         };
-        Self { arch, portable: code != Code::Real, machine_code }
+        Self { arch, portable: code != Code::Real, machine_code, is_named: false }
     }
 
-    pub fn ptx(sm: Sm) -> Self {
+    fn ptx(sm: Sm) -> Self {
         Self::new(Arch::Sm(sm), Code::Virtual)
+    }
+
+    /// A compile that only tells the kernels' signatures.
+    pub fn for_launchers(sm: Sm) -> Self {
+        Self { portable: false, ..Self::ptx(sm) }
+    }
+
+    pub fn is_embedded(self) -> bool {
+        self.portable || self.machine_code != Need::No
+    }
+
+    /// PTX for the newest known architecture below this one, or else for the oldest above it.
+    pub fn nearest(self, is_known: impl Fn(Sm) -> bool) -> Option<Self> {
+        let Arch::Sm(Sm { major, minor, .. }) = self.arch else { return None };
+        let (floor, own) = (Sm::FLOOR.major * 10, major * 10 + minor);
+        let numbers = (floor..own).rev().chain(own + 1..own + 100);
+        let sm = numbers.map(|number| Sm::new(number / 10, number % 10)).find(|sm| is_known(*sm))?;
+        Some(Self { portable: self.is_embedded(), ..Self::ptx(sm) })
+    }
+
+    /// Joins `new` with the goal of its architecture.
+    pub fn add(goals: &mut Vec<Self>, new: Self) {
+        match goals.iter_mut().find(|goal| goal.arch == new.arch) {
+            Some(goal) => {
+                goal.portable |= new.portable;
+                goal.machine_code = goal.machine_code.max(new.machine_code);
+                goal.is_named |= new.is_named;
+            }
+            None => goals.push(new),
+        }
     }
 }
 
@@ -52,15 +84,11 @@ impl Plan {
         let native: Vec<_> = native.iter().filter(|sm| **sm >= Sm::FLOOR).map(|sm| Arch::Sm(*sm)).collect();
         if requests.is_empty() {
             plan.add(DEFAULT_PTX.map(Goal::ptx));
-            plan.add(native.iter().map(|&arch| Goal {
-                arch,
-                portable: false,
-                machine_code: Need::IfPossible,
-            }));
+            plan.add(native.iter().map(|&arch| Goal { portable: false, ..Goal::new(arch, Code::Both) }));
         }
         for request in requests {
             match *request {
-                ArchRequest::One(arch, code) => plan.add([Goal::new(arch, code)]),
+                ArchRequest::One(arch, code) => plan.add([Goal { is_named: true, ..Goal::new(arch, code) }]),
                 ArchRequest::Native if native.is_empty() => {
                     plan.warnings
                         .push("`native` found no GPU from sm_70 on, so portable PTX is built instead".into());
@@ -79,15 +107,7 @@ impl Plan {
     }
 
     fn add(&mut self, goals: impl IntoIterator<Item = Goal>) {
-        for new in goals {
-            match self.goals.iter_mut().find(|goal| goal.arch == new.arch) {
-                Some(goal) => {
-                    goal.portable |= new.portable;
-                    goal.machine_code = goal.machine_code.max(new.machine_code);
-                }
-                None => self.goals.push(new),
-            }
-        }
+        goals.into_iter().for_each(|new| Goal::add(&mut self.goals, new));
     }
 
     pub fn archs(&self) -> impl Iterator<Item = Arch> {
@@ -114,7 +134,7 @@ impl Plan {
         let is_built = |sm: &Sm| goals.iter().any(|goal| goal.portable && goal.arch == Arch::Sm(*sm));
         let missing: std::collections::BTreeSet<_> =
             needed.into_iter().filter(|sm| !self.is_explicit && !is_built(sm)).collect();
-        missing.into_iter().map(Goal::ptx).collect()
+        missing.into_iter().map(|sm| Goal { is_named: true, ..Goal::ptx(sm) }).collect()
     }
 }
 
@@ -146,6 +166,14 @@ mod tests {
         );
         assert_eq!(goals("native", &[Sm::new(12, 0)], ""), "sm_120 ptx cubin?");
         assert_eq!(goals("native", &[], ""), "sm_70 ptx, sm_80 ptx");
+    }
+
+    #[test]
+    fn an_unknown_architecture_moves_to_older_ptx_if_there_is_any() {
+        let is_known = |sm| [Sm::new(7, 5), Sm::new(8, 0), Sm::new(12, 1)].contains(&sm);
+        let nearest = |sm| Goal::new(Arch::Sm(sm), Code::Both).nearest(is_known);
+        assert_eq!(nearest(Sm::new(13, 0)), Some(Goal::ptx(Sm::new(12, 1))));
+        assert_eq!(nearest(Sm::FLOOR), Some(Goal::ptx(Sm::new(7, 5))));
     }
 
     #[test]

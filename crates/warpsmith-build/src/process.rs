@@ -1,8 +1,10 @@
 //! Runs a compiler.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use crate::cargo;
 
 /// What a successful run printed.
 pub struct Printed {
@@ -37,6 +39,26 @@ pub fn run(command: &mut Command, input: &str) -> Result<Printed, String> {
 }
 
 /// A path that no program takes for an option.
-pub fn as_operand(path: &Path) -> std::path::PathBuf {
+pub fn as_operand(path: &Path) -> PathBuf {
     Path::new(".").join(path)
+}
+
+/// The file of a program. A bare name is looked for on `PATH`.
+pub fn locate(program: &Path) -> Option<PathBuf> {
+    let folders = match program.components().count() {
+        1 => std::env::split_paths(&cargo::unwatched_env("PATH").unwrap_or_default()).collect(),
+        _ => vec![PathBuf::new()],
+    };
+    let paths = folders.into_iter().map(|folder| folder.join(program));
+    paths
+        .flat_map(|path| [path.with_added_extension(std::env::consts::EXE_EXTENSION), path])
+        .find(|path| path.is_file())
+}
+
+/// Text that changes when a program is replaced. Cargo is told to watch for that.
+pub fn stamp(program: &Path) -> String {
+    // Cargo takes a link's own time into account, and a toolkit is often switched by turning one.
+    program.ancestors().take(3).filter(|path| *path == program || path.is_symlink()).for_each(cargo::watch);
+    let (real, metadata) = (program.canonicalize().ok(), program.metadata().ok());
+    format!("{real:?} {:?}", metadata.map(|metadata| (metadata.len(), metadata.modified().ok())))
 }

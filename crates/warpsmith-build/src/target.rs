@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use warpsmith_image::{CudaVersion, Signature, Vendor};
+use warpsmith_image::{CudaVersion, Vendor};
+
+use crate::interface::Interface;
 
 /// A compiler from one kind of source file to one kind of image.
 ///
@@ -67,8 +69,10 @@ pub struct Report {
     pub variables: Vec<String>,
     /// The compiler's warnings.
     pub warnings: String,
-    /// Without these, kernels are launched with only the sizes of their parameters checked.
-    pub(crate) signatures: Option<Vec<Signature>>,
+    /// Files that it looked for and did not find.
+    pub(crate) absent: Vec<PathBuf>,
+    /// Without this, kernels are launched with only the sizes of their parameters checked.
+    pub(crate) interface: Option<Interface>,
     /// The toolkit that made a cubin.
     pub(crate) toolkit: Option<CudaVersion>,
 }

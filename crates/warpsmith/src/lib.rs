@@ -84,6 +84,8 @@ pub mod __private {
 
     /// What the launchers of other languages use.
     pub mod foreign {
+        pub use std::convert::Into;
+
         pub use bytemuck::{Pod, Zeroable};
         #[cfg(feature = "half")]
         pub use warpsmith_device::{bf16, f16};

@@ -17,6 +17,13 @@ impl Key {
         Self(blake3::Hasher::new()).with(kind)
     }
 
+    /// Covers the files of this crate whose paths below `src` start with one of `prefixes`.
+    pub fn of_own_code(prefixes: &[&str]) -> Self {
+        static SOURCES: &[(&str, &str)] = warpsmith_macros::own_sources!();
+        let files = SOURCES.iter().filter(|(path, _)| prefixes.iter().any(|prefix| path.starts_with(prefix)));
+        Self::new(env!("CARGO_PKG_VERSION")).with_all(files.map(|(_, text)| text))
+    }
+
     #[must_use]
     pub fn with(mut self, part: impl AsRef<[u8]>) -> Self {
         let part = part.as_ref();

@@ -1,8 +1,11 @@
 //! The built-in compilers.
 
 mod cuda_toolkit;
+pub mod nvidia;
+mod preprocessed;
 mod ptxas;
 pub mod rust;
 
+pub use nvidia::NvidiaTarget;
 pub use ptxas::PtxasTarget;
 pub use rust::RustTarget;

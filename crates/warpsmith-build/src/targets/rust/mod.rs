@@ -23,6 +23,7 @@ use warpsmith_link::Job;
 
 use crate::cache::Inputs;
 use crate::error::IoContext;
+use crate::interface::Interface;
 use crate::{ComputeTarget, Error, PtxasTarget, Report};
 
 const NVPTX: &str = "nvptx64-nvidia-cuda";
@@ -153,7 +154,7 @@ impl ComputeTarget for RustTarget {
 
     fn report(&self, output: &Path) -> Result<Report, String> {
         let path = output.with_extension(warpsmith_link::SIGNATURES);
-        let signatures = Signature::parse_list(&fs::read_to_string(&path).cannot("read", &path)?)?;
+        let kernels = Signature::parse_list(&fs::read_to_string(&path).cannot("read", &path)?)?;
         let inputs =
             fs::read_to_string(output.with_extension("inputs")).ok().as_deref().and_then(Inputs::from_text);
         let (dependencies, variables) = inputs.map(|inputs| (inputs.files, inputs.variables)).unzip();
@@ -161,7 +162,7 @@ impl ComputeTarget for RustTarget {
             dependencies,
             variables: variables.unwrap_or_default(),
             warnings: fs::read_to_string(output.with_extension("warnings")).unwrap_or_default(),
-            signatures: Some(signatures),
+            interface: Some(Interface { kernels, ..Interface::default() }),
             ..Report::default()
         })
     }

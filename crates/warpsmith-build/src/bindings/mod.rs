@@ -1,21 +1,29 @@
 //! Leaves the images in `OUT_DIR`, with the Rust that `include_kernels!` includes.
 //!
-//! All text goes in through `{:?}`, which makes it a string literal whatever it holds.
+//! Text goes in through `{:?}`, which makes it a string literal whatever it holds, or as a raw identifier.
 
+mod launchers;
+mod tree;
+mod twins;
+
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use warpsmith_image::{Arch, Signature, Sm};
 
+use crate::artifact::Artifact;
 use crate::error::IoContext;
-use crate::pipeline::{Outcome, Unit};
-use crate::step::Artifact;
+use crate::interface::Interface;
+use crate::pipeline::Outcome;
 use crate::targets::rust;
+use crate::units::Unit;
 
 pub fn write(
     out_dir: &Path,
     units: &[Unit],
     outcomes: &[Outcome],
+    interfaces: &[Interface],
     embeds_failures: bool,
 ) -> Result<(), String> {
     let folder = out_dir.join("warpsmith");
@@ -23,23 +31,23 @@ pub fn write(
     fs::create_dir_all(&folder).cannot("create", &folder)?;
 
     let (mut modules, mut errors) = (String::new(), String::new());
-    for (index, (unit, outcome)) in units.iter().zip(outcomes).enumerate() {
+    for (index, ((unit, outcome), interface)) in units.iter().zip(outcomes).zip(interfaces).enumerate() {
         let mut images = Vec::new();
         for artifact in &outcome.images {
-            let file = format!("{}.{}.{}", unit.name.replace("::", "."), artifact.arch, artifact.extension)
-                .replace(':', "_");
+            let file = format!("{}.{}", unit.name.replace("::", "."), artifact.file_name());
             fs::write(folder.join(&file), &artifact.bytes).cannot("write", &folder.join(&file))?;
-            images.push(image(artifact, &file));
+            images.push(image(artifact, &file, interface));
         }
-        let signatures = String::from_iter(outcome.signatures().into_iter().map(Signature::to_string));
+        let signatures = String::from_iter(interface.kernels.iter().map(Signature::to_string));
         let skipped: Vec<_> =
             outcome.missing.iter().chain(&outcome.omitted).chain(&outcome.failure).collect();
         let (name, images, min_arch) = (&unit.name, list(images), optional_sm(unit.min_arch));
         modules += &format!(
-            "pub static M{index}: Module = Module::new({name:?}, {signatures:?}, {images}, &{skipped:?}, {min_arch}, false);\n"
+            "pub static M{index}: Module = Module::new({name:?}, {signatures:?}, {images}, &{skipped:?}, {min_arch}, {});\n",
+            !interface.variables.is_empty()
         );
-        if let Some(failure) = outcome.failure.as_ref().filter(|_| embeds_failures) {
-            errors += &error(failure, unit.is_rust && rust::host_fails_too(failure));
+        if let Some(failure) = outcome.failure.as_ref().filter(|_| embeds_failures && unit.is_rust) {
+            errors += &error(failure, rust::host_fails_too(failure));
         }
     }
 
@@ -48,7 +56,7 @@ pub fn write(
         list(kept.map(|(index, _)| format!("&__warpsmith_modules::M{index}")))
     };
     let (all, rust) = (references(|_| true), references(|unit| unit.is_rust));
-    let text = format!(
+    let mut text = format!(
         "/// The kernel modules of this crate, for `GpuBackend::new`.
 #[allow(dead_code, unreachable_pub)]
 pub static MODULES: &[&::warpsmith::Module] = {all};
@@ -62,6 +70,9 @@ use ::warpsmith::__private::embed::*;
 {modules}}}
 {errors}"
     );
+    let all =
+        units.iter().zip(interfaces).enumerate().map(|(index, (unit, interface))| (index, unit, interface));
+    launchers::write(&all.filter(|(_, unit, _)| !unit.is_rust).collect::<Vec<_>>(), &mut text);
     fs::write(folder.join("kernels.rs"), text).cannot("write in", &folder)
 }
 
@@ -91,7 +102,7 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
     format!("&[{}]", items.into_iter().map(|item| format!("\n    {item},")).collect::<String>())
 }
 
-fn image(artifact: &Artifact, file: &str) -> String {
+fn image(artifact: &Artifact, file: &str, interface: &Interface) -> String {
     let path = format!("concat!(env!(\"OUT_DIR\"), \"/warpsmith/\", {file:?})");
     let bytes = if artifact.is_text {
         format!("include_str!({path}).as_bytes()")
@@ -103,8 +114,11 @@ fn image(artifact: &Artifact, file: &str) -> String {
         Arch::Gfx(gfx) => format!("Arch::Gfx({gfx:?})"),
         other => format!("Arch::Generic(Vendor::{:?})", other.vendor()),
     };
-    let format = artifact.format;
-    format!("Image::new({arch}, Format::{format:?}, {bytes}, &{:?})", artifact.kernels)
+    let (format, symbols) =
+        (artifact.format, HashSet::<&str>::from_iter(artifact.symbols.iter().map(String::as_str)));
+    let held = interface.kernels.iter().filter(|kernel| symbols.contains(&*kernel.entry));
+    let kernels: Vec<_> = held.map(|kernel| &kernel.name).collect();
+    format!("Image::new({arch}, Format::{format:?}, {bytes}, &{kernels:?})")
 }
 
 fn sm(Sm { major, minor, suffix }: Sm) -> String {

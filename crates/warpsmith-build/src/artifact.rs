@@ -1,0 +1,127 @@
+//! An image with what is known about it, and the text form of that knowledge.
+//!
+//! ```text
+//! image ARCH FORMAT EXTENSION ENCODING    (FORMAT is ptx:7.0, cubin:13.0 or other; ENCODING is text or binary)
+//! holds SYMBOL..
+//! ```
+//!
+//! The [`Interface`] follows.
+
+use std::sync::Arc;
+
+use warpsmith_image::ptx::Outline;
+use warpsmith_image::{Arch, ArchRequest, CudaVersion, Format, PtxVersion, Vendor, parse_archs};
+
+use crate::interface::{self, Interface};
+use crate::{ComputeTarget, Report};
+
+/// An image, ready to embed.
+pub struct Artifact {
+    /// What it was really built for, which can be older than what was asked.
+    pub arch: Arch,
+    pub format: Format,
+    pub extension: String,
+    pub is_text: bool,
+    pub bytes: Vec<u8>,
+    /// That of a Rust module also has the kernels that this image lacks.
+    pub interface: Arc<Interface>,
+    /// The symbols of the kernels that it holds.
+    pub symbols: Vec<String>,
+}
+
+impl Artifact {
+    /// Looks into what `target` wrote, and refuses what no driver could load.
+    pub fn inspect(
+        target: &dyn ComputeTarget,
+        bytes: Vec<u8>,
+        mut arch: Arch,
+        report: &mut Report,
+    ) -> Result<Self, String> {
+        let (extension, is_text) = (target.output_extension().to_owned(), target.output_is_text());
+        let text =
+            std::str::from_utf8(&bytes).ok().filter(|text| !text.trim_end_matches('\0').contains('\0'));
+        if text.is_none() && (is_text || extension == "ptx") {
+            return Err(format!("the compiler's .{extension} output is not UTF-8 text"));
+        }
+
+        let (mut interface, mut symbols) = (Interface::default(), Vec::new());
+        let format = match (&*extension, text) {
+            ("ptx", Some(text)) => {
+                let outline = outline(text)?;
+                interface = report.interface.take().unwrap_or_else(|| Interface {
+                    kernels: outline.entries.iter().map(interface::untyped).collect(),
+                    ..Interface::default()
+                });
+                symbols.extend(outline.entries.iter().map(|entry| entry.name.to_owned()));
+                arch = Arch::Sm(outline.target);
+                Format::Ptx(outline.version)
+            }
+            ("cubin", _) if !bytes.starts_with(b"\x7fELF") => {
+                return Err("the compiler's cubin is not an ELF file".into());
+            }
+            ("cubin", _) => Format::Cubin(report.toolkit.unwrap_or(CudaVersion(11, 0))),
+            _ => Format::Other,
+        };
+        Ok(Self { arch, format, extension, is_text, bytes, interface: interface.into(), symbols })
+    }
+
+    /// Such as `sm_90.ptx`.
+    pub fn file_name(&self) -> String {
+        format!("{}.{}", self.arch, self.extension).replace(':', "_")
+    }
+
+    /// Everything but the bytes.
+    pub fn description(&self) -> String {
+        let format = match self.format {
+            Format::Ptx(version) => format!("ptx:{version}"),
+            Format::Cubin(toolkit) => format!("cubin:{toolkit}"),
+            _ => "other".into(),
+        };
+        let arch = match self.arch {
+            Arch::Generic(vendor) => vendor.to_string(),
+            arch => arch.to_string(),
+        };
+        let encoding = if self.is_text { "text" } else { "binary" };
+        let symbols: String = self.symbols.iter().flat_map(|symbol| [" ", symbol]).collect();
+        format!("image {arch} {format} {} {encoding}\nholds{symbols}\n{}", self.extension, self.interface)
+    }
+
+    pub fn from_description(text: &str, bytes: Vec<u8>) -> Result<Self, String> {
+        let mut parts = text.splitn(3, '\n');
+        let [head, holds, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
+        let interface = Interface::parse(rest)?.into();
+        let read = || {
+            let ["image", arch, format, extension, encoding] = head.split(' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let format = match format.split_once(':') {
+                Some(("ptx", version)) => Format::Ptx(PtxVersion::parse(version)?),
+                Some(("cubin", toolkit)) => Format::Cubin(CudaVersion::parse(toolkit)?),
+                _ => (format == "other").then_some(Format::Other)?,
+            };
+            let symbols = holds.strip_prefix("holds")?.split(' ').skip(1).map(String::from).collect();
+            let (arch, is_text) = (parse_arch(arch)?, encoding == "text");
+            Some(Self { arch, format, extension: extension.into(), is_text, bytes, interface, symbols })
+        };
+        read().ok_or_else(|| format!("`{head}` does not describe an image"))
+    }
+}
+
+fn parse_arch(text: &str) -> Option<Arch> {
+    let generic = [Vendor::OpenCl, Vendor::Apple].into_iter().find(|vendor| vendor.to_string() == text);
+    generic.map(Arch::Generic).or_else(|| match parse_archs(text, "").ok()?[..] {
+        [ArchRequest::One(arch, _)] => Some(arch),
+        _ => None,
+    })
+}
+
+/// Reads PTX, and refuses what no driver could load.
+pub fn outline(ptx: &str) -> Result<Outline<'_>, String> {
+    let outline = Outline::parse(ptx).map_err(|why| format!("the compiler's PTX is unusable: {why}"))?;
+    match outline.unresolved.first() {
+        Some(name) => {
+            Err(format!("the PTX calls `{name}`, which it does not define, so no driver could load it"))
+        }
+        None => Ok(outline),
+    }
+}

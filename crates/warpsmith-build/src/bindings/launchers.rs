@@ -1,0 +1,101 @@
+//! The launchers and variables of the modules that are not written in Rust.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use warpsmith_image::{ParamKind, Signature};
+
+use super::tree::{self, Tree};
+use super::twins::Twins;
+use crate::interface::Interface;
+use crate::names;
+use crate::units::Unit;
+
+/// `modules` have their places in `MODULES`.
+pub fn write(modules: &[(usize, &Unit, &Interface)], text: &mut String) {
+    let mut twins = Twins::new(modules.iter().map(|(_, unit, interface)| (&*unit.name, *interface)));
+    let mut tree = Tree::default();
+    for (_, unit, interface) in modules {
+        tree.module(&unit.name).doc = Some(format!("The kernels of `{}`.", unit.path.display()));
+        for kernel in &interface.kernels {
+            tree.module(tree::split(&path(unit, &kernel.name)).0);
+        }
+    }
+    twins.write(&mut tree);
+
+    for (module, (embedded, unit, interface)) in modules.iter().enumerate() {
+        let types: HashSet<_> = interface.types.iter().map(|ty| path(unit, &ty.name)).collect();
+        // A parameter cannot have the name of a static, of a tuple struct, or of one of the launcher's own.
+        let items =
+            interface.types.iter().map(|ty| &ty.name).chain(interface.variables.iter().map(|v| &v.name));
+        let reserved: HashSet<_> = items
+            .map(|name| name.rsplit(':').next().unwrap_or(name))
+            .chain(["on", "launch", "None", "Some", "Ok", "Err"])
+            .collect();
+
+        for (index, kernel) in interface.kernels.iter().enumerate() {
+            let path = path(unit, &kernel.name);
+            let (home, name) = tree::split(&path);
+            let home_tree = tree.module(home);
+            // C++ lets a function and a struct share a name.
+            let is_taken = types.contains(&path) || home_tree.has_child(name);
+            let handle = if is_taken { format!("{name}_kernel") } else { name.into() };
+            let _ = write!(
+                home_tree.items,
+                "#[doc = \"The kernel that [`{name}()`] launches.\"]\npub enum r#{handle} {{}}\n\
+                 impl __w::Defined for r#{handle} {{ fn source() -> __w::Source {{ \
+                 __w::Source::foreign(&__modules::M{embedded}, {index}) }} }}\nimpl __w::Kernel for r#{handle} {{}}\n{}",
+                launcher(kernel, name, &handle, &reserved, |ty| twins.spell(module, ty, home)),
+            );
+        }
+        for variable in &interface.variables {
+            let path = path(unit, &variable.name);
+            let (home, name) = tree::split(&path);
+            let _ = writeln!(
+                tree.module(home).items,
+                "#[doc = \"A variable on the device.\"]\n// SAFETY: the compiler gave the layout.\n\
+                 pub static r#{name}: __w::Variable<{}> = unsafe {{ __w::Variable::new(&__modules::M{embedded}, {:?}, {:?}) }};",
+                twins.spell(module, &variable.ty, home),
+                variable.name,
+                variable.symbol,
+            );
+        }
+    }
+    tree.write(true, text);
+}
+
+fn path(unit: &Unit, item: &str) -> String {
+    item.split("::").fold(unit.name.clone(), |path, name| path + "::" + &names::identifier(name))
+}
+
+fn launcher(
+    kernel: &Signature,
+    name: &str,
+    handle: &str,
+    reserved: &HashSet<&str>,
+    spell: impl Fn(&str) -> String,
+) -> String {
+    let (mut params, mut args, mut taken) = (String::new(), String::new(), HashSet::new());
+    for param in kernel.params.iter() {
+        let mut name = names::identifier(&param.name);
+        while reserved.contains(&*name) || !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        let (ty, arg) = match param.kind {
+            ParamKind::Value => (spell(&param.ty), format!("__w::Arg::value(&r#{name})")),
+            ParamKind::Pointer | ParamKind::PointerMut => {
+                let pointer = if param.kind == ParamKind::Pointer { "Ptr" } else { "PtrMut" };
+                let ty = format!("impl __w::Into<__w::{pointer}<'a, {}>>", spell(&param.ty));
+                (ty, format!("__w::Arg::from(r#{name}.into())"))
+            }
+            _ => ("__w::Arg<'a>".into(), format!("r#{name}")),
+        };
+        let _ = (write!(params, ", r#{name}: {ty}"), write!(args, "{arg}, "));
+    }
+    format!(
+        "#[doc = \"Launches the kernel `{name}`.\\n\\n# Safety\\n\\nWith this shape and these arguments, the kernel stays \
+         within its buffers and has no data race.\"]\n#[inline]\n\
+         pub unsafe fn r#{name}<'a>(on: &impl __w::Queue, launch: __w::Launch{params}) -> __w::Result<()> {{\n\
+         // SAFETY: the caller vouches for the kernel.\nunsafe {{ __w::launch::<r#{handle}>(on, launch, &[{args}]) }}\n}}\n"
+    )
+}

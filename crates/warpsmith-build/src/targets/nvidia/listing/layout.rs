@@ -1,0 +1,228 @@
+//! Lays C types out, and records the twins that Rust needs for them.
+
+use std::collections::{HashMap, HashSet};
+
+use super::declaration::{CType, DEEPEST, Declaration, Record};
+use super::scan::Declarations;
+use super::{builtin, naming};
+use crate::interface::{Field, Shape, Type, primitive};
+use crate::names;
+
+/// A type as Rust spells it, with its layout in C.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub ty: String,
+    pub size: usize,
+    pub align: usize,
+}
+
+/// Why a type has no layout.
+#[derive(Clone, Debug)]
+pub enum Lack {
+    /// It is `void`, or a struct that the device code never looks into.
+    Incomplete,
+    /// What it is or holds, in words.
+    Unsupported(&'static str),
+}
+
+const UNREADABLE: Lack = Lack::Unsupported("a type that Warpsmith cannot read");
+
+pub struct Layouts<'a> {
+    declarations: &'a Declarations,
+    /// The listing prints `__int128` as `long long`, so in a file that names the one the other is in doubt.
+    doubts_long_long: bool,
+    known: HashMap<String, Result<Layout, Lack>>,
+    names: HashSet<String>,
+    depth: usize,
+    pub types: Vec<Type>,
+}
+
+impl Layout {
+    pub fn primitive(name: &str) -> Self {
+        let size = primitive(name).expect("the tables name only primitives");
+        Self { ty: name.into(), size, align: size }
+    }
+
+    pub fn bytes(size: usize, align: usize) -> Self {
+        Self { ty: format!("[u8;{size}]"), size, align }
+    }
+}
+
+impl<'a> Layouts<'a> {
+    pub fn new(declarations: &'a Declarations, doubts_long_long: bool) -> Self {
+        let (known, names) = Default::default();
+        Self { declarations, doubts_long_long, known, names, depth: 0, types: Vec::new() }
+    }
+
+    /// Looks through aliases and `const`, and says whether it met that.
+    pub fn peel(&self, mut ty: &'a CType) -> (&'a CType, bool) {
+        let mut is_const = false;
+        for _ in 0..DEEPEST {
+            ty = match ty {
+                CType::Const(inner) => {
+                    is_const = true;
+                    inner
+                }
+                CType::Alias(name) if builtin::alias(name).is_none() => {
+                    match self.declarations.aliases.get(name) {
+                        Some(alias) => &alias.ty,
+                        None => break,
+                    }
+                }
+                _ => break,
+            };
+        }
+        (ty, is_const)
+    }
+
+    /// Whether a type, or the element of an array, is `const`.
+    pub fn is_const(&self, ty: &'a CType) -> bool {
+        let inner = |&(ty, _): &(&'a CType, bool)| match ty {
+            CType::Array(element, _) => Some(self.peel(element)),
+            _ => None,
+        };
+        std::iter::successors(Some(self.peel(ty)), inner).take(DEEPEST).any(|(_, is_const)| is_const)
+    }
+
+    pub fn of(&mut self, ty: &CType) -> Result<Layout, Lack> {
+        self.depth += 1;
+        let layout = if self.depth < 4 * DEEPEST { self.compute(ty) } else { Err(UNREADABLE) };
+        self.depth -= 1;
+        layout
+    }
+
+    fn compute(&mut self, ty: &CType) -> Result<Layout, Lack> {
+        match ty {
+            CType::Builtin(words) if self.doubts_long_long && words.contains("long long") => {
+                Err(Lack::Unsupported("`__int128` or `long long`, which nvcc lists alike"))
+            }
+            CType::Builtin(words) => builtin::scalar(words).map(Layout::primitive).ok_or(Lack::Incomplete),
+            CType::Const(inner) => self.of(inner),
+            CType::Pointer(_) => Ok(Layout::primitive("u64")),
+            CType::Array(element, length) => {
+                let Layout { ty, size, align } = self.of(element)?;
+                Ok(Layout {
+                    ty: format!("[{ty};{length}]"),
+                    size: checked(size.checked_mul(*length))?,
+                    align,
+                })
+            }
+            CType::Alias(name) => match (builtin::alias(name), self.declarations.aliases.get(name)) {
+                (Some(name), _) => Ok(Layout::primitive(name)),
+                (_, Some(alias)) if !alias.attributes.is_exotic => {
+                    let layout = self.of(&alias.ty)?;
+                    Ok(Layout { align: alias.attributes.align.unwrap_or(layout.align), ..layout })
+                }
+                // nvcc leaves out the declarations of its own vector types.
+                (_, None) if builtin::cuda_struct(name).is_some() => self.tagged(name),
+                _ => Err(UNREADABLE),
+            },
+            CType::Tagged(tag) => self.tagged(tag),
+            CType::Inline(record) => self.record(record).map(|(_, size, align)| Layout::bytes(size, align)),
+            CType::Unsupported(what) => Err(Lack::Unsupported(what)),
+        }
+    }
+
+    fn tagged(&mut self, tag: &str) -> Result<Layout, Lack> {
+        let record = self.declarations.records.get(tag);
+        if let Some((element, count, align)) = builtin::cuda_struct(tag) {
+            let Layout { ty, size, .. } = Layout::primitive(element);
+            let ty = if count == 1 { ty } else { format!("[{ty};{count}]") };
+            return Ok(Layout { ty, size: size * count, align });
+        }
+        if self.declarations.enums.contains_key(tag) {
+            return self.enumeration(tag, None);
+        }
+        if let Some(known) = self.known.get(tag) {
+            return known.clone();
+        }
+        let record = record.ok_or(Lack::Incomplete)?.as_ref().ok_or(UNREADABLE);
+        let layout = record.and_then(|record| self.record(record)).map(|(fields, size, align)| {
+            // C gives an empty struct no room, and C++ one byte.
+            Layout { size, ..self.add(tag, size.max(1), align, Shape::Struct(fields)) }
+        });
+        self.known.insert(tag.into(), layout.clone());
+        layout
+    }
+
+    /// The listing uses an enum's tag only where its `integer` type is not declared.
+    pub fn enumeration(&mut self, tag: &str, integer: Option<&str>) -> Result<Layout, Lack> {
+        if let Some(known) = self.known.get(tag) {
+            return known.clone();
+        }
+        let values = self.declarations.enums.get(tag).and_then(Option::as_ref).ok_or(UNREADABLE)?;
+        let all = |fits: fn(i128) -> bool| values.iter().all(|(_, value)| fits(*value));
+        let integer = integer.unwrap_or(match () {
+            () if all(|value| i32::try_from(value).is_ok()) => "i32",
+            () if all(|value| u32::try_from(value).is_ok()) => "u32",
+            () if all(|value| i64::try_from(value).is_ok()) => "i64",
+            () => "u64",
+        });
+        let mut taken = HashSet::new();
+        let mut name = |symbol| names::unique(naming::last(&naming::of_symbol(symbol)), &mut taken);
+        let values = values.iter().map(|(symbol, value)| (name(symbol), *value)).collect();
+        let size = Layout::primitive(integer).size;
+        let layout = self.add(tag, size, size, Shape::Enum(integer.into(), values));
+        self.known.insert(tag.into(), Ok(layout.clone()));
+        Ok(layout)
+    }
+
+    fn add(&mut self, tag: &str, size: usize, align: usize, shape: Shape) -> Layout {
+        let mut name = naming::of_symbol(tag);
+        if primitive(naming::last(&name)).is_some() {
+            name.push('_');
+        }
+        let name = names::unique(&name, &mut self.names);
+        self.types.push(Type { name: name.clone(), size, align, shape });
+        Layout { ty: name, size, align }
+    }
+
+    /// The fields, the size and the alignment. A union has one field, its bytes.
+    fn record(&mut self, record: &Record) -> Result<(Vec<Field>, usize, usize), Lack> {
+        let (mut fields, mut taken, mut end, mut most) = (Vec::new(), HashSet::new(), 0usize, 1);
+        for Declaration { name, ty, attributes } in &record.fields {
+            if name.ends_with("__vptr") {
+                return Err(Lack::Unsupported("a class with virtual functions"));
+            }
+            let is_exotic = attributes.is_exotic || record.attributes.is_exotic;
+            let layout = match ty {
+                CType::Inline(inner) => {
+                    self.of(&CType::Inline(Record { pack: record.pack, ..inner.clone() }))
+                }
+                _ => self.of(ty),
+            };
+            let Layout { ty, size, align } = match layout {
+                Err(Lack::Incomplete) => return Err(UNREADABLE),
+                Ok(_) if is_exotic => return Err(UNREADABLE),
+                layout => layout?,
+            };
+            let own = if attributes.is_packed || record.attributes.is_packed { 1 } else { align };
+            let align = own.max(attributes.align.unwrap_or(1)).min(record.pack.unwrap_or(usize::MAX)).max(1);
+            let offset = if record.is_union { 0 } else { checked(end.checked_next_multiple_of(align))? };
+            (end, most) = (end.max(checked(offset.checked_add(size))?), most.max(align));
+            if size > 0 && !name.starts_with("__dummy") && !name.starts_with("__nv_no_debug_dummy") {
+                fields.push(Field { name: names::unique(&field_name(name), &mut taken), ty, offset });
+            }
+        }
+        let align = most.max(record.attributes.align.unwrap_or(1));
+        let size = checked(end.checked_next_multiple_of(align))?;
+        if record.is_union {
+            fields = vec![Field { name: "bytes".into(), ty: Layout::bytes(size, 1).ty, offset: 0 }];
+        }
+        Ok((fields, size, align))
+    }
+}
+
+fn checked(size: Option<usize>) -> Result<usize, Lack> {
+    size.filter(|size| *size < 1 << 40).ok_or(UNREADABLE)
+}
+
+/// A base class is the field `__b_4Base`, or its own fields are `__b_4Base_name`.
+fn field_name(mut name: &str) -> String {
+    while let Some(mangled) = name.strip_prefix("__b_") {
+        let digits = mangled.bytes().take_while(u8::is_ascii_digit).count();
+        let after = mangled[..digits].parse().ok().and_then(|length| mangled[digits..].get(length..));
+        name = after.and_then(|after: &str| after.strip_prefix('_')).unwrap_or("base");
+    }
+    if name.is_empty() { "unnamed".into() } else { naming::member(name) }
+}

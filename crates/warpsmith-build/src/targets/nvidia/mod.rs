@@ -1,0 +1,207 @@
+//! CUDA C++, compiled by nvcc.
+
+mod assembler;
+mod command;
+mod listing;
+mod nvcc;
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use assembler::Assembler;
+use command::Workspace;
+pub use command::include_folders;
+use nvcc::Nvcc;
+use warpsmith_image::{Sm, Vendor, ptx};
+
+use super::preprocessed::{self, Included};
+use crate::error::IoContext;
+use crate::{ComputeTarget, Report, artifact, cargo};
+
+/// Compiles CUDA C++ to PTX with nvcc, and reads the types of its kernels. Its
+/// [`assembler`](ComputeTarget::assembler) makes the cubins.
+///
+/// Every [`Build`](crate::Build) has one. Add your own to change its settings:
+///
+/// ```no_run
+/// use warpsmith_build::{Build, NvidiaTarget};
+///
+/// Build::new().dir("native").target(NvidiaTarget::new().wrapper("sccache")).compile();
+/// ```
+#[derive(Debug)]
+pub struct NvidiaTarget {
+    assembler: Assembler,
+    /// What each compile found out, by its output, until it is asked for.
+    reports: Mutex<HashMap<PathBuf, Report>>,
+}
+
+impl NvidiaTarget {
+    /// The `nvcc` that `NVCC` names, else the one under `CUDA_HOME`, `CUDA_PATH` or `CUDA_ROOT`, else on `PATH`,
+    /// else in the active conda or Python environment, else in the system's CUDA folder.
+    pub fn new() -> Self {
+        Self::with(Nvcc::new(None, None))
+    }
+
+    /// Uses this `nvcc`, whatever the environment says.
+    #[must_use]
+    pub fn nvcc(self, path: impl AsRef<Path>) -> Self {
+        Self::with(Nvcc::new(Some(path.as_ref().into()), self.program().wrapper.clone()))
+    }
+
+    /// Starts nvcc through a program such as `sccache`. `WARPSMITH_WRAPPER` overrides it.
+    #[must_use]
+    pub fn wrapper(self, program: impl AsRef<Path>) -> Self {
+        Self::with(Nvcc::new(self.program().tool.setting.clone(), Some(program.as_ref().into())))
+    }
+
+    fn with(nvcc: Nvcc) -> Self {
+        Self { assembler: Assembler(Arc::new(nvcc)), reports: Mutex::default() }
+    }
+
+    fn program(&self) -> &Nvcc {
+        &self.assembler.0
+    }
+
+    /// `None` if nvcc left no preprocessed file.
+    fn included(&self, workspace: &Workspace, flags: &[String]) -> Result<Option<Included>, String> {
+        let Some(path) = workspace.kept(".cpp1.ii") else { return Ok(None) };
+        let variables = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
+            let value = cargo::unwatched_env(name).unwrap_or_default();
+            value.to_string_lossy().split_whitespace().map(String::from).collect::<Vec<_>>()
+        });
+        let flags = [&variables[0], flags, &variables[1]].concat();
+        let (folders, toolkit) = (include_folders(&flags), self.program().toolkit()?);
+        let mut included = File::open(&path)
+            .and_then(|file| preprocessed::included(BufReader::new(file), &folders, &toolkit))
+            .cannot("read the headers of", &path)?;
+        included.files.extend(command::named_files(&flags));
+        let own = crate::names::tidy(&workspace.folder);
+        for list in [&mut included.files, &mut included.absent] {
+            list.retain(|path| !path.starts_with(&own));
+        }
+        Ok(Some(included))
+    }
+}
+
+impl Default for NvidiaTarget {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Reads a file that nvcc left, with the same names for what is private to the source on every machine and
+/// architecture. nvcc makes those from the source's path, its first public symbol, or chance.
+fn read_kept(workspace: &Workspace, ending: &str) -> String {
+    let read = |ending| {
+        let bytes = workspace.kept(ending).and_then(|path| fs::read(path).ok()).unwrap_or_default();
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+    };
+    let (text, id) = (read(ending), read(".module_id"));
+    let id = id.trim();
+    if id.is_empty() || !text.contains(id) {
+        return text;
+    }
+    [("_GLOBAL__N_", "12_GLOBAL__N_1"), ("_INTERNAL", "9_INTERNAL")]
+        .iter()
+        .fold(text, |text, (kind, stable)| {
+            text.replace(&format!("{}{kind}{id}", kind.len() + id.len()), stable)
+        })
+}
+
+impl ComputeTarget for NvidiaTarget {
+    fn source_extension(&self) -> &str {
+        "cu"
+    }
+
+    fn output_extension(&self) -> &str {
+        "ptx"
+    }
+
+    fn output_is_text(&self) -> bool {
+        true
+    }
+
+    fn find_compiler(&self) -> Option<PathBuf> {
+        self.assembler.find_compiler()
+    }
+
+    fn compile(
+        &self,
+        source: &Path,
+        output: &Path,
+        arch: &str,
+        extra_flags: &[String],
+    ) -> Result<(), String> {
+        let sm =
+            Sm::parse(arch).ok_or_else(|| format!("`{arch}` is no NVIDIA architecture, such as sm_90"))?;
+        let (virtual_arch, workspace) = (sm.to_string().replace("sm", "compute"), Workspace::beside(output)?);
+        command::check(extra_flags)?;
+        // `--ptx` would leave no listing of the kernels.
+        let gencode = format!("arch={virtual_arch},code={virtual_arch}");
+        let mut arguments =
+            ["--fatbin", "-gencode", &gencode, "-x", "cu", "--keep", "--keep-dir"].map(Into::into).to_vec();
+        arguments.push(workspace.folder.clone().into());
+        arguments.extend(workspace.flags(extra_flags)?);
+        arguments.extend([
+            workspace.source(source)?.into(),
+            "-o".into(),
+            workspace.folder.join("all.fatbin").into(),
+        ]);
+        let mut warnings = self.program().run(&workspace, arguments)?;
+
+        let code = read_kept(&workspace, ".ptx");
+        if code.is_empty() {
+            return Err(format!("nvcc reported success for {arch}, but wrote no PTX or an empty file"));
+        }
+        let included = self.included(&workspace, extra_flags)?;
+        let (interface, losses) = listing::read(&listing::Kept {
+            entries: &artifact::outline(&code)?.entries,
+            listing: &read_kept(&workspace, ".cudafe1.gpu"),
+            stub: &read_kept(&workspace, ".cudafe1.stub.c"),
+            names_int128: included.as_ref().is_none_or(|included| included.own_text.contains("int128")),
+        });
+        warnings.extend(losses.iter().map(|loss| format!("\n{}: {loss}", source.display())));
+        let mut variables: Vec<_> = nvcc::VARIABLES.map(String::from).into();
+        // The lines name the package's folder.
+        variables.extend(ptx::has_lines(&code).then(|| "CARGO_MANIFEST_DIR".into()));
+        let (dependencies, absent) = included.map(|included| (included.files, included.absent)).unzip();
+        let report = Report {
+            dependencies,
+            absent: absent.unwrap_or_default(),
+            variables,
+            warnings: warnings.trim_start().into(),
+            interface: Some(interface),
+            toolkit: None,
+        };
+        self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);
+        fs::write(output, code).cannot("write", output)
+    }
+
+    fn vendor(&self) -> Vendor {
+        Vendor::Nvidia
+    }
+
+    fn why_missing(&self) -> String {
+        self.assembler.why_missing()
+    }
+
+    fn check_arch(&self, arch: &str) -> Result<(), String> {
+        self.assembler.check_arch(arch)
+    }
+
+    fn identity(&self) -> Option<String> {
+        self.assembler.identity()
+    }
+
+    fn report(&self, output: &Path) -> Result<Report, String> {
+        let report = self.reports.lock().unwrap_or_else(PoisonError::into_inner).remove(output);
+        report.ok_or_else(|| format!("{} was not compiled, or has been reported on", output.display()))
+    }
+
+    fn assembler(&self) -> Option<&(dyn ComputeTarget + Sync)> {
+        Some(&self.assembler)
+    }
+}

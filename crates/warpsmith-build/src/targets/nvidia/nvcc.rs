@@ -1,0 +1,122 @@
+//! Runs nvcc.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use super::command::Workspace;
+use crate::cache::Key;
+use crate::targets::cuda_toolkit::Tool;
+use crate::{cargo, process};
+
+/// What nvcc, its parts and the host's preprocessor read from the environment.
+pub const VARIABLES: [&str; 12] = [
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+    "NVCC_CCBIN",
+    "INCLUDES",
+    "SYSTEM_INCLUDES",
+    "CUDAFE_FLAGS",
+    "NVVM_FLAGS",
+    "PTXAS_FLAGS",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "INCLUDE",
+    "SOURCE_DATE_EPOCH",
+];
+
+#[derive(Debug)]
+pub struct Nvcc {
+    pub tool: Tool,
+    pub wrapper: Option<PathBuf>,
+    identity: OnceLock<Option<String>>,
+}
+
+impl Nvcc {
+    pub fn new(path: Option<PathBuf>, wrapper: Option<PathBuf>) -> Self {
+        Self { tool: Tool::new("nvcc", path), wrapper, identity: OnceLock::new() }
+    }
+
+    /// The folder above `bin`.
+    pub fn toolkit(&self) -> Result<PathBuf, String> {
+        let path = self.real_path()?;
+        Ok(path.ancestors().nth(2).unwrap_or(&path).into())
+    }
+
+    /// nvcc looks for its parts beside the path by which it was started.
+    fn real_path(&self) -> Result<PathBuf, String> {
+        let path = self.tool.path()?;
+        let real = path.canonicalize().ok().filter(|real| real.file_name() == path.file_name() && cfg!(unix));
+        Ok(real.unwrap_or(path.into()))
+    }
+
+    /// Covers nvcc, the parts of it that come in other packages, the host compiler, and our own code.
+    pub fn identity(&self) -> Option<String> {
+        let compute = || {
+            let (own, toolkit) = (&self.tool.description().ok()?.identity, self.toolkit().ok()?);
+            let host = cargo::env("NVCC_CCBIN").unwrap_or(if cfg!(windows) { "cl" } else { "gcc" }.into());
+            let parts = ["nvvm/bin/cicc", "bin/ptxas", "bin/nvcc.profile"].map(|part| toolkit.join(part));
+            let programs =
+                parts.iter().map(PathBuf::as_path).chain([Path::new(&host)]).filter_map(process::locate);
+            let key = Key::of_own_code(&["targets/nvidia/", "targets/preprocessed.rs", "names.rs"]);
+            Some(key.with(own).with_all(programs.map(|program| process::stamp(&program))).hex())
+        };
+        self.identity.get_or_init(compute).clone()
+    }
+
+    /// Returns the warnings.
+    pub fn run(&self, workspace: &Workspace, arguments: Vec<OsString>) -> Result<String, String> {
+        // A wrapper changes no result, so it causes no rebuild.
+        let variable = cargo::unwatched_env("WARPSMITH_WRAPPER").map(PathBuf::from);
+        let mut command = match variable
+            .as_ref()
+            .or(self.wrapper.as_ref())
+            .filter(|w| !w.as_os_str().is_empty())
+        {
+            Some(wrapper) => {
+                let mut command = Command::new(process::locate(wrapper).ok_or_else(|| {
+                    format!(
+                        "the compiler wrapper {} does not exist. Install it, or set WARPSMITH_WRAPPER to nothing",
+                        wrapper.display()
+                    )
+                })?);
+                command.arg(self.real_path()?);
+                command
+            }
+            None => {
+                let mut command = Command::new(self.real_path()?);
+                // A wrapper's server would keep this after the folder is gone.
+                command.env("TMPDIR", &workspace.folder);
+                command
+            }
+        };
+        let printed = process::run(command.args(arguments), "").map_err(with_hint)?;
+        Ok(printed.stderr.trim_end().into())
+    }
+}
+
+/// Adds the fix to those of nvcc's messages that name none.
+fn with_hint(message: String) -> String {
+    let says = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
+    let hint = if says(&["died due to signal 9", "\nKilled", "Killed signal", "out of memory", "bad_alloc"])
+        || message.starts_with("Killed")
+    {
+        "A part of nvcc was killed, probably because it ran out of memory. Build with fewer jobs \
+         (`cargo build -j1`): finished files are kept"
+    } else if says(&["unsupported GNU version", "unsupported clang version", "unsupported Microsoft Visual"])
+    {
+        "Set NVCC_CCBIN to a host compiler that this toolkit supports, such as an older g++"
+    } else if says(&[
+        "Failed to preprocess host compiler",
+        "Cannot find compiler",
+        "cannot execute 'cc1plus'",
+    ]) {
+        "nvcc needs a host C++ compiler. Install g++, or set NVCC_CCBIN to one"
+    } else if says(&["Unresolved extern function"]) {
+        "Each file is compiled by itself. Define the function in this file, or in a header that it includes"
+    } else {
+        return message;
+    };
+    format!("{message}\n{hint}")
+}

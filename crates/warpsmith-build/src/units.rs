@@ -1,0 +1,214 @@
+//! Turns the sources that a build script names into modules to build.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use warpsmith_image::{Arch, ArchRequest, Sm, parse_archs};
+
+use crate::error::IoContext;
+use crate::names::{self, RustModule};
+use crate::source::{self, CompilerOption};
+use crate::targets::rust;
+use crate::{ComputeTarget, Source, cargo};
+
+/// The kernel languages that have no target in this release. Their files must not be passed over in silence.
+const UNSUPPORTED: [&str; 3] = ["hip", "cl", "metal"];
+
+pub type Target<'a> = &'a (dyn ComputeTarget + Sync);
+
+/// A source file on its way to being a module.
+pub struct Unit<'a> {
+    pub name: String,
+    pub path: PathBuf,
+    pub target: Target<'a>,
+    pub flags: Vec<String>,
+    pub min_arch: Option<Sm>,
+    /// Whether the host build compiles the same file. If not, the module gets generated launchers.
+    pub is_rust: bool,
+}
+
+impl Unit<'_> {
+    pub fn is_cuda(&self) -> bool {
+        self.target.source_extension() == "cu"
+    }
+}
+
+pub struct Units<'a> {
+    /// Later ones take precedence.
+    targets: Vec<Target<'a>>,
+    options: &'a [CompilerOption],
+    list: Vec<Unit<'a>>,
+    by_name: HashMap<String, usize>,
+    /// The files that were added by name. They keep their own settings when a folder has them too.
+    named: HashSet<PathBuf>,
+}
+
+impl<'a> Units<'a> {
+    pub fn new(targets: Vec<Target<'a>>, options: &'a [CompilerOption]) -> Self {
+        Self { targets, options, list: Vec::new(), by_name: HashMap::new(), named: HashSet::new() }
+    }
+
+    pub fn into_list(self) -> Vec<Unit<'a>> {
+        self.list
+    }
+
+    pub fn add_rust(&mut self, source: &Source, target: Target<'a>, flags: &[String]) -> Result<(), String> {
+        let path = existing(&source.path)?;
+        rust::check_is_module(&path)?;
+        if !source.options.is_empty() || source.module.is_some() {
+            return Err(format!(
+                "{} is Rust, which takes no `include`, `define`, `flag` or `module`. Use `Build::cfg` or a feature",
+                path.display()
+            ));
+        }
+        let name = RustModule::of(&path).segments.join("::");
+        self.add(Unit { name, path, target, flags: flags.into(), min_arch: min_arch(source)?, is_rust: true })
+    }
+
+    pub fn add_file(&mut self, source: &Source) -> Result<(), String> {
+        let path = existing(&source.path)?;
+        self.named.insert(path.clone());
+        let name = module(source)?.unwrap_or_else(|| names::foreign_module(&path, None));
+        self.add_foreign(name, path, source)
+    }
+
+    pub fn add_folder(&mut self, source: &Source) -> Result<(), String> {
+        let (folder, module) = (names::tidy(&source.path), module(source)?);
+        let listed = Path::new(".").join(&folder);
+        cargo::watch(if folder.as_os_str().is_empty() { &listed } else { &folder });
+        if !listed.exists() {
+            let folder = folder.display();
+            cargo::warn(&format!(
+                "the kernel folder {folder} does not exist. Create it, or remove `.dir(..)`"
+            ));
+            return Ok(());
+        }
+        let mut files = Vec::new();
+        self.scan(&listed, &mut HashSet::new(), &mut files)?;
+        for path in files.iter().map(|path| names::tidy(path)) {
+            let name = match &module {
+                Some(module) => {
+                    let below = Path::new("..").join(path.strip_prefix(&folder).unwrap_or(&path));
+                    format!("{module}::{}", names::foreign_module(&below, Some(Path::new(".."))))
+                }
+                None => names::foreign_module(&path, Some(&folder)),
+            };
+            if !self.named.contains(&path) {
+                self.add_foreign(name, path, source)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_foreign(&mut self, name: String, path: PathBuf, source: &Source) -> Result<(), String> {
+        let target = self.target_for(&path).ok_or_else(|| no_target(&path))?;
+        let top = name.split("::").next().unwrap_or_default();
+        let rust_files = [format!("src/{top}.rs"), format!("src/{top}/mod.rs")];
+        if let Some(file) =
+            rust_files.iter().find(|f| !["lib", "main"].contains(&top) && Path::new(f).is_file())
+        {
+            return Err(format!(
+                "{} and {file} would both define the module `{top}`. Rename one, or name another module with \
+                 `Source::new(..).module(..)`",
+                path.display()
+            ));
+        }
+        let flags = source::flags(self.options, &source.options)?;
+        self.add(Unit { name, path, target, flags, min_arch: min_arch(source)?, is_rust: false })
+    }
+
+    fn add(&mut self, unit: Unit<'a>) -> Result<(), String> {
+        let Some(other) = self.by_name.get(&unit.name).map(|&index| &self.list[index]) else {
+            self.by_name.insert(unit.name.clone(), self.list.len());
+            self.list.push(unit);
+            return Ok(());
+        };
+        let ([first, second], name) = ([&other.path, &unit.path].map(|path| path.display()), &unit.name);
+        if other.path != unit.path {
+            Err(format!("{first} and {second} would both be the module `{name}`. Rename one"))
+        } else if (&other.flags, other.min_arch) != (&unit.flags, unit.min_arch) {
+            Err(format!(
+                "{first} is added twice, with different settings. Give one a `Source::module` of its own"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn target_for(&self, file: &Path) -> Option<Target<'a>> {
+        let extension = file.extension()?;
+        self.targets
+            .iter()
+            .rev()
+            .copied()
+            .find(|target| extension.eq_ignore_ascii_case(target.source_extension()))
+    }
+
+    fn scan(
+        &self,
+        folder: &Path,
+        seen: &mut HashSet<PathBuf>,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<(), String> {
+        // Links can lead in a circle, and a target folder holds copies of whole packages.
+        if !seen.insert(folder.canonicalize().cannot("read the kernel folder", folder)?)
+            || folder.join("CACHEDIR.TAG").exists()
+        {
+            return Ok(());
+        }
+        let items = std::fs::read_dir(folder).and_then(|items| items.map(|item| Ok(item?.path())).collect());
+        let mut paths: Vec<PathBuf> = items.cannot("read the kernel folder", folder)?;
+        // Editors and file systems leave hidden files beside the real ones.
+        paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+        paths.sort();
+        for path in paths {
+            let is_unsupported =
+                path.extension().is_some_and(|e| UNSUPPORTED.iter().any(|u| e.eq_ignore_ascii_case(u)));
+            if path.is_dir() {
+                self.scan(&path, seen, files)?;
+            } else if is_unsupported || self.target_for(&path).is_some() {
+                files.push(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn existing(path: &Path) -> Result<PathBuf, String> {
+    match names::tidy(path) {
+        path if path.is_file() => Ok(path),
+        path if path.is_dir() => {
+            Err(format!("{} is a folder. Add its files with `.dir(..)`", path.display()))
+        }
+        path => {
+            Err(format!("there is no file {}. Paths in build.rs start at the package's root", path.display()))
+        }
+    }
+}
+
+fn no_target(file: &Path) -> String {
+    let fix = match file.extension() {
+        Some(extension) if extension == "rs" => "Add a Rust module with `.rust(..)`",
+        _ => "Rust and CUDA C++ (.cu) are built in: add a compiler for it with `.target(..)`",
+    };
+    format!("no target compiles {}. {fix}", file.display())
+}
+
+fn module(source: &Source) -> Result<Option<String>, String> {
+    match &source.module {
+        Some(path) if path.split("::").any(|name| names::identifier(name) != name) => Err(format!(
+            "`{path}`, the `module` of {}, is no path of Rust. Use one such as `gpu::ops`",
+            source.path.display()
+        )),
+        module => Ok(module.clone()),
+    }
+}
+
+fn min_arch(source: &Source) -> Result<Option<Sm>, String> {
+    let Some(text) = &source.min_arch else { return Ok(None) };
+    let origin = format!("the `min_arch` of {}", source.path.display());
+    match parse_archs(text, &origin).map_err(|error| error.to_string())?[..] {
+        [ArchRequest::One(Arch::Sm(sm), _)] => Ok(Some(sm)),
+        _ => Err(format!("`{text}` in {origin}: name one NVIDIA architecture, such as sm_80")),
+    }
+}

@@ -1,0 +1,26 @@
+#include <stdint.h>
+
+#include "particle.cuh"
+
+enum class Mode : uint8_t { Add, Subtract };
+typedef struct { char tag; double weight; bool on; const int* extra; } Padded;
+struct alignas(32) Aligned { char tag; alignas(8) int number; };
+struct Large { int values[3][300]; };
+#pragma pack(push, 1)
+struct Packed { char tag; int number; };
+#pragma pack(pop)
+struct Empty {};
+struct Base { int first; };
+struct Derived : Base { Empty nothing; Packed packed; short last; };
+union Either { int number; float real; };
+
+extern "C" __global__ void padded(double* out, char, Padded p) { *out = p.tag + p.weight + p.on + *p.extra; }
+
+extern "C" __global__ void shapes(int* out, char, Aligned a, Large l, Packed p, Empty, Derived d, Either e, Mode mode) {
+    int all[] = {a.tag, a.number, l.values[2][299], p.number, d.first, d.packed.number, d.last, e.number, (int)mode};
+    for (int n = 0; n < 9; n++) out[n] = all[n];
+}
+
+extern "C" __global__ void weigh(const Particle* particles, Particle extra, Phase phase, float* out) {
+    *out = particles[1].position.w + extra.position.x + (particles[1].phase == phase) * 100;
+}
