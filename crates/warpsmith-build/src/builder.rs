@@ -1,7 +1,7 @@
 //! The builder that a build script uses.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use warpsmith_image::{ArchRequest, parse_archs};
@@ -9,6 +9,7 @@ use warpsmith_image::{ArchRequest, parse_archs};
 use crate::interface::Interface;
 use crate::pipeline::{self, Outcome};
 use crate::plan::Plan;
+use crate::prebuilt::Prebuilt;
 use crate::source::CompilerOption;
 use crate::targets::rust;
 use crate::units::{Target, Unit, Units};
@@ -25,6 +26,7 @@ pub struct Build {
     options: Vec<CompilerOption>,
     targets: Vec<Box<dyn ComputeTarget + Sync>>,
     archs: String,
+    prebuilt: Option<PathBuf>,
     strict: bool,
     line_info: bool,
 }
@@ -105,6 +107,15 @@ impl Build {
         self
     }
 
+    /// Names a folder of the package that holds its images, for machines that lack a compiler.
+    ///
+    /// `WARPSMITH_PREBUILD=1 cargo build` fills it. It is used only while it matches the sources, and
+    /// `cargo package` fails if it does not.
+    pub fn prebuilt(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.prebuilt = Some(folder.as_ref().into());
+        self
+    }
+
     /// Makes it an error, and not a warning, when a missing tool keeps an image from being built.
     pub fn strict(&mut self, strict: bool) -> &mut Self {
         self.strict = strict;
@@ -175,7 +186,11 @@ impl Build {
         }
 
         plan.warnings.iter().for_each(|warning| cargo::warn(warning));
-        let mut outcomes = pipeline::build(&units, units.iter().map(|_| None).collect(), &plan, false);
+        let open = |folder| Prebuilt::open(folder, &package, rust_target.dependency_summaries());
+        let mut outcomes = match self.prebuilt.as_deref().map(open).transpose()? {
+            Some(prebuilt) => prebuilt.build(&units, &plan, is_strict)?,
+            None => pipeline::build(&units, units.iter().map(|_| None).collect(), &plan, false),
+        };
         let interfaces: Vec<_> = units
             .iter()
             .zip(&mut outcomes)

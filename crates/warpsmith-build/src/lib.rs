@@ -12,6 +12,7 @@
 //! | `WARPSMITH_ARCHS` | The architectures. It overrides [`Build::archs`]. |
 //! | `WARPSMITH_STRICT` | `1` or `0`. It overrides [`Build::strict`]. |
 //! | `WARPSMITH_LINE_INFO` | `1` or `0`. It overrides [`Build::line_info`]. |
+//! | `WARPSMITH_PREBUILD` | `1` fills the folder of [`Build::prebuilt`]. |
 //! | `WARPSMITH_CACHE` | The cache folder. |
 //! | `WARPSMITH_CACHE_SIZE` | Its limit, such as `500M`. The default is 2 GiB. |
 //! | `WARPSMITH_WRAPPER` | A program that starts nvcc. It overrides [`NvidiaTarget::wrapper`]. |
@@ -31,6 +32,7 @@ mod native;
 mod parallel;
 mod pipeline;
 mod plan;
+mod prebuilt;
 mod process;
 mod source;
 mod step;

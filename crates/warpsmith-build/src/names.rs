@@ -49,9 +49,10 @@ impl RustModule {
 
 /// The module of a file in another language: `native/my-ops.cu` is `native::my_ops`, and `src/ops.cu` is `ops`.
 ///
-/// A file outside the package is named from the `folder` in which it was found, or else by itself.
+/// A file outside the package, or in `OUT_DIR`, is named from the `folder` in which it was found, or else by itself.
 pub fn foreign_module(file: &Path, folder: Option<&Path>) -> String {
-    let in_package = file.components().all(|part| matches!(part, Component::Normal(_)));
+    let is_generated = crate::cargo::out_dir().is_some_and(|out_dir| file.starts_with(tidy(&out_dir)));
+    let in_package = !is_generated && file.components().all(|part| matches!(part, Component::Normal(_)));
     let start = if in_package { Some(Path::new("src")) } else { folder.or(file.parent()) };
     let below = start.and_then(|start| file.strip_prefix(start).ok()).unwrap_or(file).with_extension("");
     let names = below.iter().map(|name| identifier(&name.to_string_lossy().to_lowercase()));

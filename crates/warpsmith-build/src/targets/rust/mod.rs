@@ -61,6 +61,10 @@ impl RustTarget {
         Ok(Self { wanted: package.wanted(names)?, ..Self::default() })
     }
 
+    pub(crate) fn dependency_summaries(&self) -> &[String] {
+        self.wanted.as_ref().map_or(&[], |wanted| &wanted.summaries)
+    }
+
     fn toolchain(&self) -> Result<&Toolchain, String> {
         self.toolchain.get_or_init(Toolchain::find).as_ref().map_err(Clone::clone)
     }

@@ -1,6 +1,6 @@
 //! What the GPU build takes over from the package: its edition, its features and its dependencies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::manifest::{Manifest, Value};
@@ -19,6 +19,8 @@ pub struct Package {
 pub struct Wanted {
     /// Their names in Rust.
     pub crates: Vec<String>,
+    /// The version and the features of each, in words that packaging does not change.
+    pub summaries: Vec<String>,
     pub manifest: String,
     pub lock: PathBuf,
 }
@@ -42,6 +44,14 @@ impl Package {
             flags.extend([LINE_INFO.into(), format!("-Zremap-cwd-prefix={folder}")]);
         }
         Ok(flags)
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.iter().any(|feature| feature == name)
+    }
+
+    pub fn workspace_folder(&self) -> Result<Option<PathBuf>, String> {
+        Ok(self.own.workspace()?.map(|workspace| workspace.folder.components().collect()))
     }
 
     fn edition(&self) -> Result<String, String> {
@@ -75,12 +85,18 @@ impl Package {
             dependencies.keys().map(|name| name.replace('-', "_")).collect(),
             patches(&Manifest::read(&beside_lock)?),
         );
+        let summary = |(name, table): (&String, &Value)| {
+            let features: BTreeSet<_> =
+                table.list(&["features"]).iter().filter_map(|f| f.text(&[])).collect();
+            format!("dependency {name} {} {features:?}", table.text(&["version"]).unwrap_or("*"))
+        };
+        let summaries = dependencies.iter().map(summary).collect();
         let manifest = format!(
             "package = {{ name = \"warpsmith-dependencies\", edition = \"2024\" }}\nlib.path = \"lib.rs\"\nworkspace = {{}}\n\
              dependencies = {}\npatch = {patches}\n",
             Value::Table(dependencies)
         );
-        Ok(Some(Wanted { crates, manifest, lock }))
+        Ok(Some(Wanted { crates, summaries, manifest, lock }))
     }
 
     /// The dependency with the features that this package asks of it, less those that need `std`.
@@ -99,7 +115,7 @@ impl Package {
             table = inherited.into_iter().chain(table).collect();
         }
 
-        let mut is_on = !is_optional || self.features.iter().any(|feature| feature == name);
+        let mut is_on = !is_optional || self.has_feature(name);
         let implied = self.features.iter().flat_map(|feature| self.own.content.list(&["features", feature]));
         for entry in implied.filter_map(|entry| entry.text(&[])) {
             let (dependency, feature) = entry.trim_start_matches("dep:").split_once('/').unzip();

@@ -1,0 +1,156 @@
+//! Fills the prebuilt folder.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::index::{self, Fact, Index, Kind};
+use super::{Prebuilt, check_inputs, hash_of_variable, read_index};
+use crate::error::IoContext;
+use crate::pipeline::Outcome;
+use crate::units::Unit;
+
+impl Prebuilt<'_> {
+    /// Stores every module, and removes the builds whose sources have changed or are gone.
+    pub(super) fn write(&self, units: &[Unit], outcomes: &[Outcome]) -> Result<(), String> {
+        let mut written = BTreeSet::new();
+        for (unit, outcome) in units.iter().zip(outcomes) {
+            let cannot = |why| format!("{} cannot be prebuilt: {why}", unit.path.display());
+            written.insert(self.write_module(unit, outcome).map_err(cannot)?);
+        }
+        let units: std::collections::HashMap<_, _> = units.iter().map(|unit| (&unit.name, unit)).collect();
+        for (module, folders) in &self.variants {
+            for folder in folders.iter().filter(|folder| !written.contains(*folder)) {
+                let Ok(index) = read_index(folder) else { continue };
+                // A module that is not in this build may be in one with other features.
+                let is_stale = match units.get(module) {
+                    Some(unit) => check_inputs(&index, &self.places(unit)).is_err(),
+                    None => index.source.starts_with('.') && !Path::new(&index.source).exists(),
+                };
+                if is_stale {
+                    remove_files(folder, &index, &Index::default())?;
+                    fs::remove_file(folder.join(index::FILE)).cannot("remove the index in", folder)?;
+                    // Files that are not ours keep the folder.
+                    let _ = fs::remove_dir(folder);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_module(&self, unit: &Unit, outcome: &Outcome) -> Result<PathBuf, String> {
+        if let Some(why) = outcome.missing.first() {
+            return Err(why.clone());
+        }
+        let mut index = self.index_of(unit, outcome)?;
+        let variant = &index::hash(index.variant().as_bytes())[..8];
+        let folder = self.folder.join(format!("{}-{variant}", unit.name.replace("::", ".")));
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+
+        let images = outcome.images.iter().map(|image| (Kind::Image, image));
+        for (kind, image) in images.chain(outcome.for_launchers.iter().map(|image| (Kind::Launchers, image)))
+        {
+            let (name, description) = (image.file_name(), image.description());
+            let files = [
+                (Kind::Description, format!("{name}.txt"), description.as_bytes()),
+                (kind, name, &image.bytes),
+            ];
+            for (kind, name, bytes) in files {
+                update(&folder.join(&name), bytes)?;
+                index.facts.push(Fact { kind, name, hash: index::hash(bytes) });
+            }
+        }
+        index.facts.sort();
+        index.facts.dedup();
+        if let Ok(old) = read_index(&folder) {
+            remove_files(&folder, &old, &index)?;
+        }
+        update(&folder.join(index::FILE), index.to_string().as_bytes())?;
+        Ok(folder)
+    }
+
+    /// Everything but the images.
+    fn index_of(&self, unit: &Unit, outcome: &Outcome) -> Result<Index, String> {
+        let (places, mut facts, mut features) = (self.places(unit), Vec::new(), BTreeSet::new());
+        let source = places.name(&unit.path).ok_or("it lies outside the package and its workspace")?.1;
+        // A toolkit can lie in the package, in a Python environment for one.
+        let toolkit = unit
+            .target
+            .find_compiler()
+            .and_then(|path| Some(path.canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
+        let is_in_toolkit = |path: &Path| {
+            toolkit.iter().any(|root| std::path::absolute(path).is_ok_and(|p| p.starts_with(root)))
+        };
+        let is_own = |path: &&PathBuf| !is_in_toolkit(path) || is_in_toolkit(&unit.path);
+
+        for inputs in &outcome.inputs {
+            let inputs = inputs.as_ref().ok_or("its target does not report which files it read")?;
+            for path in inputs.files.iter().chain(&inputs.absent).filter(is_own) {
+                let Some((kind, name)) = places.name(path) else { continue };
+                if path.to_str().is_none_or(|text| text.contains(['\n', '\r'])) {
+                    return Err(format!(
+                        "{} has a name that a package cannot hold. Rename it",
+                        path.display()
+                    ));
+                }
+                if unit.is_rust && kind == Kind::Input {
+                    features.extend(named_features(&fs::read_to_string(path).unwrap_or_default()));
+                }
+                facts.push(Fact { kind, name, hash: index::hash_of_file(path) });
+            }
+            // Those of the other compilers, and those that Cargo sets, describe the machine.
+            let is_own = |name: &&String| unit.is_rust && !name.starts_with("CARGO") && *name != "OUT_DIR";
+            let fact = |name: &String| Fact {
+                kind: Kind::Variable,
+                name: name.clone(),
+                hash: hash_of_variable(name),
+            };
+            facts.extend(inputs.variables.iter().filter(is_own).map(fact));
+        }
+        if outcome.inputs.is_empty() {
+            facts.push(Fact {
+                kind: Kind::Input,
+                name: source.clone(),
+                hash: index::hash_of_file(&unit.path),
+            });
+        }
+        let features = features.into_iter().map(|name| (self.package.has_feature(&name), name));
+        Ok(Index {
+            source,
+            settings: self.settings(unit, &places),
+            features: features.map(|(is_on, name)| (name, is_on)).collect(),
+            facts,
+            omitted: outcome.omitted.clone(),
+        })
+    }
+}
+
+/// The names in each `feature = "name"`.
+fn named_features(source: &str) -> Vec<String> {
+    let name = |after: &str| {
+        let (name, _) =
+            after.trim_start().strip_prefix('=')?.trim_start().strip_prefix('"')?.split_once('"')?;
+        (!name.contains(char::is_whitespace)).then(|| name.to_owned())
+    };
+    source.split("feature").skip(1).filter_map(name).collect()
+}
+
+/// Leaves a file alone that is right, because Cargo watches the folder.
+fn update(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let draft = path.with_added_extension(format!("{}.draft", std::process::id()));
+    fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path)).cannot("write", path)
+}
+
+/// Removes the files that `old` lists and `new` does not.
+fn remove_files(folder: &Path, old: &Index, new: &Index) -> Result<(), String> {
+    let is_kept = |name: &str| new.facts.iter().any(|fact| fact.kind.is_stored() && fact.name == name);
+    let paths = old
+        .facts
+        .iter()
+        .filter(|fact| fact.kind.is_stored() && !is_kept(&fact.name))
+        .map(|f| folder.join(&f.name));
+    paths.filter(|path| path.exists()).try_for_each(|path| fs::remove_file(&path).cannot("remove", &path))
+}
