@@ -119,9 +119,10 @@ fn parse_arch(text: &str) -> Option<Arch> {
 pub fn outline(ptx: &str) -> Result<Outline<'_>, String> {
     let outline = Outline::parse(ptx).map_err(|why| format!("the compiler's PTX is unusable: {why}"))?;
     match outline.unresolved.first() {
-        Some(name) => {
-            Err(format!("the PTX calls `{name}`, which it does not define, so no driver could load it"))
-        }
+        Some(name) => Err(format!(
+            "the PTX uses `{name}`, which it does not define, so no driver could load it. Define it in this file, \
+ or in one that it includes"
+        )),
         None => Ok(outline),
     }
 }

@@ -11,7 +11,7 @@ pub struct Outline<'a> {
     pub target: Sm,
     /// The kernels.
     pub entries: Vec<Entry<'a>>,
-    /// Functions that the file uses and that neither it nor the driver defines.
+    /// Functions and variables that the file uses and that neither it nor the driver defines.
     pub unresolved: Vec<&'a str>,
 }
 
@@ -60,6 +60,10 @@ impl<'a> Outline<'a> {
                     if !DRIVER_FUNCTIONS.contains(&name) {
                         unresolved.push(name);
                     }
+                }
+                ".global" | ".const" if previous == ".extern" => {
+                    let is_name = |word: &&str| is_identifier(word);
+                    unresolved.push(tokens.find(is_name).ok_or("an `.extern` variable has no name")?);
                 }
                 _ => {}
             }

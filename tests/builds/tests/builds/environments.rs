@@ -8,7 +8,7 @@ use crate::assert_has;
 use crate::project::{KERNELS, Project, SYSROOT};
 
 /// Gives the project a toolchain that has LLVM and no rust-src, and returns where rust-src would go.
-fn hide_rust_src(project: &mut Project) -> PathBuf {
+pub fn hide_rust_src(project: &mut Project) -> PathBuf {
     let lib = project.root.join("toolchain/lib");
     fs::create_dir_all(lib.join("rustlib")).unwrap();
     for item in SYSROOT.join("lib").read_dir().unwrap().flatten().filter(|item| item.path().is_file()) {

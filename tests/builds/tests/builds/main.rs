@@ -1,7 +1,8 @@
-//! Builds and runs users' packages with the real Cargo, rustc and ptxas. Run these with `cargo xtask test`.
+//! Builds and runs users' packages with the real Cargo, rustc, nvcc and ptxas. Run these with `cargo xtask test`.
 #![cfg(target_os = "linux")]
 
 mod architectures;
+mod cuda;
 mod dependencies;
 mod drivers;
 mod environments;
@@ -9,6 +10,7 @@ mod failures;
 mod generated_code;
 mod layouts;
 mod mistakes;
+mod prebuilt;
 mod project;
 mod rebuilds;
 mod targets;

@@ -77,6 +77,7 @@ pub fn assemble(ptx: &Path) -> String {
     report
 }
 
+#[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
     name: String,
@@ -90,7 +91,7 @@ pub struct Run {
     pub succeeded: bool,
     /// Cargo's messages, then the program's.
     pub text: String,
-    /// How many modules rustc compiled for the GPU, and the most at once.
+    /// How many modules were compiled for the GPU, and the most at once.
     pub compiles: usize,
     pub most_at_once: usize,
 }
@@ -135,7 +136,11 @@ impl Project {
 
     pub fn write(&self, file: &str, text: &str) -> &Self {
         let path = self.root.join(file);
-        let nonce = if file.ends_with(".rs") { format!("// {}\n", self.nonce) } else { String::new() };
+        let nonce = if [".rs", ".cu", ".CU"].iter().any(|end| file.ends_with(end)) {
+            format!("// {}\n", self.nonce)
+        } else {
+            String::new()
+        };
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text.to_owned() + &nonce).unwrap();
         self
@@ -155,7 +160,8 @@ impl Project {
     pub fn hide_cuda(&mut self) -> &mut Self {
         let path =
             std::env::join_paths([&*SYSROOT.join("bin"), "/usr/bin".as_ref(), "/bin".as_ref()]).unwrap();
-        self.set("PATH", path).unset("CUDA_HOME").unset("NVCC").unset("CUDA_PATH").unset("CUDA_ROOT")
+        self.set("PATH", path).unset("CUDA_HOME").unset("NVCC").unset("CUDA_PATH").unset("CUDA_ROOT");
+        self.unset("CONDA_PREFIX").unset("VIRTUAL_ENV")
     }
 
     /// Makes `library` the CUDA driver.

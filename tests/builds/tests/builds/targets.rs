@@ -84,7 +84,7 @@ fn an_image_that_could_not_load_fails_the_build() {
         ("", "wrote no .ptx file or an empty one"),
         ("not PTX", "no `.version` directive"),
         (&PTX.replace("nop", "größe"), "`größe` is not a valid PTX identifier"),
-        (&format!("{PTX}.extern .func helper();"), "calls `helper`"),
+        (&format!("{PTX}.extern .func helper();"), "uses `helper`"),
         ("fail \"); }} {}\ncargo::rustc-cfg=x", "fail \"); }} {}"),
     ] {
         assert_has(

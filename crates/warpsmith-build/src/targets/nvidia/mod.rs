@@ -7,7 +7,7 @@ mod nvcc;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -73,7 +73,8 @@ impl NvidiaTarget {
             value.to_string_lossy().split_whitespace().map(String::from).collect::<Vec<_>>()
         });
         let flags = [&variables[0], flags, &variables[1]].concat();
-        let (folders, toolkit) = (include_folders(&flags), self.program().toolkit()?);
+        let (folders, toolkit) =
+            (include_folders(&flags), toolkit_headers(&path).map_or_else(|| self.program().toolkit(), Ok)?);
         let mut included = File::open(&path)
             .and_then(|file| preprocessed::included(BufReader::new(file), &folders, &toolkit))
             .cannot("read the headers of", &path)?;
@@ -90,6 +91,12 @@ impl Default for NvidiaTarget {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// The folder of the header that nvcc includes before every source, as the preprocessor spells it.
+fn toolkit_headers(preprocessed: &Path) -> Option<PathBuf> {
+    let mut lines = BufReader::new(File::open(preprocessed).ok()?).lines().take(100).map_while(Result::ok);
+    lines.find_map(|line| Some(line.split_once('"')?.1.strip_suffix("cuda_runtime.h\" 1")?.into()))
 }
 
 /// Reads a file that nvcc left, with the same names for what is private to the source on every machine and

@@ -113,8 +113,6 @@ fn with_hint(message: String) -> String {
         "cannot execute 'cc1plus'",
     ]) {
         "nvcc needs a host C++ compiler. Install g++, or set NVCC_CCBIN to one"
-    } else if says(&["Unresolved extern function"]) {
-        "Each file is compiled by itself. Define the function in this file, or in a header that it includes"
     } else {
         return message;
     };
