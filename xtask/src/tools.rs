@@ -49,6 +49,32 @@ pub fn cuda(tools: &Path) -> Result<PathBuf> {
     Ok(folder.join("nvidia/cu13"))
 }
 
+/// The sources of candle-kernels, as real code that others wrote. Its own build script never runs.
+pub fn candle(tools: &Path) -> Result<PathBuf> {
+    let folder = tools.join("candle-kernels-0.11.1");
+    install(&folder, "the sources of candle-kernels from the registry", || {
+        fs::create_dir_all(&folder)?;
+        let manifest = "package = { name = \"fetch\", edition = \"2024\" }\nlib.path = \"lib.rs\"\nworkspace = {}\n\
+            dependencies.candle-kernels = \"=0.11.1\"\n";
+        fs::write(folder.join("Cargo.toml"), manifest)?;
+        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        let metadata =
+            output(cargo.args(["metadata", "--format-version=1", "--quiet"]).current_dir(&folder))?;
+        let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+        let mut packages = metadata["packages"].as_array().into_iter().flatten();
+        let manifest = packages
+            .find(|package| package["name"] == "candle-kernels")
+            .and_then(|p| p["manifest_path"].as_str());
+        let sources = Path::new(manifest.ok_or("Cargo fetched no candle-kernels")?).with_file_name("src");
+        fs::create_dir(folder.join("src"))?;
+        for path in sources.read_dir()?.flatten().map(|item| item.path()).filter(|path| path.is_file()) {
+            fs::copy(&path, folder.join("src").join(path.file_name().unwrap_or_default()))?;
+        }
+        Ok(())
+    })?;
+    Ok(folder.join("src"))
+}
+
 pub fn shellcheck(tools: &Path) -> Result<PathBuf> {
     if exists("shellcheck") {
         return Ok("shellcheck".into());

@@ -35,11 +35,14 @@ impl Workspace {
         Ok(Self { root, target, environment })
     }
 
-    /// With nvcc and ptxas too.
+    /// With nvcc, ptxas and candle's sources too.
     pub fn with_cuda() -> Result<Self> {
         let mut workspace = Self::new()?;
         let cuda = tools::cuda(&workspace.target.join("tools"))?;
         workspace.environment.extend([("NVCC", cuda.join("bin/nvcc").into()), ("CUDA_HOME", cuda.into())]);
+        workspace
+            .environment
+            .push(("CANDLE_KERNELS", tools::candle(&workspace.target.join("tools"))?.into()));
         Ok(workspace)
     }
 

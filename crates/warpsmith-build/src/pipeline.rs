@@ -1,5 +1,6 @@
 //! Takes every module from its source to its images.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -127,8 +128,12 @@ fn reach(units: &[Unit], goals: &[Vec<Goal>], outcomes: &mut [Outcome], keeps_in
     let mut jobs: Vec<_> = (goals.iter().enumerate())
         .flat_map(|(unit, goals)| goals.iter().enumerate().map(move |(rank, goal)| (rank, unit, *goal)))
         .collect();
-    // A file's architectures may share a first step, so different files start first.
-    jobs.sort_by_key(|(rank, ..)| *rank);
+    // A Rust file's architectures share a first step, so different files start first. So do large ones, which would
+    // else keep one core busy after the others are done.
+    jobs.sort_by_cached_key(|&(rank, unit, _)| {
+        let Unit { path, is_rust, .. } = &units[unit];
+        (if *is_rust { rank } else { 0 }, Reverse(path.metadata().map_or(0, |metadata| metadata.len())))
+    });
     let results = parallel::map(&jobs, |(_, unit, goal)| {
         let reached = reach_goal(&units[*unit], *goal)?;
         Ok::<_, String>(Reached { inputs: reached.inputs.filter(|_| keeps_inputs), ..reached })

@@ -164,11 +164,15 @@ impl ComputeTarget for NvidiaTarget {
             return Err(format!("nvcc reported success for {arch}, but wrote no PTX or an empty file"));
         }
         let included = self.included(&workspace, extra_flags)?;
+        let names = |word| included.as_ref().is_none_or(|included| included.own_text.contains(word));
+        if names("asm") {
+            self.program().check_instructions(&workspace, &virtual_arch)?;
+        }
         let (interface, losses) = listing::read(&listing::Kept {
             entries: &artifact::outline(&code)?.entries,
             listing: &read_kept(&workspace, ".cudafe1.gpu"),
             stub: &read_kept(&workspace, ".cudafe1.stub.c"),
-            names_int128: included.as_ref().is_none_or(|included| included.own_text.contains("int128")),
+            names_int128: names("int128"),
         });
         warnings.extend(losses.iter().map(|loss| format!("\n{}: {loss}", source.display())));
         let mut variables: Vec<_> = nvcc::VARIABLES.map(String::from).into();

@@ -65,6 +65,27 @@ impl Nvcc {
         self.identity.get_or_init(compute).clone()
     }
 
+    /// Has ptxas read the PTX without assembling it. nvcc passes inline PTX on unread, and only a driver would
+    /// find a mistake in it.
+    pub fn check_instructions(&self, workspace: &Workspace, virtual_arch: &str) -> Result<(), String> {
+        let beside = process::locate(&self.toolkit()?.join("bin/ptxas"));
+        let ptxas = beside.or_else(|| Tool::new("ptxas", None).path().ok().map(PathBuf::from));
+        let Some((ptxas, ptx)) = ptxas.zip(workspace.kept(".ptx")) else { return Ok(()) };
+        let mut command = Command::new(ptxas);
+        command.arg(format!("-arch={virtual_arch}")).arg(&ptx).arg("-o").arg(ptx.with_extension("checked"));
+        process::run(&mut command, "").map(drop).map_err(|message| {
+            let code = std::fs::read_to_string(&ptx).unwrap_or_default();
+            let number =
+                message.split_once(", line ").and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
+            let line = number.and_then(|number: usize| code.lines().nth(number.checked_sub(1)?));
+            format!(
+                "{}\nThe first is in `{}`. Correct that inline PTX, or guard it with `#if __CUDA_ARCH__`",
+                message.replace(&*ptx.to_string_lossy(), virtual_arch),
+                line.unwrap_or_default().trim()
+            )
+        })
+    }
+
     /// Returns the warnings.
     pub fn run(&self, workspace: &Workspace, arguments: Vec<OsString>) -> Result<String, String> {
         // A wrapper changes no result, so it causes no rebuild.

@@ -30,7 +30,7 @@ fn code_that_could_not_load_fails_the_build_and_is_not_cached() {
     );
 
     project.build_script(r#".dir("native")"#).write("native/ops.cu", &fill("1; asm(\"no.such;\")"));
-    assert_has(&project.fails("check"), &["ptxas", "error"]);
+    assert_has(&project.fails("check"), &["Not a name of any known instruction", "is in `no.such;`"]);
     project.write("native/ops.cu", &fill("1111"));
     assert_has(&project.set("SPY_FAULT", "silence:ops.cu").fails("check"), &["wrote no PTX"]);
     assert_builds(project.unset("SPY_FAULT"), 1, "1111");
