@@ -1,5 +1,6 @@
 //! `cargo xtask`: the demo, the tests, the benchmarks and the bundle. Each installs what it lacks.
 
+mod build_time;
 mod bundle;
 mod edit_time;
 mod test;
@@ -17,7 +18,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
 
   demo [IMAGE]   run the image pipeline on a PNG or JPEG, or on a fractal
   test           check format and lints, and run every test
-  bench [PART]   run the benchmarks: `edit`, or parts of the benchmarks crate such as `cpu` and `gpu`
+  bench [PART]   run the benchmarks: `edit`, `cudaforge`, `files`, or a part of the benchmarks crate such as `gpu`
   bundle         leave the tests and benchmarks in target/bundle, for a GPU machine without Rust
   cargo ARGS     run Cargo with the tools that the tests need";
 
@@ -52,10 +53,16 @@ fn demo(arguments: &[OsString]) -> Result {
 
 fn bench(parts: &[OsString]) -> Result {
     let workspace = Workspace::with_cuda()?;
-    let others: Vec<_> = parts.iter().filter(|part| *part != "edit").collect();
-    if parts.is_empty() || others.len() < parts.len() {
-        edit_time::run(&workspace)?;
+    type Part = fn(&Workspace) -> Result;
+    let own: [(&str, Part); 3] = [
+        ("edit", edit_time::run),
+        ("cudaforge", build_time::beside_cudaforge),
+        ("files", build_time::with_many_files),
+    ];
+    for (_, run) in own.iter().filter(|(name, _)| parts.is_empty() || parts.iter().any(|part| part == name)) {
+        run(&workspace)?;
     }
+    let others: Vec<_> = parts.iter().filter(|part| own.iter().all(|(name, _)| part != name)).collect();
     if parts.is_empty() || !others.is_empty() {
         run(workspace.cargo("run --quiet --release --package benchmarks --").args(others))?;
     }
