@@ -22,6 +22,8 @@ pub enum Vendor {
     OpenCl,
     /// Apple GPUs, through Metal.
     Apple,
+    /// The CPU, through Warpsmith's own driver.
+    Cpu,
 }
 
 /// The hardware that an image is built for.
@@ -54,6 +56,7 @@ impl fmt::Display for Vendor {
             Self::Amd => "AMD",
             Self::OpenCl => "OpenCL",
             Self::Apple => "Apple",
+            Self::Cpu => "CPU",
         })
     }
 }

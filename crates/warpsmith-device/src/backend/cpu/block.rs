@@ -2,11 +2,10 @@
 
 use corosensei::{Coroutine, CoroutineResult};
 
-use super::WARP_SIZE;
 use super::launch::{Fault, Job};
 use super::stacks::{FiberStack, Stacks};
 use super::state::{State, Wait};
-use super::warp::exchange;
+use super::{WARP_SIZE, foreign, warp};
 
 pub(super) type Fiber = Coroutine<u64, Wait, (), FiberStack>;
 
@@ -30,11 +29,20 @@ pub(super) struct Scheduler<'a> {
     stacks: Stacks,
 }
 
-/// A fiber is ended by unwinding it, which would abort such a program before it learns of the deadlock.
-#[cfg(panic = "abort")]
+/// Dropping a fiber that still waits unwinds it, which is not always possible.
 impl Drop for Scheduler<'_> {
     fn drop(&mut self) {
-        self.parked.drain(..).for_each(std::mem::forget);
+        if self.job.launch.entry.foreign.is_some() {
+            for Parked { mut fiber, .. } in self.parked.drain(..).flatten() {
+                // SAFETY: the Rust frames of a foreign kernel's fiber own nothing, and its C++ frames end as on a
+                // GPU that traps, where no destructor runs either.
+                unsafe { fiber.force_reset() };
+                self.stacks.put_back(fiber.into_stack());
+            }
+        } else if cfg!(panic = "abort") {
+            // The program would abort before it learns of the deadlock.
+            self.parked.drain(..).for_each(std::mem::forget);
+        }
     }
 }
 
@@ -71,9 +79,15 @@ impl<'a> Scheduler<'a> {
                     self.resume(fiber, word);
                 }
             }
-            if !exchange(&mut self.parked[lanes.clone()], |parked| &mut parked.status)
-                || self.job.has_failed()
-            {
+            if self.job.has_failed() {
+                return Ok(());
+            }
+            let threads = &mut self.parked[lanes.clone()];
+            let has_woken = match self.job.launch.entry.foreign {
+                None => warp::exchange(threads, |parked| &mut parked.status),
+                Some(_) => foreign::exchange(threads, |parked| &mut parked.status),
+            };
+            if !has_woken {
                 return Ok(());
             }
         }
@@ -87,7 +101,7 @@ impl<'a> Scheduler<'a> {
             any = true;
             match status {
                 Status::Waits(Wait::Barrier) => {}
-                Status::Waits(Wait::Warp { .. }) => in_warp = in_warp.or(Some(thread)),
+                Status::Waits(Wait::Warp { .. } | Wait::Lanes { .. } | Wait::Converge { .. }) => in_warp = in_warp.or(Some(thread)),
                 Status::Waits(Wait::Turn) => (*status, any_can_run) = (Status::Ready(0), true),
                 Status::Ready(_) => any_can_run = true,
             }

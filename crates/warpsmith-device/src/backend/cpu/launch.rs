@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::block::Scheduler;
 use super::check::Finding;
+use super::foreign::{self, ForeignKernel};
 use super::share::{Deal, Place, group_shift};
 use super::state::{State, position};
 use super::{Watch, panic};
@@ -31,6 +32,8 @@ pub struct CpuEntry {
     /// Runs one thread whose accesses the checker watches. It is a second copy of the kernel, so that the first
     /// pays nothing for the checker.
     pub(super) watched: unsafe fn(&[RawArg]),
+    /// The kernel, if a C++ compiler built it.
+    pub(super) foreign: Option<ForeignKernel>,
 }
 
 /// A launch that has passed validation.
@@ -176,12 +179,17 @@ impl Job<'_> {
             Ok(())
         });
         if let Err(fault) = outcome {
-            let failure = CpuFailure { fault, block: state.block_idx.get(), thread: state.thread_idx() };
-            self.failure.get_or_init(|| failure);
+            self.fail(fault);
         }
         // Threads that still wait are unwound here, and their destructors are kernel code.
         drop(scheduler);
         state.yielder.set(std::ptr::null());
+    }
+
+    /// Stops the launch, and blames this worker's running thread unless another has failed first.
+    pub fn fail(&self, fault: Fault) {
+        let state = State::get();
+        self.failure.get_or_init(|| CpuFailure { fault, block: state.block_idx.get(), thread: state.thread_idx() });
     }
 
     pub fn has_failed(&self) -> bool {
@@ -201,7 +209,7 @@ impl Job<'_> {
 
     /// Moves `state` to the start of this worker's next block, if there is one.
     #[inline(always)]
-    fn start_next_block(&self, state: &State) -> bool {
+    pub fn start_next_block(&self, state: &State) -> bool {
         let mut block = state.block.get() + 1;
         if block >= state.end_block.get() {
             let Some(batch) = self.take_batch() else { return false };
@@ -224,7 +232,14 @@ impl Job<'_> {
 impl CpuEntry {
     /// The entry of `K`.
     pub const fn of<K: CpuKernel>() -> Self {
-        Self { plain: dispatch::<K>, watched: run_watched::<K> }
+        Self { plain: dispatch::<K>, watched: run_watched::<K>, foreign: None }
+    }
+
+    /// The entry of a kernel that a C++ compiler built. Each argument of its launches starts at the bytes of its
+    /// parameter, also for a pointer, and its library has the shared memory. The checker cannot run it.
+    pub const fn foreign(kernel: ForeignKernel) -> Self {
+        let watched = |_: &[RawArg]| unreachable!("the checker leaves foreign kernels to the CPU driver");
+        Self { plain: foreign::run_threads, watched, foreign: Some(kernel) }
     }
 }
 

@@ -6,6 +6,7 @@
 mod atomic;
 mod block;
 mod check;
+mod foreign;
 mod launch;
 mod memory;
 mod panic;
@@ -29,6 +30,7 @@ pub mod export {
 
     pub use super::Place;
     pub use super::check::{Action, Bug, Check, Finding, Memory, Witness};
+    pub use super::foreign::ForeignKernel;
     pub use super::launch::{CpuEntry, CpuFailure, CpuKernel, CpuLaunch, Fault};
 }
 

@@ -20,6 +20,10 @@ pub(super) enum Wait {
     Barrier,
     /// It offers `word` to its warp and waits for the other lanes. A shuffle reads the word of `lane`.
     Warp { operation: WarpOperation, word: u32, lane: u8 },
+    /// A foreign kernel's thread waits for the lanes of `mask` to be in the same kind of operation.
+    Lanes { operation: u8, mask: u32 },
+    /// A foreign kernel's thread waits for the rest of its warp to go as far as it can, for at most `rounds`.
+    Converge { rounds: u8 },
     /// It may be spinning on an atomic, so others get a turn.
     Turn,
 }

@@ -1,0 +1,90 @@
+// The groups that need no special launch: a block, and the tiles of a warp.
+#pragma once
+
+namespace cooperative_groups {
+
+struct thread_block {
+    static void sync() { __syncthreads(); }
+    static unsigned thread_rank() { return warpsmith::thread; }
+    static unsigned num_threads() { return blockDim.x * blockDim.y * blockDim.z; }
+    static unsigned size() { return num_threads(); }
+    static dim3 group_index() { return blockIdx; }
+    static dim3 thread_index() { return threadIdx; }
+    static dim3 dim_threads() { return blockDim; }
+    static dim3 group_dim() { return blockDim; }
+};
+
+inline thread_block this_thread_block() { return {}; }
+
+template <unsigned Size, class Parent = void> class thread_block_tile {
+    static_assert(Size && Size <= 32 && !(Size & (Size - 1)), "on the CPU a tile is at most a warp");
+
+    unsigned parent_size;
+
+    static unsigned first() { return warpsmith::lane() & -Size; }
+    static unsigned mask() { return ~0u >> (32 - Size) << first(); }
+
+    // Moves a value of any size, a word at a time.
+    template <class T> static T read(T value, unsigned lane, const char* file, unsigned line) {
+        unsigned long long words[(sizeof(T) + 7) / 8] = {};
+        __builtin_memcpy(words, &value, sizeof value);
+        for (auto& word : words) word = warpsmith::shuffle(mask(), word, lane, file, line);
+        __builtin_memcpy(static_cast<void*>(&value), words, sizeof value);
+        return value;
+    }
+
+    template <unsigned, class> friend class thread_block_tile;
+
+public:
+    explicit thread_block_tile(unsigned parent_size) : parent_size(parent_size) {}
+    template <class Other> thread_block_tile(const thread_block_tile<Size, Other>& other) : parent_size(other.parent_size) {}
+
+    static constexpr unsigned num_threads() { return Size; }
+    static constexpr unsigned size() { return Size; }
+    static unsigned thread_rank() { return warpsmith::thread % Size; }
+    unsigned meta_group_rank() const { return warpsmith::thread % parent_size / Size; }
+    unsigned meta_group_size() const { return (parent_size + Size - 1) / Size; }
+    static void sync() { __syncwarp(mask()); }
+
+    template <class T> T shfl(T value, int rank, WARPSMITH_SITE) const {
+        return read(value, warpsmith::lane_at(rank, Size), file, line);
+    }
+    template <class T> T shfl_up(T value, unsigned by, WARPSMITH_SITE) const {
+        return read(value, warpsmith::lane_up(by, Size), file, line);
+    }
+    template <class T> T shfl_down(T value, unsigned by, WARPSMITH_SITE) const {
+        return read(value, warpsmith::lane_down(by, Size), file, line);
+    }
+    template <class T> T shfl_xor(T value, unsigned bits, WARPSMITH_SITE) const {
+        return read(value, warpsmith::lane_xor(bits, Size), file, line);
+    }
+
+    int any(int predicate) const { return __any_sync(mask(), predicate); }
+    int all(int predicate) const { return __all_sync(mask(), predicate); }
+    unsigned ballot(int predicate) const { return __ballot_sync(mask(), predicate) >> first(); }
+    template <class T> unsigned match_any(T value) const { return __match_any_sync(mask(), value) >> first(); }
+    template <class T> unsigned match_all(T value, int& all) const {
+        return __match_all_sync(mask(), value, &all) >> first();
+    }
+};
+
+template <unsigned Size, class Parent> thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
+    return thread_block_tile<Size, Parent>(parent.size());
+}
+
+template <class Group> void sync(const Group& group) { group.sync(); }
+
+#define WARPSMITH_COMBINER(name, result) \
+    template <class T> struct name { \
+        T operator()(T a, T b) const { return result; } \
+    };
+WARPSMITH_COMBINER(plus, a + b) WARPSMITH_COMBINER(less, b < a ? b : a) WARPSMITH_COMBINER(greater, a < b ? b : a)
+WARPSMITH_COMBINER(bit_and, a & b) WARPSMITH_COMBINER(bit_or, a | b) WARPSMITH_COMBINER(bit_xor, a ^ b)
+
+template <unsigned Size, class Parent, class T, class Combine>
+T reduce(const thread_block_tile<Size, Parent>& tile, T value, Combine combine) {
+    for (unsigned bit = Size / 2; bit; bit /= 2) value = combine(value, tile.shfl_xor(value, bit));
+    return value;
+}
+
+}  // namespace cooperative_groups
