@@ -43,6 +43,10 @@ pub enum Format {
 }
 
 impl Module {
+    /// Starts the entry of [`skipped`](Self::skipped) that says why kernels lack CPU code.
+    #[doc(hidden)]
+    pub const NO_CPU_CODE: &'static str = "no CPU code: ";
+
     /// Describes a module.
     ///
     /// Nothing checks the code against the signatures, so every launch that relies on them is `unsafe`.

@@ -168,8 +168,8 @@ impl GpuBackend {
     }
 
     /// A module's variables have no owner to borrow them from, so copies to and from them take turns.
-    pub(crate) fn lock_variables(&self) -> MutexGuard<'_, ()> {
-        self.0.variables.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn lock_variables(&self) -> (MutexGuard<'_, ()>, Option<MutexGuard<'_, ()>>) {
+        (self.0.variables.lock().unwrap_or_else(PoisonError::into_inner), self.driver().hold_variables())
     }
 
     pub(crate) fn driver(&self) -> &dyn Driver {

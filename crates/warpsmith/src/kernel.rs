@@ -34,7 +34,7 @@ impl KernelHandle {
         &self.loaded.signature.name
     }
 
-    /// The image that was chosen for the device. The CPU uses none.
+    /// The image that was chosen for the device. A Rust kernel on the CPU uses none.
     pub fn image(&self) -> Option<&'static Image> {
         self.loaded.function.image
     }

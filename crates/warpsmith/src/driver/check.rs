@@ -1,5 +1,7 @@
 //! The checker as a device: the CPU's memory, with launches that are watched.
 
+use std::sync::MutexGuard;
+
 use warpsmith_device::__private::{Check, CpuEntry, CpuLaunch, Fault, Memory, RawArg};
 use warpsmith_image::{ParamKind, Signature};
 
@@ -65,6 +67,10 @@ impl Driver for Checker {
         self.cpu.variable(module, symbol)
     }
 
+    fn hold_variables(&self) -> Option<MutexGuard<'_, ()>> {
+        self.cpu.hold_variables()
+    }
+
     unsafe fn launch(
         &self,
         function: &Function,
@@ -72,7 +78,10 @@ impl Driver for Checker {
         geometry: Geometry,
         args: &[RawArg],
     ) -> Result<()> {
-        let Code::Checked(definition) = function.code else { unreachable!("this driver loaded it") };
+        let Code::Checked(definition) = function.code else {
+            // SAFETY: `load` left this C++ kernel to the CPU driver, and the rest is passed on from the caller.
+            return unsafe { self.cpu.launch(function, kernel, geometry, args) };
+        };
         let (names, memories): (Vec<_>, Vec<_>) = memories(definition, kernel, args).into_iter().unzip();
         let Options { seed, warp_size, patience } = self.options;
         let check = Check { seed, warp_size: warp_size as u32, patience, memories: &memories };

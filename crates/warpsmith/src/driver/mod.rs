@@ -4,6 +4,8 @@ pub mod check;
 pub mod cpu;
 pub mod cuda;
 
+use std::sync::MutexGuard;
+
 use warpsmith_device::__private::{CpuEntry, RawArg};
 use warpsmith_image::Signature;
 
@@ -52,6 +54,11 @@ pub(crate) trait Driver: Send + Sync {
     /// The address and size of a module's variable. Every kernel of the module sees this one.
     fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)>;
 
+    /// Keeps kernels away from the variables, on a device whose copies do not queue behind its kernels.
+    fn hold_variables(&self) -> Option<MutexGuard<'_, ()>> {
+        None
+    }
+
     /// # Safety
     ///
     /// This driver loaded `function`, the grid is not empty, and the rest is validated against `kernel`.
@@ -76,6 +83,7 @@ pub(crate) struct Function {
 
 enum Code {
     Cpu(CpuEntry),
+    Library(cpu::LibraryKernel),
     Checked(&'static Definition),
     Cuda(cuda::Entry),
 }

@@ -101,7 +101,9 @@ impl<'a> Scheduler<'a> {
             any = true;
             match status {
                 Status::Waits(Wait::Barrier) => {}
-                Status::Waits(Wait::Warp { .. } | Wait::Lanes { .. } | Wait::Converge { .. }) => in_warp = in_warp.or(Some(thread)),
+                Status::Waits(Wait::Warp { .. } | Wait::Lanes { .. } | Wait::Converge { .. }) => {
+                    in_warp = in_warp.or(Some(thread))
+                }
                 Status::Waits(Wait::Turn) => (*status, any_can_run) = (Status::Ready(0), true),
                 Status::Ready(_) => any_can_run = true,
             }

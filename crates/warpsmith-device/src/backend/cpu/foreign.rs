@@ -89,7 +89,8 @@ unsafe extern "C" fn fail(
     line: u32,
 ) -> ! {
     // SAFETY: passed on from the caller.
-    let [message, file] = [message, file].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy().into());
+    let [message, file] =
+        [message, file].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy().into());
     State::get().thread.set(thread);
     block.job.fail(Fault::Panic { message, file, line });
     loop {
@@ -130,7 +131,8 @@ pub(super) fn exchange<T>(warp: &mut [Option<T>], status_of: impl Fn(&mut T) -> 
     };
     let mut has_woken = false;
     while let Some(first) = lanes(asking).next() {
-        let alike = lanes(asking).filter(|&lane| asks[lane] == asks[first]).fold(0, |set, lane| set | 1 << lane);
+        let alike =
+            lanes(asking).filter(|&lane| asks[lane] == asks[first]).fold(0, |set, lane| set | 1 << lane);
         asking &= !alike;
         if alike == asks[first].1 & running {
             wake(alike);

@@ -1,8 +1,8 @@
 //! Spreads the blocks of a launch over the cores.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
 use super::block::Scheduler;
 use super::check::Finding;
@@ -85,6 +85,8 @@ pub(super) struct Job<'a> {
     /// Blocks start in order, as on a GPU, so that one may wait for an earlier one.
     next_block: AtomicUsize,
     failure: OnceLock<CpuFailure>,
+    /// Shared by those who work on a foreign kernel.
+    working: RwLock<()>,
 }
 
 // SAFETY: the pointers in the arguments are read-only values, or buffers that a kernel's parameter types
@@ -103,13 +105,26 @@ impl CpuLaunch<'_> {
     ///
     /// The arguments and the shared memory fit the kernel's signature, and buffers are borrowed as it says.
     pub unsafe fn run(&self) -> Result<(), CpuFailure> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.run_holding(None) }
+    }
+
+    /// Like [`run`](Self::run), and holds `turn` for as long as a foreign kernel's threads run.
+    ///
+    /// The caller cannot hold it itself: before this returns, rayon may run other work of the program on this
+    /// thread, which may want the same lock.
+    ///
+    /// # Safety
+    ///
+    /// As for `run`.
+    pub unsafe fn run_holding(&self, turn: Option<&Mutex<()>>) -> Result<(), CpuFailure> {
         assert!(!State::get().is_in_kernel(), "a kernel cannot launch a kernel");
         let job = Job::new(self);
         if std::thread::panicking() {
             // A destructor launched this, and an unwinding thread cannot switch fibers.
-            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out())));
+            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out(turn))));
         } else {
-            job.share_out();
+            job.share_out(turn);
         }
         job.failure.into_inner().map_or(Ok(()), Err)
     }
@@ -127,6 +142,7 @@ impl<'a> Job<'a> {
             group_shift: group_shift(blocks, threads as usize),
             next_block: AtomicUsize::new(0),
             failure: OnceLock::new(),
+            working: RwLock::new(()),
         }
     }
 }
@@ -142,9 +158,16 @@ impl Job<'_> {
         vec![Line([0; _]); self.launch.shared_bytes.div_ceil(MEMORY_ALIGN)]
     }
 
-    fn share_out(&self) {
+    fn share_out(&self, turn: Option<&Mutex<()>>) {
         panic::install_hook();
-        rayon_core::in_place_scope(|scope| self.recruit(scope, self.workers - 1));
+        rayon_core::in_place_scope(|scope| {
+            let turn = turn.map(|turn| turn.lock().unwrap_or_else(PoisonError::into_inner));
+            self.recruit(scope, self.workers - 1);
+            if turn.is_some() {
+                // No block is left to take, so this waits for the last that run.
+                drop(self.working.write());
+            }
+        });
     }
 
     /// Works, after calling in `helpers` more. They call each other, because waking a thread takes longer than a
@@ -163,6 +186,7 @@ impl Job<'_> {
     }
 
     fn work(&self) {
+        let _working = self.launch.entry.foreign.map(|_| self.working.read());
         let state = State::get();
         let mut shared = self.shared_memory();
         state.shared.set(shared.as_mut_ptr().cast());
@@ -189,7 +213,11 @@ impl Job<'_> {
     /// Stops the launch, and blames this worker's running thread unless another has failed first.
     pub fn fail(&self, fault: Fault) {
         let state = State::get();
-        self.failure.get_or_init(|| CpuFailure { fault, block: state.block_idx.get(), thread: state.thread_idx() });
+        self.failure.get_or_init(|| CpuFailure {
+            fault,
+            block: state.block_idx.get(),
+            thread: state.thread_idx(),
+        });
     }
 
     pub fn has_failed(&self) -> bool {

@@ -1,10 +1,17 @@
 //! The CPU as a device. Every operation is finished when it returns.
 
+mod backing;
+mod library;
+
 use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use warpsmith_device::__private::{CpuEntry, CpuFailure, CpuLaunch, Fault, MEMORY_ALIGN, RawArg};
 use warpsmith_image::Signature;
 
+use self::library::Library;
+pub(super) use self::library::LibraryKernel;
 use super::{Code, Driver, Function};
 use crate::launch::{Geometry, Limits, MOST_THREADS_IN_A_BLOCK};
 use crate::{Error, ErrorKind, KernelPanic, Module, Result};
@@ -14,12 +21,27 @@ const LIMITS: Limits = Limits { threads: MOST_THREADS_IN_A_BLOCK, shared_bytes: 
 
 pub(crate) struct Cpu {
     name: String,
+    /// By the address of their module.
+    libraries: Mutex<BTreeMap<usize, Arc<Library>>>,
+    /// C++ kernels share variables that nobody borrows, so they run one at a time, as in a GPU's queue.
+    turn: Mutex<()>,
 }
 
 impl Cpu {
     pub fn new() -> Self {
         let threads = CpuLaunch::workers();
-        Self { name: format!("CPU ({threads} thread{})", if threads == 1 { "" } else { "s" }) }
+        let name = format!("CPU ({threads} thread{})", if threads == 1 { "" } else { "s" });
+        Self { name, libraries: Mutex::default(), turn: Mutex::default() }
+    }
+
+    /// Loads a module's library on its first use. `None` if it has none.
+    fn library(&self, module: &'static Module) -> Result<Option<Arc<Library>>> {
+        let mut libraries = self.libraries.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = std::ptr::from_ref(module).addr();
+        if !libraries.contains_key(&key) {
+            libraries.extend(Library::open(module)?.map(|library| (key, Arc::new(library))));
+        }
+        Ok(libraries.get(&key).cloned())
     }
 }
 
@@ -74,19 +96,21 @@ impl Driver for Cpu {
     }
 
     fn load(&self, module: &'static Module, kernel: &Signature, cpu: Option<CpuEntry>) -> Result<Function> {
-        let entry = cpu.ok_or_else(|| {
-            let (kernel, module) = (&kernel.name, module.name());
-            Error::new(
-                ErrorKind::NoImage,
-                format!("kernel `{kernel}` of module `{module}` has GPU code only, and this is the CPU"),
-            )
-        })?;
-        Ok(Function { code: Code::Cpu(entry), limits: LIMITS, image: None })
+        if let Some(entry) = cpu {
+            return Ok(Function { code: Code::Cpu(entry), limits: LIMITS, image: None });
+        }
+        let found = self.library(module)?.and_then(|library| library.kernel(&kernel.entry));
+        let found = found.ok_or_else(|| library::no_code(module, &format!("kernel `{}`", kernel.name)))?;
+        Ok(Function { image: Some(found.image()), code: Code::Library(found), limits: LIMITS })
     }
 
-    fn variable(&self, module: &'static Module, _: &str) -> Result<(*mut u8, usize)> {
-        let message = format!("module `{}` has GPU code only, and this is the CPU", module.name());
-        Err(Error::new(ErrorKind::NoImage, message))
+    fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)> {
+        let found = self.library(module)?.and_then(|library| library.variable(symbol));
+        found.ok_or_else(|| library::no_code(module, "this variable"))
+    }
+
+    fn hold_variables(&self) -> Option<MutexGuard<'_, ()>> {
+        Some(self.turn.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     unsafe fn launch(
@@ -96,7 +120,12 @@ impl Driver for Cpu {
         geometry: Geometry,
         args: &[RawArg],
     ) -> Result<()> {
-        let Code::Cpu(entry) = function.code else { unreachable!("this driver loaded it") };
+        let entry = match &function.code {
+            Code::Cpu(entry) => *entry,
+            // SAFETY: passed on from the caller.
+            Code::Library(code) => return unsafe { code.launch(kernel, geometry, args, &self.turn) },
+            _ => unreachable!("this driver loaded it"),
+        };
         let Geometry { grid, block, shared_bytes } = geometry;
         // SAFETY: passed on from the caller.
         unsafe { CpuLaunch { entry, args, grid, block, shared_bytes }.run() }
