@@ -98,5 +98,15 @@ WARPSMITH_EXPORT void* warpsmith_find(const char* name, size_t* size) {
     return symbol->name ? symbol->address() : nullptr;
 }
 
+// The compiler calls this in place of an integer division by zero, which would end the process.
+struct WarpsmithSite {
+    const char* file;
+    unsigned line;
+};
+extern "C" __attribute__((used)) void __ubsan_handle_divrem_overflow_abort(void* site, void*, void*) {
+    warpsmith::fail("an integer was divided by zero", static_cast<WarpsmithSite*>(site)->file,
+                    static_cast<WarpsmithSite*>(site)->line);
+}
+
 // What kernels print appears when their launch ends.
 WARPSMITH_EXPORT void warpsmith_flush() { fflush(stdout); }

@@ -33,6 +33,9 @@
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition) ((void)0)
+// Other threads write through such a pointer while this one waits, which a host compiler would rule out.
+#define __restrict__
+#define __restrict
 // What this means depends on the rest of the declaration, so the build rewrites it after preprocessing.
 #define __shared__ __shared__
 

@@ -37,6 +37,11 @@ static __thread unsigned tally, last_tally, tallies;
 // The CPU driver's limit for a launch.
 alignas(1024) static __thread unsigned char dynamic_shared[227 << 10];
 
+// The build binds each `extern __shared__` array to one of these.
+struct DynamicShared {
+    template <class Array> operator Array&() const { return *reinterpret_cast<Array*>(dynamic_shared); }
+};
+
 inline unsigned long long wait(Reason reason, unsigned mask = 0) {
     const Block* own_block = block;
     unsigned own_thread = thread;
