@@ -69,7 +69,17 @@ impl Platform {
 
 impl Compiler {
     /// The one that a variable names, else the first of the usual names that works.
+    ///
+    /// Without one, Cargo watches the places tried, so that a later installation is noticed.
     pub fn find(platform: &Platform) -> Result<Self, String> {
+        Self::search(platform).inspect_err(|_| {
+            cargo::watch_env("PATH");
+            let folders = search_path().into_iter().filter(|folder| folder.is_absolute() && folder.is_dir());
+            folders.for_each(|folder| cargo::watch(&folder));
+        })
+    }
+
+    fn search(platform: &Platform) -> Result<Self, String> {
         let variables = platform.variables();
         if let Some((name, value)) = variables.iter().find_map(|name| Some((name, cargo::env(name)?))) {
             let text = value.to_string_lossy();
@@ -130,23 +140,17 @@ impl Compiler {
     }
 }
 
-/// If there is no such program, Cargo watches the places tried, so that a later installation is noticed.
 fn locate(name: &str) -> Option<PathBuf> {
-    let paths: Vec<PathBuf> = if name.contains(std::path::is_separator) {
-        vec![name.into()]
-    } else {
-        // An editor and a terminal often differ in this, and would make each other rebuild.
-        let folders = cargo::unwatched_env("PATH").unwrap_or_default();
-        let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-        std::env::split_paths(&folders).map(|folder| folder.join(&file)).collect()
-    };
-    let found = paths.iter().find(|path| path.is_file()).cloned();
-    if found.is_none() {
-        cargo::watch_env("PATH");
-        let folders = paths.iter().filter_map(|path| path.parent());
-        folders.filter(|folder| folder.is_absolute() && folder.is_dir()).for_each(cargo::watch);
+    if name.contains(std::path::is_separator) {
+        return Some(PathBuf::from(name)).filter(|path| path.is_file());
     }
-    found
+    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    search_path().into_iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
+}
+
+/// An editor and a terminal often differ in `PATH`, and would make each other rebuild if it were watched.
+fn search_path() -> Vec<PathBuf> {
+    std::env::split_paths(&cargo::unwatched_env("PATH").unwrap_or_default()).collect()
 }
 
 #[cfg(test)]

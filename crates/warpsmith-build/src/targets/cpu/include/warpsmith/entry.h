@@ -87,12 +87,12 @@ struct Symbol {
 };
 
 // Ends with a null name.
-extern const Symbol symbols[];
+const Symbol* symbols();
 
 }  // namespace warpsmith
 
 WARPSMITH_EXPORT void* warpsmith_find(const char* name, size_t* size) {
-    const warpsmith::Symbol* symbol = warpsmith::symbols;
+    const warpsmith::Symbol* symbol = warpsmith::symbols();
     while (symbol->name && strcmp(symbol->name, name) != 0) ++symbol;
     *size = symbol->size;
     return symbol->name ? symbol->address() : nullptr;

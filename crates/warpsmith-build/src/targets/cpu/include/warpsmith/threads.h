@@ -107,6 +107,10 @@ inline long long clock64() {
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+// Nothing defines these. They serve inline PTX, which a header may hold as long as no kernel reaches it.
+size_t __cvta_generic_to_global(const void*), __cvta_generic_to_shared(const void*);
+void *__cvta_global_to_generic(size_t), *__cvta_shared_to_generic(size_t);
+
 // Hints for a GPU's caches.
 #define WARPSMITH_LOAD(name) \
     template <class T> inline T name(const T* at) { return *at; }

@@ -1,0 +1,38 @@
+//! Writes the list through which the CPU driver finds a file's kernels and variables. `entry.h` reads it.
+
+use warpsmith_image::{Param, ParamKind};
+
+use crate::interface::Interface;
+
+/// C++ that follows the preprocessed file, so that none of the file's macros reaches it.
+///
+/// It states the GPU's sizes, and the compiler refuses the file if its own differ.
+pub fn write(interface: &Interface) -> Result<String, String> {
+    let expression = |symbol: &str| {
+        let unknown = || format!("the build could not read the C++ name of `{symbol}` from nvcc's output");
+        interface.expressions.get(symbol).ok_or_else(unknown)
+    };
+    let mut rows = String::new();
+    for kernel in &interface.kernels {
+        let sizes = String::from_iter(kernel.params.iter().map(|param| format!(", {}", size(param))));
+        let (symbol, function) = (&kernel.entry, expression(&kernel.entry)?);
+        rows += &format!("{{\"{symbol}\", ::warpsmith::kernel_address<({function}){sizes}>, 0}},\n");
+    }
+    for variable in &interface.variables {
+        let (symbol, size, name) = (&variable.symbol, variable.size, expression(&variable.symbol)?);
+        rows += &format!("{{\"{symbol}\", ::warpsmith::variable_address<&{name}, {size}>, {size}}},\n");
+    }
+    // The names in the rows are looked up at global scope, which a definition in our namespace would not do.
+    Ok(format!(
+        "\n# 1 \"the list of kernels\"\n{}\nstatic const ::warpsmith::Symbol warpsmith_symbols[] = {{\n{rows}{{}}}};\n\
+         const ::warpsmith::Symbol* warpsmith::symbols() {{ return warpsmith_symbols; }}\n",
+        interface.aliases.join("\n")
+    ))
+}
+
+fn size(param: &Param) -> usize {
+    match param.kind {
+        ParamKind::Pointer | ParamKind::PointerMut => 8,
+        _ => param.size,
+    }
+}
