@@ -79,13 +79,20 @@ impl Job<'_> {
             .with(self.gpu_code);
         let entry = Cache::get()?.get_or_create(&key, |folder| self.fill(folder).map(Some))?;
 
-        let files = entry.inputs.iter().flat_map(|inputs| &inputs.files);
-        files.filter(|file| !file.starts_with("/usr")).for_each(|file| cargo::watch_source(file));
+        for file in entry.inputs.iter().flat_map(|inputs| &inputs.files) {
+            // The system's folders are too large for Cargo to search at every build.
+            if self.is_users(file) { cargo::watch_source(file) } else { cargo::watch(file) }
+        }
         VARIABLES.into_iter().for_each(cargo::watch_env);
         match fs::read_to_string(entry.folder.join(REFUSAL)) {
             Ok(reason) => Ok(Verdict::Refused(reason)),
             Err(_) => fs::read(entry.folder.join(LIBRARY)).map(Verdict::Built).cannot("read in", &entry.folder),
         }
+    }
+
+    fn is_users(&self, file: &Path) -> bool {
+        let folders = self.flags.preprocessor.iter().filter_map(|flag| flag.strip_prefix("-I")).map(Path::new);
+        file.is_relative() || folders.chain(self.source.parent()).any(|folder| file.starts_with(folder))
     }
 
     /// Leaves the library or the refusal in `folder`, and returns what was read.
