@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <utility>
 
+#define __WARPSMITH_CPU__ 1
 #define __CUDACC__ 1
 #define __NVCC__ 1
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)

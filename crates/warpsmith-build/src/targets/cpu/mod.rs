@@ -1,0 +1,111 @@
+//! Builds CUDA C++ for the CPU driver, with the host's C++ compiler.
+//!
+//! A file is preprocessed against [`headers`] of our own, passes through [`rewrite`], gains a [`table`] of the
+//! kernels that nvcc found in it, and becomes a shared [`library`].
+
+mod compiler;
+mod flags;
+mod headers;
+mod library;
+mod refusal;
+mod rewrite;
+mod table;
+mod tokens;
+
+use std::cmp::Reverse;
+
+use warpsmith_image::{Arch, CudaVersion, Format, Module, Sm, Vendor};
+
+use self::compiler::{Compiler, Platform};
+use self::flags::Flags;
+use self::library::{Job, Verdict};
+use crate::artifact::Artifact;
+use crate::pipeline::{Outcome, Unit};
+use crate::{cargo, parallel};
+
+/// Gives each `.cu` file that has GPU code a library too, or a reason why it has none.
+pub fn add_libraries(units: &[Unit], outcomes: &mut [Outcome]) {
+    let is_wanted = |&index: &usize| {
+        let (unit, outcome) = (&units[index], &outcomes[index]);
+        unit.target.source_extension() == "cu" && outcome.failure.is_none() && !models(outcome).is_empty()
+    };
+    let mut wanted = Vec::from_iter((0..units.len()).filter(is_wanted));
+    if wanted.is_empty() {
+        return;
+    }
+    let note = |why: &str| format!("{}{why}", Module::NO_CPU_CODE);
+    let compiler = match Platform::of_target().map(|platform| Compiler::find(&platform)) {
+        Ok(Ok(compiler)) => compiler,
+        Ok(Err(why)) => return wanted.iter().for_each(|&index| outcomes[index].missing.push(note(&why))),
+        Err(why) => return wanted.iter().for_each(|&index| outcomes[index].omitted.push(note(&why))),
+    };
+
+    // The largest file takes longest, so it starts first.
+    wanted.sort_by_key(|&index| Reverse(outcomes[index].images.iter().map(|image| image.bytes.len()).max()));
+    let results = parallel::map(&wanted, |&index| build(&compiler, &units[index], &outcomes[index]));
+    for (index, (library, reason)) in wanted.into_iter().zip(results) {
+        outcomes[index].images.extend(library);
+        outcomes[index].omitted.extend(reason.as_deref().map(note));
+    }
+}
+
+/// The images that a library can follow: one for each architecture, the newest first.
+fn models(outcome: &Outcome) -> Vec<(Sm, CudaVersion, &Artifact)> {
+    let models = outcome.images.iter().filter_map(|image| match (image.arch, image.format) {
+        (Arch::Sm(sm), Format::Ptx(version)) => Some((sm, version.oldest_driver(), image)),
+        (Arch::Sm(sm), Format::Cubin(toolkit)) => Some((sm, toolkit, image)),
+        _ => None,
+    });
+    let mut models = Vec::from_iter(models);
+    models.sort_by_key(|&(sm, toolkit, _)| Reverse((sm, toolkit)));
+    models.dedup_by_key(|(sm, ..)| *sm);
+    models
+}
+
+/// Returns the library, and the reason if anything is missing from it.
+fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifact>, Option<String>) {
+    let (flags, models) = (Flags::from_nvcc(&unit.flags), models(outcome));
+    let mut reason = None;
+    for &(arch, toolkit, model) in &models {
+        let verdict = match table::write(&model.interface) {
+            Ok(table) => {
+                let (source, flags, table, gpu_code) = (&*unit.path, &flags, &*table, &*model.bytes);
+                Job { compiler, source, flags, arch, toolkit, table, gpu_code }.run()
+            }
+            Err(why) => Ok(Verdict::Refused(why)),
+        };
+        match verdict {
+            Ok(Verdict::Built(bytes)) => {
+                let is_whole = models.iter().all(|(.., other)| covers(model, other));
+                let only_older = || format!("it is not defined for {arch}, whose code the CPU runs");
+                return (Some(artifact(model, bytes)), (!is_whole).then(|| reason.unwrap_or_else(only_older)));
+            }
+            Ok(Verdict::Refused(why)) => drop(reason.get_or_insert(why)),
+            Err(why) => {
+                let why = format!("the C++ compiler failed: {why}");
+                cargo::warn(&format!("{} gets no CPU code in this build, because {why}", unit.path.display()));
+                cargo::rerun_always();
+                return (None, Some(why));
+            }
+        }
+    }
+    (None, reason)
+}
+
+/// Whether `image` has every kernel and variable of `other`.
+fn covers(image: &Artifact, other: &Artifact) -> bool {
+    let mut symbols = other.interface.expressions.keys();
+    symbols.all(|symbol| image.interface.expressions.contains_key(symbol))
+}
+
+fn artifact(model: &Artifact, bytes: Vec<u8>) -> Artifact {
+    Artifact {
+        arch: Arch::Generic(Vendor::Cpu),
+        format: Format::Library,
+        extension: "so".into(),
+        is_text: false,
+        bytes,
+        interface: model.interface.clone(),
+        symbols: model.symbols.clone(),
+    }
+}
