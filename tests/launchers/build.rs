@@ -13,5 +13,6 @@ fn main() {
         .file(tiled(4))
         .file(tiled(8))
         .dir("native")
+        .cpu_fallback(true)
         .compile();
 }

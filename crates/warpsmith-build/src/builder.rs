@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use warpsmith_image::{ArchRequest, parse_archs};
+use warpsmith_image::{ArchRequest, Format, Module, parse_archs};
 
 use crate::interface::Interface;
 use crate::pipeline::{self, Outcome};
 use crate::plan::Plan;
 use crate::prebuilt::Prebuilt;
 use crate::source::CompilerOption;
-use crate::targets::rust;
+use crate::targets::{cpu, rust};
 use crate::units::{Target, Unit, Units};
 use crate::{ComputeTarget, Error, NvidiaTarget, PtxasTarget, RustTarget, Source, bindings, cargo, native};
 
@@ -29,6 +29,7 @@ pub struct Build {
     prebuilt: Option<PathBuf>,
     strict: bool,
     line_info: bool,
+    cpu_fallback: bool,
 }
 
 impl Build {
@@ -128,6 +129,14 @@ impl Build {
         self
     }
 
+    /// Also builds each `.cu` file with the host's C++ compiler, so that its kernels run on the CPU driver.
+    ///
+    /// A file that cannot be built so, such as one with inline PTX, gives the reason when it is launched there.
+    pub fn cpu_fallback(&mut self, cpu_fallback: bool) -> &mut Self {
+        self.cpu_fallback = cpu_fallback;
+        self
+    }
+
     /// Compiles and embeds the kernels.
     ///
     /// A mistake fails the build script, except that one in a Rust kernel fails the crate's own compile, like any
@@ -191,6 +200,9 @@ impl Build {
             Some(prebuilt) => prebuilt.build(&units, &plan, is_strict)?,
             None => pipeline::build(&units, units.iter().map(|_| None).collect(), &plan, false),
         };
+        if self.cpu_fallback {
+            cpu::add_libraries(&units, &mut outcomes);
+        }
         let interfaces: Vec<_> = units
             .iter()
             .zip(&mut outcomes)
@@ -246,14 +258,16 @@ fn conclude(unit: &Unit, outcome: &mut Outcome, is_strict: bool) -> Interface {
     });
     if let Some(reason) = outcome.missing.first().filter(|_| is_strict) {
         outcome.failure.get_or_insert(format!("{reason}\nThe build is strict, so nothing may be left out"));
-    } else if outcome.images.is_empty() && outcome.failure.is_none() {
+    } else if outcome.images.iter().all(|image| image.format == Format::Library) && outcome.failure.is_none()
+    {
         let reasons = outcome.missing.iter().chain(&outcome.omitted);
         reasons.for_each(|why| cargo::warn(&format!("{} gets no GPU code: {why}", unit.path.display())));
     } else {
         outcome.missing.iter().for_each(|reason| cargo::warn(reason));
     }
     let Some(failure) = &mut outcome.failure else { return interface };
-    *failure = format!("{} does not build for the GPU:\n{failure}", unit.path.display());
+    let device = if failure.starts_with(Module::NO_CPU_CODE) { "CPU" } else { "GPU" };
+    *failure = format!("{} does not build for the {device}:\n{failure}", unit.path.display());
     outcome.images.clear();
     cargo::rerun_always();
     if unit.is_rust { Interface::default() } else { interface }

@@ -1,5 +1,6 @@
 //! The built-in compilers.
 
+pub mod cpu;
 mod cuda_toolkit;
 pub mod nvidia;
 mod preprocessed;

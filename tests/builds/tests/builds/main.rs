@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod architectures;
+mod cpu_fallback;
 mod cuda;
 mod dependencies;
 mod drivers;

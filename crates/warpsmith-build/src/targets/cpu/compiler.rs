@@ -36,13 +36,19 @@ impl Platform {
     pub fn of_target() -> Result<Self, String> {
         let get = |name| cargo::unwatched_env(name).unwrap_or_default().to_string_lossy().into_owned();
         let (triple, arch) = (get("TARGET"), get("CARGO_CFG_TARGET_ARCH"));
-        let is_supported = get("CARGO_CFG_TARGET_OS") == "linux" && get("CARGO_CFG_TARGET_POINTER_WIDTH") == "64";
+        let is_supported =
+            get("CARGO_CFG_TARGET_OS") == "linux" && get("CARGO_CFG_TARGET_POINTER_WIDTH") == "64";
         let Some((_, arch_macro)) = ARCHS.into_iter().find(|(name, _)| *name == arch && is_supported) else {
             let archs = ARCHS.map(|(name, _)| name).join(", ");
-            return Err(format!("CUDA C++ runs on the CPU only under 64-bit Linux ({archs}), and not on {triple}"));
+            return Err(format!(
+                "CUDA C++ runs on the CPU only under 64-bit Linux ({archs}), and not on {triple}"
+            ));
         };
         if get("CARGO_CFG_TARGET_FEATURE").split(',').any(|feature| feature == "crt-static") {
-            return Err("a statically linked program cannot load it. Build with `-C target-feature=-crt-static`".into());
+            return Err(
+                "a statically linked program cannot load it. Build with `-C target-feature=-crt-static`"
+                    .into(),
+            );
         }
         Ok(Self { is_cross: triple != get("HOST"), triple, arch_macro })
     }
@@ -51,7 +57,12 @@ impl Platform {
     fn variables(&self) -> [String; 4] {
         let kind = if self.is_cross { "TARGET" } else { "HOST" };
         let triple = &self.triple;
-        [format!("CXX_{triple}"), format!("CXX_{}", triple.replace(['-', '.'], "_")), format!("{kind}_CXX"), "CXX".into()]
+        [
+            format!("CXX_{triple}"),
+            format!("CXX_{}", triple.replace(['-', '.'], "_")),
+            format!("{kind}_CXX"),
+            "CXX".into(),
+        ]
     }
 
     fn usual_names(&self) -> Vec<String> {
@@ -73,8 +84,9 @@ impl Compiler {
     /// Without one, Cargo watches the places tried, so that a later installation is noticed.
     pub fn find(platform: &Platform) -> Result<Self, String> {
         Self::search(platform).inspect_err(|_| {
-            cargo::watch_env("PATH");
-            let folders = search_path().into_iter().filter(|folder| folder.is_absolute() && folder.is_dir());
+            let path = cargo::env("PATH").unwrap_or_default();
+            let folders =
+                std::env::split_paths(&path).filter(|folder| folder.is_absolute() && folder.is_dir());
             folders.for_each(|folder| cargo::watch(&folder));
         })
     }
@@ -86,8 +98,9 @@ impl Compiler {
             // It is a path, which may hold spaces, or a command such as `ccache g++`.
             let words: Vec<_> =
                 if Path::new(&value).is_file() { vec![&*text] } else { text.split_whitespace().collect() };
-            return Self::probe(&words, platform)
-                .map_err(|why| format!("{name} is `{text}`, but {why}. Set it to a g++ or clang++, or unset it"));
+            return Self::probe(&words, platform).map_err(|why| {
+                format!("{name} is `{text}`, but {why}. Set it to a g++ or clang++, or unset it")
+            });
         }
         let mut reasons = Vec::new();
         for name in platform.usual_names() {
@@ -97,13 +110,15 @@ impl Compiler {
             }
         }
         let variable = &variables[if platform.is_cross { 1 } else { 3 }];
-        Err(format!("there is no C++ compiler: {}. Install g++ or clang++, or set {variable}", reasons.join(", ")))
+        Err(format!(
+            "there is no C++ compiler: {}. Install g++ or clang++, or set {variable}",
+            reasons.join(", ")
+        ))
     }
 
     fn probe(words: &[&str], platform: &Platform) -> Result<Self, String> {
         let (name, arguments) = words.split_first().ok_or("that names no program")?;
-        let program = locate(name).ok_or_else(|| format!("{name} is not found"))?;
-        cargo::watch(&program);
+        let program = process::locate(name.as_ref()).ok_or_else(|| format!("{name} is not found"))?;
         let arguments = arguments.iter().map(|word| word.to_string()).collect();
         let mut compiler = Self { program, arguments, is_clang: false, identity: String::new() };
 
@@ -117,8 +132,8 @@ impl Compiler {
         if !needed.iter().all(|name| macros.contains(&format!("#define {name} "))) {
             return Err(format!("{name} is no GCC or Clang for {}", platform.triple));
         }
-        let file = compiler.program.metadata().map(|metadata| (metadata.len(), metadata.modified().ok())).ok();
-        compiler.identity = format!("{:?} {file:?} {macros}", compiler.arguments);
+        compiler.identity =
+            format!("{} {:?} {macros}", process::stamp(&compiler.program), compiler.arguments);
         Ok(compiler)
     }
 
@@ -126,7 +141,8 @@ impl Compiler {
     fn macros(&self) -> Result<String, String> {
         let printed = process::run(self.command().args(["-std=gnu++17", "-E", "-dM", "-x", "c++", "-"]), "");
         let first_line = |why: String| why.lines().next().unwrap_or_default().to_owned();
-        let printed = printed.map_err(|why| format!("{} fails ({})", self.program.display(), first_line(why)))?;
+        let printed =
+            printed.map_err(|why| format!("{} fails ({})", self.program.display(), first_line(why)))?;
         let mut lines: Vec<_> = printed.stdout.lines().collect();
         lines.sort_unstable();
         Ok(lines.join("\n"))
@@ -140,26 +156,14 @@ impl Compiler {
     }
 }
 
-fn locate(name: &str) -> Option<PathBuf> {
-    if name.contains(std::path::is_separator) {
-        return Some(PathBuf::from(name)).filter(|path| path.is_file());
-    }
-    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    search_path().into_iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
-}
-
-/// An editor and a terminal often differ in `PATH`, and would make each other rebuild if it were watched.
-fn search_path() -> Vec<PathBuf> {
-    std::env::split_paths(&cargo::unwatched_env("PATH").unwrap_or_default()).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_cross_build_looks_for_the_compiler_of_its_target() {
-        let platform = Platform { triple: "riscv64gc-unknown-linux-gnu".into(), is_cross: true, arch_macro: "" };
+        let platform =
+            Platform { triple: "riscv64gc-unknown-linux-gnu".into(), is_cross: true, arch_macro: "" };
         assert_eq!(
             platform.variables(),
             ["CXX_riscv64gc-unknown-linux-gnu", "CXX_riscv64gc_unknown_linux_gnu", "TARGET_CXX", "CXX"]

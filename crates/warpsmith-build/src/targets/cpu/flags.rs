@@ -1,5 +1,7 @@
 //! Picks from nvcc's flags those that mean something to a host compiler.
 
+use crate::cargo;
+
 /// What a file's flags ask of the preprocessor and the language.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Flags {
@@ -19,17 +21,19 @@ enum Kind {
     Undefine,
     Include,
     Standard,
+    OptionsFile,
     /// Its value is an option of another tool, and may look like one of the above.
     Foreign,
 }
 
-const OPTIONS: [(&str, &str, Kind); 10] = [
+const OPTIONS: [(&str, &str, Kind); 11] = [
     ("-I", "--include-path", Kind::Folder),
     ("-isystem", "--system-include", Kind::SystemFolder),
     ("-D", "--define-macro", Kind::Define),
     ("-U", "--undefine-macro", Kind::Undefine),
     ("-include", "--pre-include", Kind::Include),
     ("-std", "--std", Kind::Standard),
+    ("-optf", "--options-file", Kind::OptionsFile),
     ("-Xcompiler", "--compiler-options", Kind::Foreign),
     ("-Xptxas", "--ptxas-options", Kind::Foreign),
     ("-Xlinker", "--linker-options", Kind::Foreign),
@@ -37,31 +41,51 @@ const OPTIONS: [(&str, &str, Kind); 10] = [
 ];
 
 impl Flags {
-    pub fn from_nvcc(flags: &[String]) -> Self {
+    /// Adds the flags that nvcc takes from its variables.
+    pub fn with_environment(flags: &[String]) -> Result<Self, String> {
+        let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
+            let value = cargo::env(name).unwrap_or_default();
+            Vec::from_iter(value.to_string_lossy().split_whitespace().map(String::from))
+        });
+        Self::from_nvcc(&[&before, flags, &after].concat())
+    }
+
+    fn from_nvcc(flags: &[String]) -> Result<Self, String> {
         let mut own = Self { preprocessor: Vec::new(), includes: Vec::new(), standard: 17 };
         let (mut flags, mut last) = (flags.iter().map(String::as_str), Vec::new());
         while let Some(flag) = flags.next() {
             let Some((kind, value)) = option(flag) else { continue };
             let Some(value) = value.or_else(|| flags.next()) else { break };
-            for item in items(value) {
+            // The build keeps these from nvcc's splitting.
+            let is_literal = matches!(flag.as_bytes(), [b'-', b'I' | b'D' | b'U', _, ..]);
+            for item in if is_literal { vec![value.into()] } else { items(value) } {
                 match kind {
                     Kind::Folder => own.preprocessor.push(format!("-I{item}")),
                     Kind::SystemFolder => last.push(format!("-I{item}")),
                     Kind::Define => own.preprocessor.push(format!("-D{item}")),
                     Kind::Undefine => own.preprocessor.push(format!("-U{item}")),
                     Kind::Include => own.includes.push(item),
-                    Kind::Standard => own.standard = item.trim_start_matches("c++").parse().unwrap_or(0).max(17),
+                    Kind::Standard => {
+                        own.standard = item.trim_start_matches("c++").parse().unwrap_or(0).max(17)
+                    }
                     // nvcc preprocesses device code with the host compiler, so these reach it.
                     Kind::Foreign if flag.contains("compiler") => {
-                        let is_kept = |word: &&str| word.len() > 2 && ["-I", "-D", "-U"].iter().any(|o| word.starts_with(o));
+                        let is_kept = |word: &&str| {
+                            word.len() > 2 && ["-I", "-D", "-U"].iter().any(|o| word.starts_with(o))
+                        };
                         own.preprocessor.extend(item.split_whitespace().filter(is_kept).map(String::from));
                     }
                     Kind::Foreign => {}
+                    Kind::OptionsFile => {
+                        return Err(format!(
+                            "the CPU build does not read the options in {item}. Give each with `Build::flag`"
+                        ));
+                    }
                 }
             }
         }
         own.preprocessor.append(&mut last);
-        own
+        Ok(own)
     }
 }
 
@@ -87,24 +111,30 @@ fn items(value: &str) -> Vec<String> {
 mod tests {
     use super::*;
 
-    fn parse(line: &str) -> Flags {
+    fn parse(line: &str) -> Result<Flags, String> {
         Flags::from_nvcc(&Vec::from_iter(line.split(' ').map(String::from)))
     }
 
     #[test]
     fn every_spelling_is_understood() {
         let flags = parse(
-            "-isystem sys -Ia -I b --include-path=c,d -DX=1 --define-macro Y -U Z -D=W=1\\,2 -include one.h \
+            "-isystem sys -Ia -I b --include-path=c,d -DX=1 --define-macro Y=3\\,4 -U Z -DW=1,2 -include one.h \
              --pre-include=two.h --std c++20 -Xcompiler -fPIC,-DHOST",
-        );
-        let expected = ["-Ia", "-Ib", "-Ic", "-Id", "-DX=1", "-DY", "-UZ", "-DW=1,2", "-DHOST", "-Isys"];
+        ).unwrap();
+        let expected = ["-Ia", "-Ib", "-Ic", "-Id", "-DX=1", "-DY=3,4", "-UZ", "-DW=1,2", "-DHOST", "-Isys"];
         assert_eq!(flags.preprocessor, expected);
         assert_eq!((flags.includes, flags.standard), (vec!["one.h".into(), "two.h".into()], 20));
     }
 
     #[test]
     fn the_rest_is_dropped_and_old_standards_are_raised() {
-        let flags = parse("--expt-relaxed-constexpr -O3 --use_fast_math -Xptxas -DNO -std=c++14 -lineinfo");
+        let flags =
+            parse("--expt-relaxed-constexpr -O3 --use_fast_math -Xptxas -DNO -std=c++14 -lineinfo").unwrap();
         assert_eq!(flags, Flags { preprocessor: Vec::new(), includes: Vec::new(), standard: 17 });
+    }
+
+    #[test]
+    fn options_that_may_hide_macros_are_refused() {
+        assert!(parse("--options-file=more.txt").unwrap_err().contains("more.txt"));
     }
 }

@@ -62,6 +62,8 @@ pub fn all() -> Vec<(String, String)> {
 pub fn write(folder: &Path) -> Result<(), String> {
     all().into_iter().try_for_each(|(name, text)| {
         let path = folder.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text)).cannot("write", &path)
+        fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, text))
+            .cannot("write", &path)
     })
 }

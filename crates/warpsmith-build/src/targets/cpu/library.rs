@@ -60,7 +60,8 @@ const CODE: [&str; 13] = [
 ];
 
 /// GCC then skips the functions that no kernel reaches, and makes a library that can be unloaded.
-const GCC_CODE: [&str; 4] = ["-fwhole-program", "-fno-gnu-unique", "-fpermissive", "-fstack-clash-protection"];
+const GCC_CODE: [&str; 4] =
+    ["-fwhole-program", "-fno-gnu-unique", "-fpermissive", "-fstack-clash-protection"];
 
 /// Host functions are dropped, and what is undefined after that is an error.
 const LINK: [&str; 5] = ["-shared", "-s", "-Wl,--gc-sections", "-Wl,-z,defs", "-Wl,--as-needed"];
@@ -81,18 +82,15 @@ impl Job<'_> {
 
         for file in entry.inputs.iter().flat_map(|inputs| &inputs.files) {
             // The system's folders are too large for Cargo to search at every build.
-            if self.is_users(file) { cargo::watch_source(file) } else { cargo::watch(file) }
+            if file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
         }
         VARIABLES.into_iter().for_each(cargo::watch_env);
         match fs::read_to_string(entry.folder.join(REFUSAL)) {
             Ok(reason) => Ok(Verdict::Refused(reason)),
-            Err(_) => fs::read(entry.folder.join(LIBRARY)).map(Verdict::Built).cannot("read in", &entry.folder),
+            Err(_) => {
+                fs::read(entry.folder.join(LIBRARY)).map(Verdict::Built).cannot("read in", &entry.folder)
+            }
         }
-    }
-
-    fn is_users(&self, file: &Path) -> bool {
-        let folders = self.flags.preprocessor.iter().filter_map(|flag| flag.strip_prefix("-I")).map(Path::new);
-        file.is_relative() || folders.chain(self.source.parent()).any(|folder| file.starts_with(folder))
     }
 
     /// Leaves the library or the refusal in `folder`, and returns what was read.
@@ -104,7 +102,8 @@ impl Job<'_> {
         let mut command = self.compiler.command();
         command.args(self.language()).arg("-I").arg(&include).args(self.macros());
         // `-H` names the headers that were read, also when one is missing.
-        let outcome = process::run(command.args(["-E", "-H", "-x", "c++", "-", "-o"]).arg(&text), &self.root());
+        let outcome =
+            process::run(command.args(["-E", "-H", "-x", "c++", "-", "-o"]).arg(&text), &self.root());
         let printed = outcome.as_ref().map_or_else(|printed| printed, |printed| &printed.stderr);
         let mut files = headers_read(printed);
         files.retain(|file| !file.starts_with(&include));
@@ -129,7 +128,10 @@ impl Job<'_> {
     fn compile(&self, text: &Path, library: &Path) -> Result<(), String> {
         let object = text.with_extension("o");
         let mut command = self.compiler.command();
-        process::run(command.args(self.language()).args(["-pipe", "-c"]).arg(text).arg("-o").arg(&object), "")?;
+        process::run(
+            command.args(self.language()).args(["-pipe", "-c"]).arg(text).arg("-o").arg(&object),
+            "",
+        )?;
         process::run(self.compiler.command().args(LINK).arg(&object).arg("-o").arg(library), "").map(drop)
     }
 
@@ -162,7 +164,9 @@ impl Job<'_> {
 
 /// `-H` prints a dot for each level of nesting, then a path.
 fn headers_read(printed: &str) -> Vec<PathBuf> {
-    let paths = printed.lines().filter_map(|line| line.strip_prefix('.')?.trim_start_matches('.').strip_prefix(' '));
-    let unique = std::collections::BTreeSet::from_iter(paths.map(|path| path.strip_prefix("./").unwrap_or(path)));
+    let paths =
+        printed.lines().filter_map(|line| line.strip_prefix('.')?.trim_start_matches('.').strip_prefix(' '));
+    let unique =
+        std::collections::BTreeSet::from_iter(paths.map(|path| path.strip_prefix("./").unwrap_or(path)));
     unique.into_iter().map(PathBuf::from).collect()
 }

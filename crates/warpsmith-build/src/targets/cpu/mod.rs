@@ -20,17 +20,18 @@ use self::compiler::{Compiler, Platform};
 use self::flags::Flags;
 use self::library::{Job, Verdict};
 use crate::artifact::Artifact;
-use crate::pipeline::{Outcome, Unit};
+use crate::pipeline::Outcome;
+use crate::units::Unit;
 use crate::{cargo, parallel};
 
-/// Gives each `.cu` file that has GPU code a library too, or a reason why it has none.
+/// Gives each `.cu` file a library, or a reason why it has none.
 pub fn add_libraries(units: &[Unit], outcomes: &mut [Outcome]) {
     let is_wanted = |&index: &usize| {
         let (unit, outcome) = (&units[index], &outcomes[index]);
-        unit.target.source_extension() == "cu" && outcome.failure.is_none() && !models(outcome).is_empty()
+        unit.is_cuda() && outcome.failure.is_none() && !models(outcome).is_empty()
     };
     let mut wanted = Vec::from_iter((0..units.len()).filter(is_wanted));
-    if wanted.is_empty() {
+    if wanted.is_empty() || cargo::env("DOCS_RS").is_some() {
         return;
     }
     let note = |why: &str| format!("{}{why}", Module::NO_CPU_CODE);
@@ -51,7 +52,8 @@ pub fn add_libraries(units: &[Unit], outcomes: &mut [Outcome]) {
 
 /// The images that a library can follow: one for each architecture, the newest first.
 fn models(outcome: &Outcome) -> Vec<(Sm, CudaVersion, &Artifact)> {
-    let models = outcome.images.iter().filter_map(|image| match (image.arch, image.format) {
+    let images = outcome.images.iter().chain(&outcome.for_launchers);
+    let models = images.filter_map(|image| match (image.arch, image.format) {
         (Arch::Sm(sm), Format::Ptx(version)) => Some((sm, version.oldest_driver(), image)),
         (Arch::Sm(sm), Format::Cubin(toolkit)) => Some((sm, toolkit, image)),
         _ => None,
@@ -64,8 +66,11 @@ fn models(outcome: &Outcome) -> Vec<(Sm, CudaVersion, &Artifact)> {
 
 /// Returns the library, and the reason if anything is missing from it.
 fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifact>, Option<String>) {
-    let (flags, models) = (Flags::from_nvcc(&unit.flags), models(outcome));
-    let mut reason = None;
+    let flags = match Flags::with_environment(&unit.flags) {
+        Ok(flags) => flags,
+        Err(why) => return (None, Some(why)),
+    };
+    let (models, mut reason) = (models(outcome), None);
     for &(arch, toolkit, model) in &models {
         let verdict = match table::write(&model.interface) {
             Ok(table) => {
@@ -78,12 +83,18 @@ fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifac
             Ok(Verdict::Built(bytes)) => {
                 let is_whole = models.iter().all(|(.., other)| covers(model, other));
                 let only_older = || format!("it is not defined for {arch}, whose code the CPU runs");
-                return (Some(artifact(model, bytes)), (!is_whole).then(|| reason.unwrap_or_else(only_older)));
+                return (
+                    Some(artifact(model, bytes)),
+                    (!is_whole).then(|| reason.unwrap_or_else(only_older)),
+                );
             }
             Ok(Verdict::Refused(why)) => drop(reason.get_or_insert(why)),
             Err(why) => {
                 let why = format!("the C++ compiler failed: {why}");
-                cargo::warn(&format!("{} gets no CPU code in this build, because {why}", unit.path.display()));
+                cargo::warn(&format!(
+                    "{} gets no CPU code in this build, because {why}",
+                    unit.path.display()
+                ));
                 cargo::rerun_always();
                 return (None, Some(why));
             }

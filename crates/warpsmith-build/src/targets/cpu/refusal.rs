@@ -26,7 +26,8 @@ pub fn reason(printed: &str, rewritten: Option<&Rewritten>) -> Option<String> {
 
 /// In the words of GNU ld and gold, or of LLD and mold.
 fn undefined_symbol(line: &str) -> Option<&str> {
-    let (_, name) = ["undefined reference to ", "undefined symbol: "].iter().find_map(|text| line.split_once(text))?;
+    let (_, name) =
+        ["undefined reference to ", "undefined symbol: "].iter().find_map(|text| line.split_once(text))?;
     Some(name.trim().trim_matches(['`', '\'']))
 }
 
@@ -45,15 +46,24 @@ mod tests {
     #[test]
     fn a_fault_of_the_file_is_told_from_one_of_the_machine() {
         let error = "k.cu:3:10: fatal error: cub/cub.cuh: No such file or directory";
-        assert!(reason(&format!("In file included from <stdin>:2:\n{error}"), None).unwrap().ends_with(error));
+        assert!(
+            reason(&format!("In file included from <stdin>:2:\n{error}"), None).unwrap().ends_with(error)
+        );
         assert_eq!(reason("g++: fatal error: Killed signal terminated program cc1plus", None), None);
-        assert_eq!(reason("k.cu:9:1: fatal error: error writing to a.s: No space left on device", None), None);
-        assert_eq!(reason("ld: cannot find -lstdc++\ncollect2: error: ld returned 1 exit status", None), None);
+        assert_eq!(
+            reason("k.cu:9:1: fatal error: error writing to a.s: No space left on device", None),
+            None
+        );
+        assert_eq!(
+            reason("ld: cannot find -lstdc++\ncollect2: error: ld returned 1 exit status", None),
+            None
+        );
     }
 
     #[test]
     fn each_linker_leads_to_the_statement_of_ptx() {
-        let file = Rewritten { text: Vec::new(), inline_ptx: vec!["a.h:1".into(), "k.cu:7".into()], wmma: None };
+        let file =
+            Rewritten { text: Vec::new(), inline_ptx: vec!["a.h:1".into(), "k.cu:7".into()], wmma: None };
         for printed in [
             "k.cu:(.text+0x5): undefined reference to `warpsmith_inline_ptx_1'",
             "ld.lld: error: undefined symbol: warpsmith_inline_ptx_1",

@@ -37,7 +37,8 @@ pub fn rewrite(text: &[u8]) -> Rewritten {
         }
     }
 
-    let declarations = (0..inline_ptx.len()).map(|number| format!("extern \"C\" void {PTX_CALL}{number}();\n"));
+    let declarations =
+        (0..inline_ptx.len()).map(|number| format!("extern \"C\" void {PTX_CALL}{number}();\n"));
     let (mut new, mut copied) = (String::from_iter(declarations).into_bytes(), 0);
     for (&at, replacement) in &file.edits {
         new.extend_from_slice(&text[copied..tokens[at].start]);
@@ -138,7 +139,8 @@ impl<'a> File<'a> {
     /// Drops the `<<<..>>>` of a host function, which only has to compile.
     fn launch(&mut self, at: usize) {
         let is_triple = |at: usize, text: &[u8]| {
-            (0..3).all(|n| self.text(at + n) == text && self.tokens[at + n].start == self.tokens[at].start + n)
+            (0..3)
+                .all(|n| self.text(at + n) == text && self.tokens[at + n].start == self.tokens[at].start + n)
         };
         if !is_triple(at, b"<") || self.text(at.wrapping_sub(1)) == b"operator" {
             return;
@@ -184,7 +186,10 @@ mod tests {
 
     #[test]
     fn static_shared_memory_is_thread_local() {
-        assert_becomes("{ volatile __shared__ int a[2], b; }", "{ volatile static thread_local int a[2], b; }");
+        assert_becomes(
+            "{ volatile __shared__ int a[2], b; }",
+            "{ volatile static thread_local int a[2], b; }",
+        );
         assert_becomes("__shared__ static int a; static int b;", "thread_local static int a; static int b;");
         assert_becomes("f(\"__shared__\");", "f(\"__shared__\");");
     }
@@ -196,7 +201,8 @@ mod tests {
             "extern __shared__ alignas(16) P<A, B> a[], *b[][N[1]];",
             &format!("static thread_local P<A, B> (&a)[] {bound}, *(&b)[][N[1]] {bound};"),
         );
-        let (before, after) = ("extern __shared__ int a[];", format!("static thread_local int (&a)[] {bound};"));
+        let (before, after) =
+            ("extern __shared__ int a[];", format!("static thread_local int (&a)[] {bound};"));
         assert_becomes(&format!("{before} {{ {before} }} {before}"), &format!("{after} {{ {after} }} ;"));
     }
 

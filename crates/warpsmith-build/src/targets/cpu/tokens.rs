@@ -45,7 +45,8 @@ pub fn split(text: &[u8]) -> Vec<Token<'_>> {
             b'#' => {
                 let length = rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len());
                 if let Some((number, name, flags)) = marker(&rest[..length]) {
-                    (file, line, is_in_system_header) = (name, number.saturating_sub(1), flags.contains(&b'3'));
+                    (file, line, is_in_system_header) =
+                        (name, number.saturating_sub(1), flags.contains(&b'3'));
                 }
                 length
             }
@@ -83,7 +84,9 @@ fn length_of_token(text: &[u8]) -> usize {
         return 1;
     }
     // A number may hold apostrophes.
-    while length < text.len() && (is_word_byte(text[length]) || text[length] == b'\'' && first.is_ascii_digit()) {
+    while length < text.len()
+        && (is_word_byte(text[length]) || text[length] == b'\'' && first.is_ascii_digit())
+    {
         length += 1;
     }
     match (&text[..length], &text[length..]) {
@@ -105,8 +108,11 @@ mod tests {
 
     #[test]
     fn literals_are_whole_and_lines_are_counted() {
-        let text = "# 7 \"a.h\" 1 3\n1'000 '\"' \"x\\\" y\"\n#pragma unroll\nR\"-(a\n)\")-\";\n# 2 \"b.cu\" 2\nend";
-        let describe = |t: &Token| format!("{} {} {}", t.place(), t.is_in_system_header, str::from_utf8(t.text).unwrap());
+        let text =
+            "# 7 \"a.h\" 1 3\n1'000 '\"' \"x\\\" y\"\n#pragma unroll\nR\"-(a\n)\")-\";\n# 2 \"b.cu\" 2\nend";
+        let describe = |t: &Token| {
+            format!("{} {} {}", t.place(), t.is_in_system_header, str::from_utf8(t.text).unwrap())
+        };
         let expected = [
             "a.h:7 true 1'000",
             "a.h:7 true '\"'",

@@ -1,0 +1,116 @@
+//! CPU code for CUDA C++: what is refused, what is missing, and what is compiled again.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::assert_has;
+use crate::project::Project;
+
+const GOOD: &str = "#include \"parts/value.cuh\"\n__global__ void fill(int* out) { *out = VALUE + EXTRA; }\n";
+const REFUSED: &str = "__global__ void fill(int* out) {\n    asm(\"mov.u32 %0, 5;\" : \"=r\"(*out));\n}\n";
+
+const MAIN: &str = r#"warpsmith::include_kernels!();
+
+fn main() -> warpsmith::Result<()> {
+    let gpu = warpsmith::GpuBackend::open("cpu", MODULES)?;
+    let (mut out, launch) = (gpu.zeros(1)?, warpsmith::Launch::blocks(1).threads(1));
+    println!("good: {:?}", unsafe { native::good::fill(&gpu, launch, &mut out) }.and_then(|()| out.to_vec()));
+    println!("other: {:?}", unsafe { native::other::fill(&gpu, launch, &mut out) }.and_then(|()| out.to_vec()));
+    Ok(())
+}
+"#;
+
+const CALLS: &str = r#".dir("native").define("EXTRA", 1).archs("sm_80").strict(true)"#;
+
+/// Two files, and a C++ compiler that logs its runs.
+fn two_files(name: &str) -> Project {
+    let mut project = Project::new(name);
+    project.write("native/good.cu", GOOD).write("native/other.cu", REFUSED).write("src/main.rs", MAIN);
+    project.write("native/parts/value.cuh", "#define VALUE 100\n");
+    project.build_script(&format!("{CALLS}.cpu_fallback(true)"));
+
+    // The time of this file makes the compiler unknown to the cache.
+    let (log, compiler) = (project.root.join("compiler.log"), project.root.join("compiler"));
+    let script = format!(
+        "#!/bin/sh\necho \"$*\" >> {log:?}\n\
+         case \"$*\" in *-pipe*) [ -e {:?} ] && echo 'c++: fatal error: Killed' >&2 && exit 1;; esac\n\
+         exec c++ \"$@\"\n",
+        project.root.join("out-of-memory")
+    );
+    fs::write(&compiler, script).unwrap();
+    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
+    project.set("CXX", compiler);
+    project
+}
+
+/// Runs the program, and checks how many files the C++ compiler was given.
+#[track_caller]
+fn assert_runs(project: &Project, files: usize, parts: &[&str]) {
+    let log = project.root.join("compiler.log");
+    fs::write(&log, "").unwrap();
+    let run = project.ok("run");
+    assert_has(&run.text, parts);
+    assert_eq!(fs::read_to_string(log).unwrap().matches(" -H ").count(), files, "{}", run.text);
+}
+
+#[test]
+fn a_refused_file_costs_the_others_nothing_and_is_not_tried_again() {
+    let project = two_files("cpu-refused");
+    let results = ["good: Ok([101])", "has no CPU code: its file has inline PTX at native/other.cu:2"];
+    assert_runs(&project, 2, &results);
+    let again = project.ok("build");
+    assert!(!again.text.contains("Compiling") && !again.text.contains("warning"), "{}", again.text);
+
+    project.build_script(&format!("{CALLS}.cpu_fallback(!false)"));
+    assert_runs(&project, 0, &results);
+    project.write("native/other.cu", "__global__ void fill(int* out) { *out = 7; }\n");
+    assert_runs(&project, 1, &["other: Ok([7])"]);
+}
+
+#[test]
+fn a_header_that_only_the_toolkit_has_is_named() {
+    let project = two_files("cpu-toolkit-header");
+    project.write("native/other.cu", &format!("#include <cuComplex.h>\n{GOOD}"));
+    let results = ["good: Ok([101])", "native/other.cu:1:10: fatal error: ", "cuComplex.h"];
+    assert_runs(&project, 2, &results);
+    project.build_script(&format!("{CALLS}.cpu_fallback(!false)"));
+    assert_runs(&project, 0, &results);
+}
+
+#[test]
+fn an_edit_to_a_header_is_noticed_even_if_only_the_cpu_reads_it() {
+    let project = two_files("cpu-header");
+    assert_runs(&project, 2, &["good: Ok([101])"]);
+    project.write("cpu/value.h", "#define VALUE 200\n");
+    let choice =
+        "#ifdef __WARPSMITH_CPU__\n#include \"../../cpu/value.h\"\n#else\n#define VALUE 100\n#endif\n";
+    project.write("native/parts/value.cuh", choice);
+    assert_runs(&project, 1, &["good: Ok([201])"]);
+    project.write("cpu/value.h", "#define VALUE 300\n");
+    assert_runs(&project, 1, &["good: Ok([301])"]);
+}
+
+#[test]
+fn a_compiler_that_was_killed_is_tried_again() {
+    let project = two_files("cpu-killed");
+    project.write("out-of-memory", "");
+    assert_runs(&project, 2, &["warning", "good: Err(", "Killed"]);
+    fs::remove_file(project.root.join("out-of-memory")).unwrap();
+    assert_runs(&project, 2, &["good: Ok([101])"]);
+}
+
+#[test]
+fn a_missing_compiler_fails_only_a_strict_build() {
+    let mut project = two_files("cpu-no-compiler");
+    let reason = "CXX is `no-such-c++`, but no-such-c++ is not found. Set it to a g++ or clang++";
+    assert_has(&project.set("CXX", "no-such-c++").fails("build"), &[reason, "strict"]);
+    let run = project.set("WARPSMITH_STRICT", "0").ok("run");
+    assert_has(&run.text, &["warning", &format!("`native::good` has no CPU code: {reason}")]);
+    assert_has(&project.set("HOST_CXX", "env c++").ok("run").text, &["good: Ok([101])"]);
+}
+
+#[test]
+fn without_the_setting_a_launch_names_it() {
+    let project = two_files("cpu-not-asked");
+    assert_runs(project.build_script(CALLS), 0, &["has GPU code only", "`Build::cpu_fallback(true)`"]);
+}

@@ -1,0 +1,13 @@
+// Kernels that fail. On a GPU the first two would take the whole context with them.
+#include <cassert>
+
+__global__ void asserts(int culprit, int* out) {
+    __syncthreads();
+    assert(blockIdx.x * blockDim.x + threadIdx.x != culprit);
+    __syncthreads();
+    atomicAdd(out, 1);
+}
+
+__global__ void traps() { __trap(); }
+
+__global__ void divides(int by, int* out) { *out = 12 / by; }

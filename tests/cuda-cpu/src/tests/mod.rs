@@ -1,0 +1,35 @@
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each is a launch whose buffers fit its shape")]
+
+mod atomics;
+mod failures;
+mod language;
+mod numbers;
+mod refusals;
+mod shared;
+mod variables;
+mod warps;
+
+use warpsmith::{Error, ErrorKind, GpuBackend, Launch, Result};
+
+fn gpu() -> GpuBackend {
+    GpuBackend::new(crate::MODULES).unwrap()
+}
+
+/// For what a GPU does differently.
+fn cpu() -> GpuBackend {
+    GpuBackend::open("cpu", crate::MODULES).unwrap()
+}
+
+fn one_block(threads: usize) -> Launch {
+    Launch::blocks(1).threads(threads)
+}
+
+#[track_caller]
+fn assert_refused<T>(result: Result<T>, kind: ErrorKind, parts: &[&str]) -> Error {
+    let error = result.err().expect("it should fail");
+    assert_eq!(error.kind(), kind, "{error}");
+    for part in parts {
+        assert!(error.to_string().contains(part), "`{part}` is not in: {error}");
+    }
+    error
+}
