@@ -39,6 +39,9 @@ __global__ void reverse_lanes(const float* in, float* out) {
     reinterpret_cast<float4*>(out)[threadIdx.x] = make_float4(value.w, value.z, value.y, value.x);
 }
 
+// nvcc's name for this kernel keeps the inner qualifier.
+__global__ void first_of_first(const int* __restrict__* rows, int* out) { *out = **rows; }
+
 // Inline PTX that no kernel reaches.
 __device__ unsigned lane_from_ptx() {
     unsigned lane;

@@ -48,6 +48,16 @@ fn a_kernel_is_found_by_name_and_loads_vectors() -> Result<()> {
 }
 
 #[test]
+fn a_pointer_in_memory_is_followed() -> Result<()> {
+    let gpu = gpu();
+    let (row, mut out) = (gpu.upload(&[42])?, gpu.zeros(1)?);
+    let mut rows = gpu.upload(&[row.as_ptr().address()])?;
+    unsafe { language::first_of_first(&gpu, one_block(1), &mut rows, &mut out) }?;
+    assert_eq!(out.to_vec()?, [42]);
+    Ok(())
+}
+
+#[test]
 fn what_a_kernel_prints_appears_before_the_host_goes_on() -> Result<()> {
     // The test harness does not capture the C library's output, so a second process prints.
     if std::env::var_os("PRINT_FROM_A_KERNEL").is_some() {

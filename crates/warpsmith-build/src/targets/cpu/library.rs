@@ -110,7 +110,7 @@ impl Job<'_> {
 
         let failure = match outcome {
             Ok(_) => {
-                let file = rewrite(&fs::read(&text).cannot("read", &text)?);
+                let file = rewrite(&without_folder(&fs::read(&text).cannot("read", &text)?, &include));
                 fs::write(&text, [&*file.text, self.table.as_bytes()].concat()).cannot("write", &text)?;
                 self.compile(&text, &folder.join(LIBRARY)).err().map(|printed| (printed, Some(file)))
             }
@@ -160,6 +160,18 @@ impl Job<'_> {
         ];
         own.into_iter().chain(self.flags.preprocessor.iter().cloned()).collect()
     }
+}
+
+/// Takes `folder` out of the line markers, so that neither the library nor an error names the cache.
+fn without_folder(text: &[u8], folder: &Path) -> Vec<u8> {
+    let (quoted, mut new) = (format!("\"{}/", folder.display()), Vec::with_capacity(text.len()));
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        match line.starts_with(b"# ").then(|| str::from_utf8(line)) {
+            Some(Ok(marker)) => new.extend_from_slice(marker.replacen(&quoted, "\"", 1).as_bytes()),
+            _ => new.extend_from_slice(line),
+        }
+    }
+    new
 }
 
 /// `-H` prints a dot for each level of nesting, then a path.

@@ -23,11 +23,18 @@ pub fn write(interface: &Interface) -> Result<String, String> {
         rows += &format!("{{\"{symbol}\", ::warpsmith::variable_address<&{name}, {size}>, {size}}},\n");
     }
     // The names in the rows are looked up at global scope, which a definition in our namespace would not do.
-    Ok(format!(
+    let text = format!(
         "\n# 1 \"the list of kernels\"\n{}\nstatic const ::warpsmith::Symbol warpsmith_symbols[] = {{\n{rows}{{}}}};\n\
          const ::warpsmith::Symbol* warpsmith::symbols() {{ return warpsmith_symbols; }}\n",
         interface.aliases.join("\n")
-    ))
+    );
+    if text.contains("__nv_dl_") || text.contains("__nv_hdl_") {
+        return Err(
+            "its file passes a lambda to a kernel, whose type only nvcc can name. Use a struct".into()
+        );
+    }
+    // The prelude has taken this out of the file's own types.
+    Ok(text.replace("__restrict__", ""))
 }
 
 fn size(param: &Param) -> usize {

@@ -22,7 +22,7 @@ impl Token<'_> {
 
     /// Such as `src/scale.cu:12`.
     pub fn place(&self) -> String {
-        format!("{}:{}", String::from_utf8_lossy(self.file), self.line)
+        format!("{}:{}", String::from_utf8_lossy(self.file).trim_start_matches("./"), self.line)
     }
 }
 

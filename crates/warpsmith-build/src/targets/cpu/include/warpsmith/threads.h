@@ -61,6 +61,7 @@ inline void be_patient(bool has_changed) {
 }
 
 [[noreturn]] inline void fail(const char* message, const char* file, unsigned line) {
+    while (strncmp(file, "./", 2) == 0) file += 2;
     // Only the constructor of a host variable runs outside a kernel.
     if (block) block->fail(block, thread, message, file, line);
     abort();
