@@ -114,3 +114,12 @@ fn without_the_setting_a_launch_names_it() {
     let project = two_files("cpu-not-asked");
     assert_runs(project.build_script(CALLS), 0, &["has GPU code only", "`Build::cpu_fallback(true)`"]);
 }
+
+#[test]
+fn a_prebuilt_folder_stands_in_for_the_whole_toolkit() {
+    let mut project = two_files("cpu-prebuilt");
+    project.build_script(&format!("{CALLS}.prebuilt(\"prebuilt\")"));
+    project.set("WARPSMITH_PREBUILD", "1").ok("build");
+    project.build_script(&format!("{CALLS}.prebuilt(\"prebuilt\").cpu_fallback(true)"));
+    assert_runs(project.unset("WARPSMITH_PREBUILD").hide_cuda(), 2, &["good: Ok([101])"]);
+}
