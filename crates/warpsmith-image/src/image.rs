@@ -36,11 +36,17 @@ pub enum Format {
     Ptx(PtxVersion),
     /// NVIDIA machine code from this toolkit.
     Cubin(CudaVersion),
+    /// A shared library for the program's own platform, which the CPU driver loads.
+    Library,
     /// A format that no driver in this release loads.
     Other,
 }
 
 impl Module {
+    /// Starts the entry of [`skipped`](Self::skipped) that says why kernels lack CPU code.
+    #[doc(hidden)]
+    pub const NO_CPU_CODE: &'static str = "no CPU code: ";
+
     /// Describes a module.
     ///
     /// Nothing checks the code against the signatures, so every launch that relies on them is `unsafe`.
@@ -120,6 +126,7 @@ impl fmt::Display for Image {
         match self.format {
             Format::Ptx(version) => write!(f, "{} PTX {version}", self.arch),
             Format::Cubin(toolkit) => write!(f, "{} cubin (CUDA {toolkit})", self.arch),
+            Format::Library => write!(f, "{} library", self.arch.vendor()),
             Format::Other => write!(f, "{} {} code", self.arch, self.arch.vendor()),
         }
     }

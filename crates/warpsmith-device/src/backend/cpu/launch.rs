@@ -1,11 +1,12 @@
 //! Spreads the blocks of a launch over the cores.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
 use super::block::Scheduler;
 use super::check::Finding;
+use super::foreign::{self, ForeignKernel};
 use super::share::{Deal, Place, group_shift};
 use super::state::{State, position};
 use super::{Watch, panic};
@@ -31,6 +32,8 @@ pub struct CpuEntry {
     /// Runs one thread whose accesses the checker watches. It is a second copy of the kernel, so that the first
     /// pays nothing for the checker.
     pub(super) watched: unsafe fn(&[RawArg]),
+    /// The kernel, if a C++ compiler built it.
+    pub(super) foreign: Option<ForeignKernel>,
 }
 
 /// A launch that has passed validation.
@@ -82,6 +85,8 @@ pub(super) struct Job<'a> {
     /// Blocks start in order, as on a GPU, so that one may wait for an earlier one.
     next_block: AtomicUsize,
     failure: OnceLock<CpuFailure>,
+    /// Shared by those who work on a foreign kernel.
+    working: RwLock<()>,
 }
 
 // SAFETY: the pointers in the arguments are read-only values, or buffers that a kernel's parameter types
@@ -100,13 +105,26 @@ impl CpuLaunch<'_> {
     ///
     /// The arguments and the shared memory fit the kernel's signature, and buffers are borrowed as it says.
     pub unsafe fn run(&self) -> Result<(), CpuFailure> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.run_holding(None) }
+    }
+
+    /// Like [`run`](Self::run), and holds `turn` for as long as a foreign kernel's threads run.
+    ///
+    /// The caller cannot hold it itself: before this returns, rayon may run other work of the program on this
+    /// thread, which may want the same lock.
+    ///
+    /// # Safety
+    ///
+    /// As for `run`.
+    pub unsafe fn run_holding(&self, turn: Option<&Mutex<()>>) -> Result<(), CpuFailure> {
         assert!(!State::get().is_in_kernel(), "a kernel cannot launch a kernel");
         let job = Job::new(self);
         if std::thread::panicking() {
             // A destructor launched this, and an unwinding thread cannot switch fibers.
-            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out())));
+            std::thread::scope(|scope| drop(scope.spawn(|| job.share_out(turn))));
         } else {
-            job.share_out();
+            job.share_out(turn);
         }
         job.failure.into_inner().map_or(Ok(()), Err)
     }
@@ -124,6 +142,7 @@ impl<'a> Job<'a> {
             group_shift: group_shift(blocks, threads as usize),
             next_block: AtomicUsize::new(0),
             failure: OnceLock::new(),
+            working: RwLock::new(()),
         }
     }
 }
@@ -139,9 +158,16 @@ impl Job<'_> {
         vec![Line([0; _]); self.launch.shared_bytes.div_ceil(MEMORY_ALIGN)]
     }
 
-    fn share_out(&self) {
+    fn share_out(&self, turn: Option<&Mutex<()>>) {
         panic::install_hook();
-        rayon_core::in_place_scope(|scope| self.recruit(scope, self.workers - 1));
+        rayon_core::in_place_scope(|scope| {
+            let turn = turn.map(|turn| turn.lock().unwrap_or_else(PoisonError::into_inner));
+            self.recruit(scope, self.workers - 1);
+            if turn.is_some() {
+                // No block is left to take, so this waits for the last that run.
+                drop(self.working.write());
+            }
+        });
     }
 
     /// Works, after calling in `helpers` more. They call each other, because waking a thread takes longer than a
@@ -160,6 +186,7 @@ impl Job<'_> {
     }
 
     fn work(&self) {
+        let _working = self.launch.entry.foreign.map(|_| self.working.read());
         let state = State::get();
         let mut shared = self.shared_memory();
         state.shared.set(shared.as_mut_ptr().cast());
@@ -176,12 +203,21 @@ impl Job<'_> {
             Ok(())
         });
         if let Err(fault) = outcome {
-            let failure = CpuFailure { fault, block: state.block_idx.get(), thread: state.thread_idx() };
-            self.failure.get_or_init(|| failure);
+            self.fail(fault);
         }
         // Threads that still wait are unwound here, and their destructors are kernel code.
         drop(scheduler);
         state.yielder.set(std::ptr::null());
+    }
+
+    /// Stops the launch, and blames this worker's running thread unless another has failed first.
+    pub fn fail(&self, fault: Fault) {
+        let state = State::get();
+        self.failure.get_or_init(|| CpuFailure {
+            fault,
+            block: state.block_idx.get(),
+            thread: state.thread_idx(),
+        });
     }
 
     pub fn has_failed(&self) -> bool {
@@ -201,7 +237,7 @@ impl Job<'_> {
 
     /// Moves `state` to the start of this worker's next block, if there is one.
     #[inline(always)]
-    fn start_next_block(&self, state: &State) -> bool {
+    pub fn start_next_block(&self, state: &State) -> bool {
         let mut block = state.block.get() + 1;
         if block >= state.end_block.get() {
             let Some(batch) = self.take_batch() else { return false };
@@ -224,7 +260,14 @@ impl Job<'_> {
 impl CpuEntry {
     /// The entry of `K`.
     pub const fn of<K: CpuKernel>() -> Self {
-        Self { plain: dispatch::<K>, watched: run_watched::<K> }
+        Self { plain: dispatch::<K>, watched: run_watched::<K>, foreign: None }
+    }
+
+    /// The entry of a kernel that a C++ compiler built. Each argument of its launches starts at the bytes of its
+    /// parameter, also for a pointer, and its library has the shared memory. The checker cannot run it.
+    pub const fn foreign(kernel: ForeignKernel) -> Self {
+        let watched = |_: &[RawArg]| unreachable!("the checker leaves foreign kernels to the CPU driver");
+        Self { plain: foreign::run_threads, watched, foreign: Some(kernel) }
     }
 }
 
