@@ -1,3 +1,3 @@
 fn main() {
-    warpsmith_build::Build::new().dir("native").define("THREADS", 128).compile();
+    warpsmith_build::Build::new().dir("native").define("THREADS", 128).cpu_fallback(true).compile();
 }

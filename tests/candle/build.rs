@@ -28,5 +28,5 @@ fn main() {
     for flag in ["--expt-relaxed-constexpr", "-std=c++17", "-O3", "-diag-suppress=177"] {
         build.flag(flag);
     }
-    build.archs("90-virtual").compile();
+    build.archs("90-virtual").cpu_fallback(true).compile();
 }

@@ -45,7 +45,8 @@ impl ComputeTarget for Assembler {
         let mut arguments = vec!["--cubin".into(), format!("-arch={arch}").into()];
         arguments.extend(workspace.flags(extra_flags)?);
         arguments.extend([ptx.into(), "-o".into(), cubin.clone().into()]);
-        let warnings = self.0.run(&workspace, arguments)?;
+        // sccache refuses PTX as an input.
+        let warnings = self.0.run(None, &workspace, arguments)?;
         // The caller reports an image that is missing.
         fs::write(output, fs::read(cubin).unwrap_or_default()).cannot("write", output)?;
         fs::write(output.with_extension("warnings"), warnings).cannot("write beside", output)

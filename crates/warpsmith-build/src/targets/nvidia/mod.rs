@@ -157,7 +157,7 @@ impl ComputeTarget for NvidiaTarget {
             "-o".into(),
             workspace.folder.join("all.fatbin").into(),
         ]);
-        let mut warnings = self.program().run(&workspace, arguments)?;
+        let mut warnings = self.program().run(self.program().wrapper()?, &workspace, arguments)?;
 
         let code = read_kept(&workspace, ".ptx");
         if code.is_empty() {

@@ -86,31 +86,33 @@ impl Nvcc {
         })
     }
 
+    /// The wrapper that is set. It changes no result, so it causes no rebuild.
+    pub fn wrapper(&self) -> Result<Option<PathBuf>, String> {
+        let wrapper = cargo::unwatched_env("WARPSMITH_WRAPPER").map(PathBuf::from).or(self.wrapper.clone());
+        let find = |wrapper: PathBuf| {
+            process::locate(&wrapper).ok_or_else(|| {
+                format!(
+                    "the compiler wrapper {} does not exist. Install it, or set WARPSMITH_WRAPPER to nothing",
+                    wrapper.display()
+                )
+            })
+        };
+        wrapper.filter(|wrapper| !wrapper.as_os_str().is_empty()).map(find).transpose()
+    }
+
     /// Returns the warnings.
-    pub fn run(&self, workspace: &Workspace, arguments: Vec<OsString>) -> Result<String, String> {
-        // A wrapper changes no result, so it causes no rebuild.
-        let variable = cargo::unwatched_env("WARPSMITH_WRAPPER").map(PathBuf::from);
-        let mut command = match variable
-            .as_ref()
-            .or(self.wrapper.as_ref())
-            .filter(|w| !w.as_os_str().is_empty())
-        {
-            Some(wrapper) => {
-                let mut command = Command::new(process::locate(wrapper).ok_or_else(|| {
-                    format!(
-                        "the compiler wrapper {} does not exist. Install it, or set WARPSMITH_WRAPPER to nothing",
-                        wrapper.display()
-                    )
-                })?);
-                command.arg(self.real_path()?);
-                command
-            }
-            None => {
-                let mut command = Command::new(self.real_path()?);
-                // A wrapper's server would keep this after the folder is gone.
-                command.env("TMPDIR", &workspace.folder);
-                command
-            }
+    pub fn run(
+        &self,
+        wrapper: Option<PathBuf>,
+        workspace: &Workspace,
+        arguments: Vec<OsString>,
+    ) -> Result<String, String> {
+        let nvcc = self.real_path()?;
+        let mut command = Command::new(wrapper.as_ref().unwrap_or(&nvcc));
+        match wrapper {
+            Some(_) => command.arg(nvcc),
+            // A wrapper's server would keep this after the folder is gone.
+            None => command.env("TMPDIR", &workspace.folder),
         };
         let printed = process::run(command.args(arguments), "").map_err(with_hint)?;
         Ok(printed.stderr.trim_end().into())

@@ -37,8 +37,9 @@ pub fn read(kept: &Kept) -> (Interface, Vec<String>) {
         let (mut kernel, expression) = (interface::untyped(entry), stub.kernels.remove(entry.name));
         let (spellings, name) = expression.as_deref().and_then(stub::split).unzip();
         kernel.name = naming::of_expression(name.unwrap_or(entry.name)).into();
-        match declarations.kernels.get(entry.name).filter(|params| params.len() == entry.slots.len()) {
-            Some(params) => reader.kernel(&mut kernel, params, &spellings.unwrap_or_default()),
+        let params = declarations.kernels.get(entry.name).filter(|params| params.len() == entry.slots.len());
+        match params.zip(spellings) {
+            Some((params, spellings)) => reader.kernel(&mut kernel, params, &spellings),
             None => unlisted.push(kernel.name.clone()),
         }
         interface.kernels.push(kernel);

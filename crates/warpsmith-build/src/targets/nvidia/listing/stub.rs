@@ -21,7 +21,7 @@ pub fn read(text: &str) -> Stub {
         if line.starts_with("typedef ") {
             stub.aliases.push(plain(line));
         } else if line.starts_with("static void __nv_cudaEntityRegisterCallback(") {
-            for call in plain(line).split("; __cudaRegister").skip(1) {
+            for call in plain(line).split("__cudaRegister").skip(1) {
                 stub.register(call);
             }
         }
