@@ -26,6 +26,8 @@ pub struct Entry<'a> {
     pub block: Option<[u32; 3]>,
     /// The most threads in a block that it allows.
     pub most_threads: Option<usize>,
+    /// Whether it does nothing but return.
+    pub is_empty: bool,
 }
 
 /// The system calls that the driver links in.
@@ -125,7 +127,13 @@ fn entry<'a>(tokens: &mut Tokens<'a>) -> Result<Entry<'a>, String> {
             }
         }
     }
-    Ok(Entry { name, slots, block: None, most_threads: None })
+    let mut code = tokens
+        .0
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with(['.', '{', '$', '/']));
+    let is_empty = code.next() == Some("ret;") && code.next() == Some("}");
+    Ok(Entry { name, slots, block: None, most_threads: None, is_empty })
 }
 
 /// Reads `256` or `32, 8, 1`.

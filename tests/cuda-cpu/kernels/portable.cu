@@ -13,3 +13,9 @@ __global__ void warp_sum(unsigned* out) {
 #if __CUDA_ARCH__ >= 800
 __global__ void only_new(unsigned* out) { *out = 1; }
 #endif
+
+__global__ void hollow(unsigned* out) {
+#if __CUDA_ARCH__ >= 800
+    *out = 1;
+#endif
+}

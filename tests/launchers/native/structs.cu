@@ -24,3 +24,21 @@ extern "C" __global__ void shapes(int* out, char, Aligned a, Large l, Packed p, 
 extern "C" __global__ void weigh(const Particle* particles, Particle extra, Phase phase, float* out) {
     *out = particles[1].position.w + extra.position.x + (particles[1].phase == phase) * 100;
 }
+
+// A derived class starts in the tail padding of a base that has a constructor.
+struct Built { int first; char second; __host__ __device__ Built() {} };
+struct Tucked : Built { char third; };
+#pragma pack(2)
+struct Half { char tag; double number; };
+#pragma pack()
+struct Outer {
+    struct Inner { short number; } inner;
+    union { int number; float real; };
+    enum { Off, On } state;
+    struct __attribute__((packed, aligned(4))) Loose { char tag; int number; } loose;
+};
+
+extern "C" __global__ void corners(int* out, Tucked t, const Half* h, Outer o) {
+    int all[] = {t.second, t.third, (int)h[1].number, o.inner.number, o.number, o.state, o.loose.number};
+    for (int n = 0; n < 7; n++) out[n] = all[n];
+}

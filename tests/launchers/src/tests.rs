@@ -144,6 +144,24 @@ fn padded_aligned_packed_and_large_structs_arrive_intact() -> Result<()> {
 }
 
 #[test]
+fn nested_and_tightly_packed_structs_arrive_intact() -> Result<()> {
+    use structs::*;
+    let gpu = gpu();
+    let (mut out, half) = (gpu.zeros(7)?, Half { number: 3.0, ..Default::default() });
+    let outer = Outer {
+        inner: Outer_Inner { number: 4 },
+        unnamed: 5i32.to_ne_bytes(),
+        state: Outer_Unnamed::On,
+        loose: Outer_Loose { bytes: [0, 7, 0, 0, 0, 0, 0, 0] },
+        ..Default::default()
+    };
+    let (tucked, halves) = (Tucked { first: 0, second: 1, third: 2 }, gpu.upload(&[Half::default(), half])?);
+    unsafe { corners(&gpu, threads(1), &mut out, tucked, &halves, outer)? };
+    assert_eq!(out.to_vec()?, [1, 2, 3, 4, 5, 1, 7]);
+    Ok(())
+}
+
+#[test]
 fn files_that_share_a_header_share_its_twins() -> Result<()> {
     let gpu = gpu();
     let (mut particles, mut out) = (gpu.zeros::<pointers::Particle>(2)?, gpu.zeros(1)?);

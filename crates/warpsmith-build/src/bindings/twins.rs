@@ -2,12 +2,13 @@
 //!
 //! Files that share a header share its types, so that one buffer can go to the kernels of both.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use warpsmith_image::ParamKind;
 
 use super::tree::{self, Tree};
 use crate::interface::{Field, Interface, Shape, Type, element, primitive};
+use crate::names;
 
 pub struct Twins<'a> {
     list: Vec<Twin<'a>>,
@@ -33,9 +34,12 @@ impl<'a> Twins<'a> {
         let (mut twins, mut known) = (Self { list: Vec::new(), by_module: Vec::new() }, HashMap::new());
         for (module, (name, interface)) in modules.enumerate() {
             twins.by_module.push(HashMap::new());
+            let (names, mut taken) =
+                (HashSet::from_iter(interface.types.iter().map(|ty| &*ty.name)), HashSet::new());
             for ty in &interface.types {
-                let (path, next) = (format!("{name}::{}", ty.name), twins.list.len());
-                let index = *known.entry((format!("{ty:?}"), twins.parts(module, ty))).or_insert(next);
+                let own = names::unique(&flattened(&ty.name, &names), &mut taken);
+                let (path, next) = (format!("{name}::{own}"), twins.list.len());
+                let index = *known.entry((format!("{own} {ty:?}"), twins.parts(module, ty))).or_insert(next);
                 match twins.list.get_mut(index) {
                     Some(twin) => twin.aliases.push(path),
                     None => twins.list.push(Twin {
@@ -183,5 +187,13 @@ impl<'a> Twins<'a> {
             end = field.offset.checked_add(size)?;
         }
         Some((repr, body + &pad(end, twin.ty.size, wanted)?))
+    }
+}
+
+/// A module cannot have the name of a struct, so `Outer::Inner` is `Outer_Inner` where `Outer` has a twin.
+fn flattened(name: &str, types: &HashSet<&str>) -> String {
+    match name.match_indices("::").find(|(at, _)| types.contains(&name[..*at])) {
+        Some((at, _)) => name[..at].to_owned() + &name[at..].replace("::", "_"),
+        None => name.into(),
     }
 }

@@ -22,6 +22,8 @@ pub struct Interface {
     pub expressions: BTreeMap<String, String>,
     /// The `typedef` lines that the expressions need.
     pub aliases: Vec<String>,
+    /// The symbols of the kernels that do nothing, often because `#if` took their bodies away.
+    pub empty: Vec<String>,
 }
 
 /// A `__constant__` or `__device__` variable.

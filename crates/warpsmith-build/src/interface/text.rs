@@ -7,6 +7,7 @@
 //! value NAME NUMBER
 //! variable NAME SYMBOL TYPE SIZE
 //! alias TYPEDEF
+//! empty SYMBOL
 //! expression SYMBOL EXPRESSION
 //! ```
 //!
@@ -60,6 +61,7 @@ impl Interface {
                 ty: ty.into(),
                 size: size.parse().ok()?,
             }),
+            ("empty", &[symbol], _) => self.empty.push(symbol.into()),
             ("alias", ..) => self.aliases.push(rest.into()),
             ("expression", &[symbol, _, ..], _) => {
                 self.expressions.insert(symbol.into(), rest[symbol.len() + 1..].into());
@@ -109,6 +111,7 @@ impl fmt::Display for Interface {
             writeln!(f, "variable {name} {symbol} {ty} {size}")?;
         }
         self.aliases.iter().try_for_each(|alias| writeln!(f, "alias {alias}"))?;
+        self.empty.iter().try_for_each(|symbol| writeln!(f, "empty {symbol}"))?;
         self.expressions.iter().try_for_each(|(symbol, text)| writeln!(f, "expression {symbol} {text}"))?;
         self.kernels.iter().try_for_each(|kernel| kernel.fmt(f))
     }
@@ -119,7 +122,7 @@ mod tests {
     use super::*;
 
     const TEXT: &str = "enum Mode 1 1 u8\nvalue Low -1\nstruct ns::Pair 16 8\nfield modes [Mode;2] 0\nfield p u64 8\n\
-        variable ns::table _ZN2ns5tableE [ns::Pair;3] 48\nalias typedef ns::Pair  X;\nexpression k ((void ( *)(X))k)\n\
+        variable ns::table _ZN2ns5tableE [ns::Pair;3] 48\nalias typedef ns::Pair  X;\nempty k\nexpression k ((void ( *)(X))k)\n\
         kernel k k 0 0 0 0 0 -\nparam pair Value 16 8 ns::Pair\nparam raw PointerMut 0 1\nthreads 128\n";
 
     #[test]

@@ -34,6 +34,8 @@ fn a_kernel_that_the_older_architecture_lacks_gives_the_reason_of_the_newer() ->
     let cpu = cpu();
     let launched = unsafe { portable::only_new(&cpu, one_block(1), &mut cpu.zeros(1)?) };
     assert_refused(launched, ErrorKind::NoImage, &["`only_new`", "inline PTX at kernels/portable.cu:6"]);
+    let launched = unsafe { portable::hollow(&cpu, one_block(1), &mut cpu.zeros(1)?) };
+    assert_refused(launched, ErrorKind::NoImage, &["`hollow`", "inline PTX at kernels/portable.cu:6"]);
     Ok(())
 }
 

@@ -20,6 +20,7 @@ use self::compiler::{Compiler, Platform};
 use self::flags::Flags;
 use self::library::{Job, Verdict};
 use crate::artifact::Artifact;
+use crate::interface::Interface;
 use crate::pipeline::Outcome;
 use crate::units::Unit;
 use crate::{cargo, parallel};
@@ -72,7 +73,8 @@ fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifac
     };
     let (models, mut reason) = (models(outcome), None);
     for &(arch, toolkit, model) in &models {
-        let verdict = match table::write(&model.interface) {
+        let interface = without_stand_ins(&model.interface, &models[0].2.interface);
+        let verdict = match table::write(&interface) {
             Ok(table) => {
                 let (source, flags, table, gpu_code) = (&*unit.path, &flags, &*table, &*model.bytes);
                 Job { compiler, source, flags, arch, toolkit, table, gpu_code }.run()
@@ -81,10 +83,10 @@ fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifac
         };
         match verdict {
             Ok(Verdict::Built(bytes)) => {
-                let is_whole = models.iter().all(|(.., other)| covers(model, other));
+                let is_whole = models.iter().all(|(.., other)| covers(&interface, other));
                 let only_older = || format!("it is not defined for {arch}, whose code the CPU runs");
                 return (
-                    Some(artifact(model, bytes)),
+                    Some(artifact(interface, bytes)),
                     (!is_whole).then(|| reason.unwrap_or_else(only_older)),
                 );
             }
@@ -103,20 +105,29 @@ fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifac
     (None, reason)
 }
 
-/// Whether `image` has every kernel and variable of `other`.
-fn covers(image: &Artifact, other: &Artifact) -> bool {
-    let mut symbols = other.interface.expressions.keys();
-    symbols.all(|symbol| image.interface.expressions.contains_key(symbol))
+/// Leaves out the kernels that do their work only on the `newest` architecture. Running one would hide that.
+fn without_stand_ins(older: &Interface, newest: &Interface) -> Interface {
+    let mut interface = older.clone();
+    for symbol in older.empty.iter().filter(|symbol| !newest.empty.contains(symbol)) {
+        interface.kernels.retain(|kernel| kernel.entry != *symbol);
+        interface.expressions.remove(symbol);
+    }
+    interface
 }
 
-fn artifact(model: &Artifact, bytes: Vec<u8>) -> Artifact {
+/// Whether `interface` has every kernel and variable of `other`.
+fn covers(interface: &Interface, other: &Artifact) -> bool {
+    other.interface.expressions.keys().all(|symbol| interface.expressions.contains_key(symbol))
+}
+
+fn artifact(interface: Interface, bytes: Vec<u8>) -> Artifact {
     Artifact {
         arch: Arch::Generic(Vendor::Cpu),
         format: Format::Library,
         extension: "so".into(),
         is_text: false,
         bytes,
-        interface: model.interface.clone(),
-        symbols: model.symbols.clone(),
+        symbols: interface.kernels.iter().map(|kernel| kernel.entry.to_string()).collect(),
+        interface: interface.into(),
     }
 }

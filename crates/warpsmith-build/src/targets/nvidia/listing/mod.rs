@@ -43,6 +43,7 @@ pub fn read(kept: &Kept) -> (Interface, Vec<String>) {
             None => unlisted.push(kernel.name.clone()),
         }
         interface.kernels.push(kernel);
+        interface.empty.extend(entry.is_empty.then(|| entry.name.into()));
         interface.expressions.extend(expression.map(|expression| (entry.name.into(), expression)));
     }
     if let [first, others @ ..] = &unlisted[..] {

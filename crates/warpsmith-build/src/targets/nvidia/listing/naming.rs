@@ -74,7 +74,10 @@ pub fn of_symbol(symbol: &str) -> String {
                 used = constant.len() + 1;
             }
             'S' if rest[1..].starts_with(|c: char| c.is_ascii_lowercase()) => used = 2,
-            'S' | 'U' => used = rest.find('_').map_or(1, |end| end + 1),
+            'S' | 'U' => {
+                used = rest.find('_').map_or(1, |end| end + 1);
+                name.push(if code == 'U' { "Unnamed" } else { "" });
+            }
             _ if name.depth > 0 => name.push(builtin_code(code)),
             _ => {}
         }
@@ -101,6 +104,7 @@ fn builtin_code(code: char) -> &'static str {
         'f' => "f32",
         'd' => "f64",
         'P' => "ptr",
+        'K' => "const",
         _ => "",
     }
 }
@@ -134,7 +138,9 @@ struct Name {
 impl Name {
     fn push(&mut self, word: &str) {
         match self.segments.last_mut() {
-            _ if word.is_empty() => {}
+            // C++ libraries keep their versions apart in inline namespaces such as `__4`.
+            _ if word.is_empty()
+                || word.strip_prefix("__").is_some_and(|rest| rest.parse::<u32>().is_ok()) => {}
             Some(segment) if self.depth > 0 => match builtin::cuda_struct(word) {
                 Some((element, 1, _)) => *segment += &format!("_{}", element.to_lowercase()),
                 Some((element, count, _)) => *segment += &format!("_{}x{count}", element.to_lowercase()),
@@ -181,6 +187,7 @@ mod tests {
             ("_ZN2ns1VIfLi4EEE", "ns::V_f32_4"),
             ("_Z4PairI6__halfLb1ELin3EE", "Pair_f16_true_minus_3"),
             ("_ZN12_GLOBAL__N_15OuterIN2ns1XEE5InnerE", "Outer_X::Inner"),
+            ("_ZN4cuda3std3__45arrayIKfLm3EEUt0_E", "cuda::std::array_const_f32_3::Unnamed"),
             ("_Z99999999999999999999999x", "Unnamed"),
             ("caf_u00e9_u32be", "café_u32be"),
         ] {
