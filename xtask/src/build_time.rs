@@ -57,8 +57,10 @@ impl<'a> Package<'a> {
                 "include!(concat!(env!(\"OUT_DIR\"), \"/ptx.rs\"));".into(),
             ],
         };
+        // Cargo builds a dependency incrementally only if it is given by path, as Warpsmith is here.
         let manifest = format!(
-            "[package]\nname = \"timed\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{runtime}\n[build-dependencies]\n{builder}\n"
+            "[package]\nname = \"timed\"\nedition = \"2024\"\n[workspace]\n[profile.dev.package.\"*\"]\nincremental = false\n\
+             [dependencies]\n{runtime}\n[build-dependencies]\n{builder}\n"
         );
         fs::write(root.join("Cargo.toml"), manifest)?;
         fs::write(root.join("build.rs"), format!("fn main() {{\n    {script}{more_script}\n}}\n"))?;

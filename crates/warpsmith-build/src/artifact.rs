@@ -10,7 +10,7 @@
 use std::sync::Arc;
 
 use warpsmith_image::ptx::Outline;
-use warpsmith_image::{Arch, ArchRequest, CudaVersion, Format, PtxVersion, Vendor, parse_archs};
+use warpsmith_image::{Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, parse_archs};
 
 use crate::interface::{self, Interface};
 use crate::{ComputeTarget, Report};
@@ -27,6 +27,21 @@ pub struct Artifact {
     pub interface: Arc<Interface>,
     /// The symbols of the kernels that it holds.
     pub symbols: Vec<String>,
+}
+
+/// What an artifact takes from its PTX.
+#[derive(Clone, Debug)]
+pub struct Header {
+    target: Sm,
+    version: PtxVersion,
+    symbols: Vec<String>,
+}
+
+impl Header {
+    pub fn of(outline: &Outline) -> Self {
+        let symbols = outline.entries.iter().map(|entry| entry.name.to_owned()).collect();
+        Self { target: outline.target, version: outline.version, symbols }
+    }
 }
 
 impl Artifact {
@@ -47,14 +62,18 @@ impl Artifact {
         let (mut interface, mut symbols) = (Interface::default(), Vec::new());
         let format = match (&*extension, text) {
             ("ptx", Some(text)) => {
-                let outline = outline(text)?;
-                interface = report.interface.take().unwrap_or_else(|| Interface {
-                    kernels: outline.entries.iter().map(interface::untyped).collect(),
-                    ..Interface::default()
-                });
-                symbols.extend(outline.entries.iter().map(|entry| entry.name.to_owned()));
-                arch = Arch::Sm(outline.target);
-                Format::Ptx(outline.version)
+                let header = match report.header.take() {
+                    Some(header) => header,
+                    None => {
+                        let outline = outline(text)?;
+                        let kernels = outline.entries.iter().map(interface::untyped).collect();
+                        report.interface.get_or_insert(Interface { kernels, ..Interface::default() });
+                        Header::of(&outline)
+                    }
+                };
+                interface = report.interface.take().unwrap_or_default();
+                (arch, symbols) = (Arch::Sm(header.target), header.symbols);
+                Format::Ptx(header.version)
             }
             ("cubin", _) if !bytes.starts_with(b"\x7fELF") => {
                 return Err("the compiler's cubin is not an ELF file".into());

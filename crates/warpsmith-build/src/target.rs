@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use warpsmith_image::{CudaVersion, Vendor};
 
+use crate::artifact::Header;
 use crate::interface::Interface;
 
 /// A compiler from one kind of source file to one kind of image.
@@ -73,6 +74,8 @@ pub struct Report {
     pub(crate) absent: Vec<PathBuf>,
     /// Without this, kernels are launched with only the sizes of their parameters checked.
     pub(crate) interface: Option<Interface>,
+    /// Saves reading the PTX again, if the target has.
+    pub(crate) header: Option<Header>,
     /// The toolkit that made a cubin.
     pub(crate) toolkit: Option<CudaVersion>,
 }

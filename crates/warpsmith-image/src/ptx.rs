@@ -82,7 +82,11 @@ impl<'a> Outline<'a> {
 
 /// Whether the code says which source lines it came from.
 pub fn has_lines(text: &str) -> bool {
-    text.contains("\t.loc\t")
+    // Quotes are rare, so this is fast in an unoptimised build script.
+    let is_file = |(at, _)| {
+        text[..at].rsplit('\n').next().is_some_and(|line: &str| line.trim_start().starts_with(".file"))
+    };
+    text.match_indices('"').any(is_file)
 }
 
 /// Whether `name` may stand as an identifier in PTX.

@@ -95,6 +95,17 @@ pub mod __private {
         pub use super::{Defined, Source, launch};
         pub use crate::{Arg, F8E4M3, F8E5M2, Kernel, Launch, Ptr, PtrMut, Queue, Result, Variable, Void};
 
+        // rustc checks thousands of calls to these faster than the two conversions.
+        #[inline]
+        pub fn ptr<'a, T: 'static>(pointer: impl Into<Ptr<'a, T>>) -> Arg<'a> {
+            pointer.into().into()
+        }
+
+        #[inline]
+        pub fn ptr_mut<'a, T: 'static>(pointer: impl Into<PtrMut<'a, T>>) -> Arg<'a> {
+            pointer.into().into()
+        }
+
         /// Without the feature, a file with half-precision kernels still builds, and using one names the fix.
         #[cfg(not(feature = "half"))]
         #[derive(Clone, Copy, Debug, PartialEq)]

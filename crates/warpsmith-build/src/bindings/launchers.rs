@@ -43,7 +43,7 @@ pub fn write(modules: &[(usize, &Unit, &Interface)], text: &mut String) {
             let _ = write!(
                 home_tree.items,
                 "#[doc = \"The kernel that [`{name}()`] launches.\"]\npub enum r#{handle} {{}}\n\
-                 impl __w::Defined for r#{handle} {{ fn source() -> __w::Source {{ \
+                 impl __w::Defined for r#{handle} {{ #[inline] fn source() -> __w::Source {{ \
                  __w::Source::foreign(&__modules::M{embedded}, {index}) }} }}\nimpl __w::Kernel for r#{handle} {{}}\n{}",
                 launcher(kernel, name, &handle, &reserved, |ty| twins.spell(module, ty, home)),
             );
@@ -84,9 +84,10 @@ fn launcher(
         let (ty, arg) = match param.kind {
             ParamKind::Value => (spell(&param.ty), format!("__w::Arg::value(&r#{name})")),
             ParamKind::Pointer | ParamKind::PointerMut => {
-                let pointer = if param.kind == ParamKind::Pointer { "Ptr" } else { "PtrMut" };
+                let (pointer, convert) =
+                    if param.kind == ParamKind::Pointer { ("Ptr", "ptr") } else { ("PtrMut", "ptr_mut") };
                 let ty = format!("impl __w::Into<__w::{pointer}<'a, {}>>", spell(&param.ty));
-                (ty, format!("__w::Arg::from(r#{name}.into())"))
+                (ty, format!("__w::{convert}(r#{name})"))
             }
             _ => ("__w::Arg<'a>".into(), format!("r#{name}")),
         };

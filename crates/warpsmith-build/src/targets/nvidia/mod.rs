@@ -108,14 +108,22 @@ fn read_kept(workspace: &Workspace, ending: &str) -> String {
     };
     let (text, id) = (read(ending), read(".module_id"));
     let id = id.trim();
-    if id.is_empty() || !text.contains(id) {
-        return text;
+    let kinds = [("_GLOBAL__N_", 'G', "12_GLOBAL__N_1"), ("_INTERNAL", 'R', "9_INTERNAL")];
+    kinds.into_iter().fold(text, |text, (kind, letter, stable)| {
+        replace(text, &format!("{}{kind}{id}", kind.len() + id.len()), letter, stable)
+    })
+}
+
+/// Looks for a rare `letter` of `from`. In an unoptimised build script that is many times faster than `str::replace`.
+fn replace(text: String, from: &str, letter: char, to: &str) -> String {
+    let (lead, mut new, mut done) = (from.find(letter).unwrap_or(0), String::new(), 0);
+    for start in text.match_indices(letter).filter_map(|(at, _)| at.checked_sub(lead)) {
+        if start >= done && text.as_bytes()[start..].starts_with(from.as_bytes()) {
+            new.extend([&text[done..start], to]);
+            done = start + from.len();
+        }
     }
-    [("_GLOBAL__N_", "12_GLOBAL__N_1"), ("_INTERNAL", "9_INTERNAL")]
-        .iter()
-        .fold(text, |text, (kind, stable)| {
-            text.replace(&format!("{}{kind}{id}", kind.len() + id.len()), stable)
-        })
+    if done == 0 { text } else { new + &text[done..] }
 }
 
 impl ComputeTarget for NvidiaTarget {
@@ -149,7 +157,9 @@ impl ComputeTarget for NvidiaTarget {
         // `--ptx` would leave no listing of the kernels.
         let gencode = format!("arch={virtual_arch},code={virtual_arch}");
         let mut arguments =
-            ["--fatbin", "-gencode", &gencode, "-x", "cu", "--keep", "--keep-dir"].map(Into::into).to_vec();
+            ["--fatbin", "--no-compress", "-gencode", &gencode, "-x", "cu", "--keep", "--keep-dir"]
+                .map(Into::into)
+                .to_vec();
         arguments.push(workspace.folder.clone().into());
         arguments.extend(workspace.flags(extra_flags)?);
         arguments.extend([
@@ -168,8 +178,9 @@ impl ComputeTarget for NvidiaTarget {
         if names("asm") {
             self.program().check_instructions(&workspace, &virtual_arch)?;
         }
+        let outline = artifact::outline(&code)?;
         let (interface, losses) = listing::read(&listing::Kept {
-            entries: &artifact::outline(&code)?.entries,
+            entries: &outline.entries,
             listing: &read_kept(&workspace, ".cudafe1.gpu"),
             stub: &read_kept(&workspace, ".cudafe1.stub.c"),
             names_int128: names("int128"),
@@ -185,6 +196,7 @@ impl ComputeTarget for NvidiaTarget {
             variables,
             warnings: warnings.trim_start().into(),
             interface: Some(interface),
+            header: Some(artifact::Header::of(&outline)),
             toolkit: None,
         };
         self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);

@@ -83,7 +83,8 @@ fn an_unsupported_type_costs_only_its_own_parameter() {
     let mut project = project("cuda_unsupported");
     let kernels = "struct Bits { unsigned a : 3; };\nstruct Wide { float4 a; __int128 b; };\n__device__ Bits flags;\n\
         __global__ void odd(Bits bits, unsigned* out, const Wide* wide) { *out = bits.a + wide->b + flags.a; }\n";
-    project.write("native/ops.cu", &(fill("1") + kernels));
+    let tiny = "enum __attribute__((packed)) Tiny { A };\n__global__ void small(Tiny* tiny) { *tiny = A; }\n";
+    project.write("native/ops.cu", &(fill("1") + kernels + tiny));
     let calls = "native::ops::fill(&gpu, one, &mut out)?;
         let _: &warpsmith::Variable<[u8; 4]> = &native::ops::flags;
         native::ops::odd(&gpu, one, warpsmith::Arg::value(&1u32), &mut out, &gpu.zeros::<u8>(32)?)?;
@@ -98,6 +99,7 @@ fn an_unsupported_type_costs_only_its_own_parameter() {
         &text,
         &["parameter `wide` of kernel `odd` points to `__int128`", "`bits` takes a type of size 4"],
     );
+    assert_has(&text, &["parameter `tiny` of kernel `small` points to a type that Warpsmith cannot read"]);
     assert_eq!(text.matches("driver launches").count(), 2, "{text}");
 }
 

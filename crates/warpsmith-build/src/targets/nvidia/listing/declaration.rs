@@ -281,6 +281,7 @@ impl<'a> Parser<'a> {
             value = value.checked_add(1)?;
             self.eat(",");
         }
-        Some((tag, values))
+        // An attribute can make it smaller.
+        (self.peek() == ";").then_some((tag, values))
     }
 }
