@@ -9,12 +9,13 @@ use crate::workspace::{Workspace, run};
 pub const SCRIPT: &str = "xtask/run.sh";
 
 /// The packages whose tests run on whichever driver `WARPSMITH_DEVICE` names.
-const SUITES: &str = "--package suite --package image-pipeline --package dependencies --package math-suite --package differential --package checker-suite";
+const SUITES: &str = "--package suite --package image-pipeline --package dependencies --package math-suite \
+    --package differential --package checker-suite --package launchers --package cuda-cpu --package cuda-example";
 
 const MOST_BYTES: u64 = 48 << 20;
 
 /// Machine code for Ampere and Hopper, and PTX for every other GPU.
-const ARCHS: (&str, &str) = ("WARPSMITH_ARCHS", "70-virtual 80-real 90-real 120-virtual");
+const ARCHS: (&str, &str) = ("WARPSMITH_ARCHS", "75-virtual 80-real 90-real 120-virtual");
 
 pub fn make() -> Result {
     let workspace = Workspace::with_cuda()?;
@@ -34,6 +35,9 @@ pub fn make() -> Result {
             add(&program, format!("tests/{name}-{kind}"))?;
         }
     }
+    // Its PTX would keep the driver compiling for a minute.
+    let candle = workspace.build("test --no-run --lib --package candle", &[("WARPSMITH_ARCHS", "90")])?;
+    add(&candle.program("candle")?, "tests/candle-cubin".into())?;
     let programs = "build --release --package benchmarks --package image-pipeline --package quickstart";
     for (name, program) in workspace.build(programs, &[ARCHS])?.programs() {
         add(&program, name.into())?;
