@@ -1,9 +1,10 @@
 //! Safe Rust kernels on the GPU, beside their CUDA C++ twins. Both sides use the same buffers.
 
 use rayon::prelude::*;
-use warpsmith::{Arg, Buffer, GpuBackend, Launch};
+use warpsmith::{Buffer, GpuBackend, Launch};
 
 use crate::timing::{SIDES, Side, check, compare, print_header};
+use crate::twins::kernels as twins;
 use crate::{MODULES, Result, kernels, random_floats};
 
 /// Launches between two waits, so that a wait's latency is under a thousandth of the time.
@@ -14,8 +15,8 @@ pub fn run() -> Result {
     let gpu = GpuBackend::open("cuda", MODULES)?;
     let image =
         |module| Ok::<_, warpsmith::Error>(gpu.kernel(module, "saxpy")?.image().map(ToString::to_string));
-    let [ours, twins] = [image("kernels")?, image("twins::kernels")?].map(Option::unwrap_or_default);
-    println!("\n{gpu}: Rust from {ours}, CUDA C++ from {twins}\n");
+    let [ours, peers] = [image("kernels")?, image("twins::kernels")?].map(Option::unwrap_or_default);
+    println!("\n{gpu}: Rust from {ours}, CUDA C++ from {peers}\n");
     print_header("nvcc -O3");
     let x = random_floats(LEN, 1);
     let x_buffer = gpu.upload(&x)?;
@@ -23,13 +24,6 @@ pub fn run() -> Result {
     sum(&gpu, &x, &x_buffer)?;
     transpose(&gpu, &x, &x_buffer)?;
     gemm(&gpu)
-}
-
-/// Launches a twin.
-fn twin(gpu: &GpuBackend, name: &str) -> Result<impl Fn(Launch, &[Arg]) -> warpsmith::Result<()>> {
-    let kernel = gpu.kernel("twins::kernels", name)?;
-    // SAFETY: each caller passes the sizes of its buffers, and the shape that the twin is written for.
-    Ok(move |launch, args: &[Arg]| unsafe { gpu.launch(&kernel, launch, args) })
 }
 
 /// Checks each side once from `before`, and then times them. `work` is that of one launch.
@@ -56,16 +50,15 @@ fn saxpy(gpu: &GpuBackend, x: &[f32], x_buffer: &Buffer<f32>) -> Result {
     let (a, y) = (1.7f32, random_floats(LEN, 2));
     let verify =
         |got: &[f32]| check("saxpy", got, 1e-6, |i| f64::from(a) * f64::from(x[i]) + f64::from(y[i]));
-    for (kernel, lanes, name) in
-        [("saxpy", 1, "saxpy, scalar, 2^28 f32"), ("saxpy_vector", 4, "saxpy, vector, 2^28 f32")]
-    {
-        let (twin, shape) = (twin(gpu, kernel)?, Launch::over(LEN / lanes));
+    for (lanes, name) in [(1, "saxpy, scalar, 2^28 f32"), (4, "saxpy, vector, 2^28 f32")] {
+        let shape = Launch::over(LEN / lanes);
         measure(gpu, (name, 12.0 * LEN as f64 / 1e9, "GB/s"), &y, verify, |side, y| match side {
             Side::Warpsmith if lanes == 1 => kernels::saxpy(gpu, shape, a, x_buffer, y),
             Side::Warpsmith => kernels::saxpy_vector(gpu, shape, a, x_buffer, y),
-            Side::Peer => {
-                twin(shape, &[Arg::value(&a), Arg::buffer(x_buffer), Arg::buffer_mut(y), Arg::value(&LEN)])
-            }
+            // SAFETY: the sizes are those of the buffers, and the shape is the one that the twin is written for.
+            Side::Peer if lanes == 1 => unsafe { twins::saxpy(gpu, shape, a, x_buffer, y, LEN) },
+            // SAFETY: as above.
+            Side::Peer => unsafe { twins::saxpy_vector(gpu, shape, a, x_buffer, y, LEN) },
         })?;
     }
     Ok(())
@@ -74,7 +67,7 @@ fn saxpy(gpu: &GpuBackend, x: &[f32], x_buffer: &Buffer<f32>) -> Result {
 fn sum(gpu: &GpuBackend, x: &[f32], x_buffer: &Buffer<f32>) -> Result {
     let expected: f64 = x.par_iter().map(|&x| f64::from(x)).sum();
     // Eight blocks for each multiprocessor of a Hopper GPU.
-    let (twin, shape) = (twin(gpu, "sum")?, Launch::blocks(132 * 8).threads(256));
+    let shape = Launch::blocks(132 * 8).threads(256);
     let verify = |got: &[f32]| check("sum", got, 0.1, |_| expected);
     measure(
         gpu,
@@ -83,22 +76,21 @@ fn sum(gpu: &GpuBackend, x: &[f32], x_buffer: &Buffer<f32>) -> Result {
         verify,
         |side, total| match side {
             Side::Warpsmith => kernels::sum(gpu, shape, x_buffer, total),
-            Side::Peer => twin(shape, &[Arg::buffer(x_buffer), Arg::buffer_mut(total), Arg::value(&LEN)]),
+            // SAFETY: the sizes are those of the buffers, and the shape is the one that the twin is written for.
+            Side::Peer => unsafe { twins::sum(gpu, shape, x_buffer, total, LEN) },
         },
     )
 }
 
 fn transpose(gpu: &GpuBackend, x: &[f32], x_buffer: &Buffer<f32>) -> Result {
     const SIDE: usize = LEN.isqrt();
-    let (twin, shape, n) =
-        (twin(gpu, "transpose")?, Launch::blocks([SIDE / 32; 2]).threads([32, 8]), SIDE as u32);
+    let (shape, n) = (Launch::blocks([SIDE / 32; 2]).threads([32, 8]), SIDE as u32);
     let verify = |got: &[f32]| check("transpose", got, 0.0, |i| x[i % SIDE * SIDE + i / SIDE].into());
     let row = ("transpose, 16384 by 16384 f32", 8.0 * LEN as f64 / 1e9, "GB/s");
     measure(gpu, row, &vec![f32::NAN; LEN], verify, |side, output| match side {
         Side::Warpsmith => kernels::transpose(gpu, shape, x_buffer, output, n, n),
-        Side::Peer => {
-            twin(shape, &[Arg::buffer(x_buffer), Arg::buffer_mut(output), Arg::value(&n), Arg::value(&n)])
-        }
+        // SAFETY: the sizes are those of the buffers, and the shape is the one that the twin is written for.
+        Side::Peer => unsafe { twins::transpose(gpu, shape, x_buffer, output, n as i32, n as i32) },
     })
 }
 
@@ -112,11 +104,14 @@ fn gemm(gpu: &GpuBackend) -> Result {
         }
     });
     let (a, b) = (gpu.upload(&a)?, gpu.upload(&b)?);
-    let (twin, shape, n) = (twin(gpu, "gemm")?, Launch::blocks([SIDE / 128; 2]).threads(256), SIDE as u32);
+    let (shape, n) = (Launch::blocks([SIDE / 128; 2]).threads(256), SIDE as u32);
     let verify = |got: &[f32]| check("gemm", got, 2e-3, |i| expected[i]);
     let row = ("tiled GEMM, 4096 f32", 2.0 * (SIDE as f64).powi(3) / 1e12, "TFLOP/s");
     measure(gpu, row, &vec![f32::NAN; SIDE * SIDE], verify, |side, c| match side {
         Side::Warpsmith => kernels::gemm(gpu, shape, &a, &b, c, n),
-        Side::Peer => twin(shape, &[Arg::buffer(&a), Arg::buffer(&b), Arg::buffer_mut(c), Arg::value(&n)]),
+        // SAFETY: the sizes are those of the buffers, and the shape is the one that the twin is written for.
+        Side::Peer => unsafe {
+            twins::gemm(gpu, shape, a.as_ptr().cast(), b.as_ptr().cast(), c.as_mut_ptr().cast(), n as i32)
+        },
     })
 }

@@ -65,8 +65,12 @@ fn measure<T: Float>(
     let launch = |side, sums: &mut Buffer<[T; 4]>| match side {
         Side::Warpsmith => ours(shape, &starts_buffer, sums, step),
         Side::Peer => {
-            let args =
-                [Arg::buffer(&starts_buffer), Arg::buffer_mut(sums), Arg::value(&step), Arg::value(&COUNT)];
+            let args = [
+                starts_buffer.as_ptr().cast::<T>().into(),
+                sums.as_mut_ptr().cast::<T>().into(),
+                Arg::value(&step),
+                Arg::value(&COUNT),
+            ];
             // SAFETY: both buffers have four values for each thread.
             unsafe { gpu.launch(&twin, shape, &args) }
         }

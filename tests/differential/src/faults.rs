@@ -43,4 +43,6 @@ kernels! {
     low_half_of_float |x: f32| -> u16 = (x + x).to_bits() as u16;
     low_half_of_double |x: f64| -> u32 = (x + x).to_bits() as u32;
     low_half_as_argument |x: f64| -> u32 = complement((x + x).to_bits() as u32);
+
+    root_bits |x: f32| -> f32 = f32::from_bits(if x.sqrt().is_nan() { 0x7fc0_0000 } else { x.sqrt().to_bits() });
 }

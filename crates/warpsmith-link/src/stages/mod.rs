@@ -10,6 +10,7 @@ mod loops;
 mod panics;
 mod ptxas_faults;
 mod remainder;
+mod square_roots;
 mod stack;
 mod unroll;
 mod validate;
@@ -79,6 +80,7 @@ pub fn compile(
     machine.run_passes(&mut module, "function(dce),globaldce")?;
     validate::all_defined(&module)?;
     module.verify()?;
+    square_roots::hide(&module);
     lines::lift(&module);
     stack::raise(&module, &mut signatures);
     let ptx = machine.emit_assembly(module)?;

@@ -83,6 +83,20 @@ fn the_low_bits_of_a_float_are_not_its_value() {
     check(faults::low_half_as_argument, &[(double, !0x1234_5678)]);
 }
 
+#[test]
+fn a_root_that_is_nan_can_be_given_other_bits() {
+    for image in
+        crate::MODULES.iter().filter(|module| module.name() == "faults").flat_map(|module| module.images())
+    {
+        let Ok(ptx) = str::from_utf8(image.bytes()) else { continue };
+        let body = ptx.split_once(".entry root_bits").unwrap().1.split(".entry").next().unwrap();
+        assert!(
+            body.contains("sqrt.rn.f32") && (body.contains("0f7FC00000") || body.contains("2143289344")),
+            "{body}"
+        );
+    }
+}
+
 /// The values above go wrong only on a GPU. This fails on any machine.
 #[test]
 fn no_ptx_has_an_instruction_that_ptxas_gets_wrong() {
