@@ -205,6 +205,13 @@ fn watch(unit: &Unit, inputs: Option<&Inputs>) {
         if unit.is_rust || file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
     }
     let folders = targets::nvidia::include_folders(&unit.flags);
+    for folder in folders.iter().filter(|folder| !folder.exists()) {
+        cargo::warn(&format!(
+            "the include folder {} does not exist. Create it, or remove the flag",
+            folder.display()
+        ));
+        cargo::watch(folder);
+    }
     let parents: HashSet<&Path> = inputs.absent.iter().filter_map(|path| path.parent()).collect();
     folders.iter().map(Path::new).chain(parents).for_each(cargo::watch_folder);
     inputs.variables.iter().for_each(|name| cargo::watch_env(name));

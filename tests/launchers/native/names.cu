@@ -26,3 +26,9 @@ __attribute__((used)) __global__ void hidden(int* out) { *out = 8; }
 extern "C" __global__ void __launch_bounds__(64) clashes(int* on, int launch, int self, int fn, int None) {
     *on = launch + self + fn + None;
 }
+
+__constant__ bool on;
+__device__ int launch;
+enum op { Nine = 9 };
+__global__ void op(int* out, enum op value) { *out = value; }
+__global__ void f64(int* out, double value) { *out = value; }

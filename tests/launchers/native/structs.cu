@@ -42,3 +42,11 @@ extern "C" __global__ void corners(int* out, Tucked t, const Half* h, Outer o) {
     int all[] = {t.second, t.third, (int)h[1].number, o.inner.number, o.number, o.state, o.loose.number};
     for (int n = 0; n < 7; n++) out[n] = all[n];
 }
+
+namespace shapes_of {
+struct alignas(16) Point { float x = 0, y = 0, z = 0; };
+}
+struct Numbered : shapes_of::Point { int number; };
+struct Holder { bool _padding1; Numbered point; int last; };
+
+extern "C" __global__ void hold(Holder* holders) { holders[1].point.number = 1, holders[1].last = 2; }

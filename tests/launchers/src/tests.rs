@@ -162,6 +162,19 @@ fn nested_and_tightly_packed_structs_arrive_intact() -> Result<()> {
 }
 
 #[test]
+fn a_base_class_passes_its_alignment_on() -> Result<()> {
+    let gpu = gpu();
+    let mut holders = gpu.zeros::<structs::Holder>(2)?;
+    unsafe { structs::hold(&gpu, threads(1), &mut holders)? };
+    let second = holders.to_vec()?[1];
+    assert_eq!(
+        (size_of_val(&second), align_of_val(&second), second.point.number, second.last),
+        (48, 16, 1, 2)
+    );
+    Ok(())
+}
+
+#[test]
 fn files_that_share_a_header_share_its_twins() -> Result<()> {
     let gpu = gpu();
     let (mut particles, mut out) = (gpu.zeros::<pointers::Particle>(2)?, gpu.zeros(1)?);
@@ -176,7 +189,7 @@ fn files_that_share_a_header_share_its_twins() -> Result<()> {
 #[test]
 fn every_kind_of_kernel_has_a_name() -> Result<()> {
     let (gpu, one) = (gpu(), threads(1));
-    let mut out = gpu.zeros(9)?;
+    let mut out = gpu.zeros(11)?;
     let all = out.as_mut_ptr();
     unsafe {
         names::from_macro(&gpu, one, all)?;
@@ -189,8 +202,10 @@ fn every_kind_of_kernel_has_a_name() -> Result<()> {
         names::pick_f16_3_false(&gpu, one, all.offset(6), names::Tile_f16_3 { values })?;
         names::hidden(&gpu, one, all.offset(7))?;
         names::clashes(&gpu, one, all.offset(8), 1, 2, 3, 3)?;
+        names::op(&gpu, one, all.offset(9), names::op_::Nine)?;
+        names::f64(&gpu, one, all.offset(10), 10.0)?;
     }
-    assert_eq!(out.to_vec()?, [1, 2, 3, 4, 5, 6, 7, 8, 9]);
+    assert_eq!(out.to_vec()?, [1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 10]);
 
     let refusal = unsafe { names::clashes(&gpu, threads(65), &mut out, 0, 0, 0, 0) }.unwrap_err().to_string();
     assert!(refusal.contains("65") && refusal.contains("64"), "{refusal}");

@@ -7,7 +7,7 @@ use warpsmith_image::{ParamKind, Signature};
 
 use super::tree::{self, Tree};
 use super::twins::Twins;
-use crate::interface::Interface;
+use crate::interface::{Interface, primitive};
 use crate::names;
 use crate::units::Unit;
 
@@ -24,21 +24,18 @@ pub fn write(modules: &[(usize, &Unit, &Interface)], text: &mut String) {
     twins.write(&mut tree);
 
     for (module, (embedded, unit, interface)) in modules.iter().enumerate() {
-        let types: HashSet<_> = interface.types.iter().map(|ty| path(unit, &ty.name)).collect();
-        // A parameter cannot have the name of a static, of a tuple struct, or of one of the launcher's own.
-        let items =
-            interface.types.iter().map(|ty| &ty.name).chain(interface.variables.iter().map(|v| &v.name));
-        let reserved: HashSet<_> = items
-            .map(|name| name.rsplit(':').next().unwrap_or(name))
-            .chain(["on", "launch", "None", "Some", "Ok", "Err"])
-            .collect();
+        let types: HashSet<_> = twins.names(module).collect();
+        // A parameter cannot have the name of a static or of a tuple struct.
+        let variables = interface.variables.iter().map(|v| v.name.rsplit(':').next().unwrap_or(&v.name));
+        let reserved: HashSet<_> =
+            variables.chain(types.iter().copied()).chain(["None", "Some", "Ok", "Err"]).collect();
 
         for (index, kernel) in interface.kernels.iter().enumerate() {
             let path = path(unit, &kernel.name);
             let (home, name) = tree::split(&path);
             let home_tree = tree.module(home);
             // C++ lets a function and a struct share a name.
-            let is_taken = types.contains(&path) || home_tree.has_child(name);
+            let is_taken = types.contains(name) || home_tree.has_child(name) || primitive(name).is_some();
             let handle = if is_taken { format!("{name}_kernel") } else { name.into() };
             let _ = write!(
                 home_tree.items,
@@ -76,11 +73,16 @@ fn launcher(
     spell: impl Fn(&str) -> String,
 ) -> String {
     let (mut params, mut args, mut taken) = (String::new(), String::new(), HashSet::new());
-    for param in kernel.params.iter() {
-        let mut name = names::identifier(&param.name);
+    let mut free = |name: &str| {
+        let mut name = names::identifier(name);
         while reserved.contains(&*name) || !taken.insert(name.clone()) {
             name.push('_');
         }
+        name
+    };
+    let (on, launch) = (free("on"), free("launch"));
+    for param in kernel.params.iter() {
+        let name = free(&param.name);
         let (ty, arg) = match param.kind {
             ParamKind::Value => (spell(&param.ty), format!("__w::Arg::value(&r#{name})")),
             ParamKind::Pointer | ParamKind::PointerMut => {
@@ -96,7 +98,7 @@ fn launcher(
     format!(
         "#[doc = \"Launches the kernel `{name}`.\\n\\n# Safety\\n\\nWith this shape and these arguments, the kernel stays \
          within its buffers and has no data race.\"]\n#[inline]\n\
-         pub unsafe fn r#{name}<'a>(on: &impl __w::Queue, launch: __w::Launch{params}) -> __w::Result<()> {{\n\
-         // SAFETY: the caller vouches for the kernel.\nunsafe {{ __w::launch::<r#{handle}>(on, launch, &[{args}]) }}\n}}\n"
+         pub unsafe fn r#{name}<'a>({on}: &impl __w::Queue, {launch}: __w::Launch{params}) -> __w::Result<()> {{\n\
+         // SAFETY: the caller vouches for the kernel.\nunsafe {{ __w::launch::<r#{handle}>({on}, {launch}, &[{args}]) }}\n}}\n"
     )
 }

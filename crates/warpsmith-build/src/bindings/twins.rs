@@ -36,8 +36,13 @@ impl<'a> Twins<'a> {
             twins.by_module.push(HashMap::new());
             let (names, mut taken) =
                 (HashSet::from_iter(interface.types.iter().map(|ty| &*ty.name)), HashSet::new());
+            let kernels = interface.kernels.iter().map(|kernel| &*kernel.name);
+            let values: HashSet<_> = kernels.chain(interface.variables.iter().map(|v| &*v.name)).collect();
             for ty in &interface.types {
-                let own = names::unique(&flattened(&ty.name, &names), &mut taken);
+                // The twin of an enum is a tuple struct, whose name is a function's too.
+                let is_taken = matches!(ty.shape, Shape::Enum(..)) && values.contains(&*ty.name);
+                let own = flattened(&ty.name, &names) + if is_taken { "_" } else { "" };
+                let own = names::unique(&own, &mut taken);
                 let (path, next) = (format!("{name}::{own}"), twins.list.len());
                 let index = *known.entry((format!("{own} {ty:?}"), twins.parts(module, ty))).or_insert(next);
                 match twins.list.get_mut(index) {
@@ -65,6 +70,11 @@ impl<'a> Twins<'a> {
             twins.parts(module, ty).into_iter().for_each(|part| twins.list[part].is_element |= is_element);
         }
         twins
+    }
+
+    /// The last part of the path of each twin that `module` has.
+    pub fn names(&self, module: usize) -> impl Iterator<Item = &str> {
+        self.by_module[module].values().map(|&index| tree::split(&self.list[index].path).1)
     }
 
     fn find(&self, module: usize, ty: &str) -> Option<usize> {
@@ -173,7 +183,11 @@ impl<'a> Twins<'a> {
         let pad = |end: usize, offset: usize, align: usize| {
             let gap = offset.checked_sub(end).filter(|_| offset.is_multiple_of(align))?;
             let is_needed = gap > 0 && (twin.is_element || gap >= align);
-            Some(if is_needed { format!("pub _padding{end}: [u8; {gap}],\n") } else { String::new() })
+            let mut name = format!("_padding{end}");
+            while fields.iter().any(|field| field.name == name) {
+                name.push('_');
+            }
+            Some(if is_needed { format!("pub {name}: [u8; {gap}],\n") } else { String::new() })
         };
         for (field, (size, align, _)) in fields.iter().zip(layouts) {
             let is_bool = element(&field.ty).0 == "bool";

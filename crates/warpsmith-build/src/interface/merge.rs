@@ -31,7 +31,10 @@ pub fn merge<'a>(parts: impl Iterator<Item = (Arch, &'a Interface)>) -> Result<I
     name_overloads(&mut whole.kernels);
 
     let mut taken = HashSet::new();
-    for kernel in &mut whole.kernels {
+    // The order in the source must not decide which of two namesakes gets a number.
+    let mut by_symbol = Vec::from_iter(&mut whole.kernels);
+    by_symbol.sort_by(|one, other| one.entry.cmp(&other.entry));
+    for kernel in by_symbol {
         kernel.name = names::unique(&kernel.name, &mut taken).into();
     }
     for variable in &mut whole.variables {

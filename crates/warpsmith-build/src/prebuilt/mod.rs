@@ -227,8 +227,13 @@ fn check_inputs(index: &Index, places: &Places) -> Result<(), String> {
     for Fact { kind, name, hash } in index.facts.iter().filter(|fact| !fact.kind.is_stored()) {
         let path = places.path(name);
         let now = if *kind == Kind::Variable { hash_of_variable(name) } else { index::hash_of_file(&path) };
-        if *kind != Kind::Variable && now != index::NONE {
-            cargo::watch_source(&path);
+        match kind {
+            Kind::Variable => {}
+            _ if now != index::NONE => cargo::watch_source(&path),
+            Kind::Input => {
+                path.ancestors().find(|folder| folder.is_dir()).into_iter().for_each(cargo::watch_folder)
+            }
+            _ => {}
         }
         let change = match (&**hash, &*now) {
             _ if *hash == now => continue,

@@ -34,7 +34,7 @@ impl<'a> Places<'a> {
 
     /// `None` for what belongs to the machine: the system, the toolchain, and what other builds made.
     pub fn name(&self, path: &Path) -> Option<(Kind, String)> {
-        let path = without_dots(&self.package.join(path));
+        let (is_relative, path) = (path.is_relative(), without_dots(&self.package.join(path)));
         let below = |(label, root): &(String, PathBuf)| {
             Some((label.clone(), path.strip_prefix(without_dots(root)).ok()?))
         };
@@ -45,11 +45,12 @@ impl<'a> Places<'a> {
         let root = self.workspace.filter(|root| self.package.starts_with(root)).unwrap_or(&self.package);
         let is_made = |folder: &Path| folder.join("CACHEDIR.TAG").exists();
         if ["Cargo.toml", "Cargo.lock"].iter().any(|name| path.ends_with(name))
-            || path.ancestors().take_while(|folder| *folder != root).any(is_made)
+            || path.ancestors().take_while(|folder| !root.starts_with(folder)).any(is_made)
         {
             return None;
         }
-        let mut starts = self.package.ancestors().take_while(|folder| folder.starts_with(root)).enumerate();
+        let mut starts =
+            self.package.ancestors().take_while(|folder| is_relative || folder.starts_with(root)).enumerate();
         let (up, rest) = starts.find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)))?;
         Some(if up == 0 {
             (Kind::Input, join(".", rest))

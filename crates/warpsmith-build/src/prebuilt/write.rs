@@ -8,6 +8,7 @@ use super::index::{self, Fact, Index, Kind};
 use super::{Prebuilt, check_inputs, hash_of_variable, read_index};
 use crate::error::IoContext;
 use crate::pipeline::Outcome;
+use crate::targets::nvidia;
 use crate::units::Unit;
 
 impl Prebuilt<'_> {
@@ -41,6 +42,22 @@ impl Prebuilt<'_> {
     fn write_module(&self, unit: &Unit, outcome: &Outcome) -> Result<PathBuf, String> {
         if let Some(why) = outcome.missing.first() {
             return Err(why.clone());
+        }
+        // Those that choose the host compiler are common, and do not change the code.
+        let changes_code = |flag: &&String| {
+            let name = flag.trim_start_matches('-');
+            flag.starts_with('-')
+                && !["ccbin", "compiler-bindir", "allow-unsupported", "W", "diag"]
+                    .iter()
+                    .any(|s| name.starts_with(s))
+        };
+        if let Some(flag) =
+            nvidia::environment_flags().iter().flatten().find(changes_code).filter(|_| unit.is_cuda())
+        {
+            return Err(format!(
+                "NVCC_APPEND_FLAGS or NVCC_PREPEND_FLAGS has `{flag}`, which other machines' builds would lack. \
+                 Unset it, or move the flag to build.rs"
+            ));
         }
         let mut index = self.index_of(unit, outcome)?;
         let variant = &index::hash(index.variant().as_bytes())[..8];

@@ -28,7 +28,8 @@ pub fn included(mut output: impl BufRead, folders: &[PathBuf], toolkit: &Path) -
             Some((_, [b' ', b'2', ..])) => drop(open.pop()),
             Some((name, flags)) if flags.starts_with(b" 1") || open.is_empty() => {
                 let path = unescape(name);
-                let is_own = !flags.contains(&b'3') && !is_below(&path, toolkit);
+                let is_listed = || folders.iter().any(|folder| is_below(&path, folder));
+                let is_own = (!flags.contains(&b'3') || is_listed()) && !is_below(&path, toolkit);
                 if let Some((parent, true)) = open.last() {
                     search.shadows(parent, &path);
                 }
@@ -48,9 +49,21 @@ pub fn included(mut output: impl BufRead, folders: &[PathBuf], toolkit: &Path) -
         {
             search.places(&file).for_each(|folder| _ = search.note(&folder.join(name), true));
         }
+        // A header that was read before leaves no marker when its guard keeps it out.
+        for name in text.lines().filter_map(included_name) {
+            for path in search.places(&file).map(|folder| folder.join(name)).take_while(|path| !path.exists())
+            {
+                search.note(&path, true);
+            }
+        }
         search.found.own_text += &text;
     }
     Ok(search.found)
+}
+
+fn included_name(line: &str) -> Option<&str> {
+    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+    rest.split(['"', '<', '>']).nth(1)
 }
 
 fn is_below(path: &Path, folder: &Path) -> bool {

@@ -123,3 +123,23 @@ fn a_prebuilt_folder_stands_in_for_the_whole_toolkit() {
     project.build_script(&format!("{CALLS}.prebuilt(\"prebuilt\").cpu_fallback(true)"));
     assert_runs(project.unset("WARPSMITH_PREBUILD").hide_cuda(), 2, &["good: Ok([101])"]);
 }
+
+#[test]
+fn what_the_cpu_would_lay_out_otherwise_is_refused_and_a_late_header_is_noticed() {
+    let project = crate::cuda::project("cpu_layouts");
+    project.build_script(r#".dir("native").cpu_fallback(true)"#);
+    project.write(
+        "native/ops.cu",
+        "#include <cuda/std/array>\n__global__ void k(cuda::std::array<int, 2> a) {}\n",
+    );
+    project.write(
+        "native/tuple.cu",
+        "#include <cuda/std/tuple>\n__global__ void k(cuda::std::tuple<int, int> t) {}\n",
+    );
+    project.write("native/wide.cu", "__global__ void k(long double* p) {}\n");
+    project.write("native/late.cu", "#ifdef __WARPSMITH_CPU__\n#include \"shim.h\"\n#endif\n");
+    let text = project.ok("run").text;
+    assert_has(&text, &["passes a tuple", "elements have another size", "shim.h: No such file"]);
+    assert_eq!(text.matches("skipped:").count(), 3, "{text}");
+    assert_eq!(project.write("native/shim.h", "").ok("run").text.matches("skipped:").count(), 2);
+}

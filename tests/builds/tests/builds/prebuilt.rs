@@ -111,6 +111,25 @@ fn a_stale_folder_is_never_used() {
 }
 
 #[test]
+fn folders_beside_the_package_count_and_flags_of_the_environment_are_refused() {
+    let mut author = package("prebuilt_beside");
+    author.write("../prebuilt_common/value.h", "#define VALUE 1\n").write("first/unused.h", "");
+    author.build_script(
+        &CALLS.replace(r#".include("include")"#, r#".include("first").include("../prebuilt_common")"#),
+    );
+    let text = author.clone().set("WARPSMITH_PREBUILD", "1").set("NVCC_APPEND_FLAGS", "-DA=1").fails("check");
+    assert_has(&text, &["`-DA=1`", "move the flag to build.rs"]);
+    prebuild(&mut author, "");
+
+    let user = bare(&author);
+    user.ok("check");
+    assert_has(&user.write("first/value.h", "").fails("check"), &["first/value.h is new"]);
+    fs::remove_file(user.root.join("first/value.h")).unwrap();
+    user.write("../prebuilt_common/value.h", "#define VALUE 2\n");
+    assert_has(&user.fails("check"), &["../prebuilt_common/value.h has changed"]);
+}
+
+#[test]
 fn a_package_is_made_only_with_a_fresh_folder_and_builds_from_its_archive() {
     let mut author = package("prebuilt_packaged");
     // Warpsmith stands in for its own published crates.

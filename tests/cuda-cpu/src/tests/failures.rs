@@ -34,3 +34,11 @@ fn a_division_by_zero_is_an_error() -> Result<()> {
     assert_eq!(out.to_vec()?, [3]);
     Ok(())
 }
+
+#[test]
+fn a_missing_return_is_an_error() -> Result<()> {
+    let cpu = cpu();
+    let failed = unsafe { failures::falls_off(&cpu, one_block(1), &mut cpu.zeros(1)?) };
+    assert_refused(failed, ErrorKind::Panic, &["kernels/failures.cu:16", "without returning"]);
+    Ok(())
+}

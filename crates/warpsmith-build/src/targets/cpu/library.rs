@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use warpsmith_image::{CudaVersion, Sm};
+use warpsmith_image::{CudaVersion, Sm, Suffix};
 
 use super::compiler::Compiler;
 use super::flags::Flags;
@@ -51,8 +51,8 @@ const CODE: [&str; 13] = [
     // Results are then the same on every CPU.
     "-ffp-contract=off",
     "-fno-math-errno",
-    // `entry.h` has the handler.
-    "-fsanitize=integer-divide-by-zero",
+    // `entry.h` has the handlers.
+    "-fsanitize=integer-divide-by-zero,return",
     "-fno-sanitize-recover=all",
     // nvcc has given its warnings, and it only warns of narrowing.
     "-w",
@@ -78,12 +78,9 @@ impl Job<'_> {
             .with_all(self.language().into_iter().chain(self.macros()))
             .with_file(self.source)
             .with(self.gpu_code);
-        let entry = Cache::get()?.get_or_create(&key, |folder| self.fill(folder).map(Some))?;
+        let entry = Cache::get()?.get_or_create(&key, |folder| self.fill(folder))?;
 
-        for file in entry.inputs.iter().flat_map(|inputs| &inputs.files) {
-            // The system's folders are too large for Cargo to search at every build.
-            if file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
-        }
+        entry.inputs.iter().for_each(|inputs| watch(&inputs.files));
         VARIABLES.into_iter().for_each(cargo::watch_env);
         match fs::read_to_string(entry.folder.join(REFUSAL)) {
             Ok(reason) => Ok(Verdict::Refused(reason)),
@@ -93,8 +90,8 @@ impl Job<'_> {
         }
     }
 
-    /// Leaves the library or the refusal in `folder`, and returns what was read.
-    fn fill(&self, folder: &Path) -> Result<Inputs, String> {
+    /// Leaves the library or the refusal in `folder`, and returns what was read, unless a header is missing.
+    fn fill(&self, folder: &Path) -> Result<Option<Inputs>, String> {
         let work = folder.join("work");
         let (include, text) = (work.join("include"), work.join("file.ii"));
         headers::write(&include)?;
@@ -108,6 +105,7 @@ impl Job<'_> {
         let mut files = headers_read(printed);
         files.retain(|file| !file.starts_with(&include));
 
+        let is_whole = outcome.is_ok();
         let failure = match outcome {
             Ok(_) => {
                 let file = rewrite(&without_folder(&fs::read(&text).cannot("read", &text)?, &include));
@@ -121,7 +119,12 @@ impl Job<'_> {
             fs::write(folder.join(REFUSAL), reason).cannot("write in", folder)?;
         }
         fs::remove_dir_all(&work).cannot("remove", &work)?;
-        Ok(Inputs { files, variables: VARIABLES.map(String::from).into(), ..Inputs::default() })
+        watch(&files);
+        Ok(is_whole.then(|| Inputs {
+            files,
+            variables: VARIABLES.map(String::from).into(),
+            ..Inputs::default()
+        }))
     }
 
     /// Linking is a step of its own, so that it adds no sanitizer's library.
@@ -150,7 +153,8 @@ impl Job<'_> {
     }
 
     fn macros(&self) -> Vec<String> {
-        let (Sm { major, minor, .. }, CudaVersion(toolkit_major, toolkit_minor)) = (self.arch, self.toolkit);
+        let (Sm { major, minor, suffix }, CudaVersion(toolkit_major, toolkit_minor)) =
+            (self.arch, self.toolkit);
         let own = [
             format!("-D__CUDA_ARCH__={major}{minor}0"),
             format!("-D__CUDA_ARCH_LIST__={major}{minor}0"),
@@ -158,7 +162,20 @@ impl Job<'_> {
             format!("-D__CUDACC_VER_MINOR__={toolkit_minor}"),
             "-U_FORTIFY_SOURCE".into(),
         ];
-        own.into_iter().chain(self.flags.preprocessor.iter().cloned()).collect()
+        let special = [
+            (Suffix::Family, format!("-D__CUDA_ARCH_FAMILY_SPECIFIC__={major}{minor}0")),
+            (Suffix::Exact, format!("-D__CUDA_ARCH_SPECIFIC__={major}{minor}0")),
+            (Suffix::Exact, format!("-D__CUDA_ARCH_FEAT_SM{major}{minor}_ALL")),
+        ];
+        let special = special.into_iter().filter(|(least, _)| suffix >= *least).map(|(_, flag)| flag);
+        own.into_iter().chain(special).chain(self.flags.preprocessor.iter().cloned()).collect()
+    }
+}
+
+fn watch(files: &[PathBuf]) {
+    for file in files {
+        // The system's folders are too large for Cargo to search at every build.
+        if file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
     }
 }
 

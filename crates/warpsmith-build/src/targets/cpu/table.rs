@@ -16,7 +16,11 @@ pub fn write(interface: &Interface) -> Result<String, String> {
     for kernel in &interface.kernels {
         let sizes = String::from_iter(kernel.params.iter().map(|param| format!(", {}", size(param))));
         let (symbol, function) = (&kernel.entry, expression(&kernel.entry)?);
-        rows += &format!("{{\"{symbol}\", ::warpsmith::kernel_address<({function}){sizes}>, 0}},\n");
+        let elements =
+            Vec::from_iter(kernel.params.iter().map(|param| element_size(param).to_string())).join(", ");
+        let address =
+            format!("::warpsmith::kernel_address<({function}), ::std::index_sequence<{elements}>{sizes}>");
+        rows += &format!("{{\"{symbol}\", {address}, 0}},\n");
     }
     for variable in &interface.variables {
         let (symbol, size, name) = (&variable.symbol, variable.size, expression(&variable.symbol)?);
@@ -33,6 +37,14 @@ pub fn write(interface: &Interface) -> Result<String, String> {
             "its file passes a lambda to a kernel, whose type only nvcc can name. Use a struct".into()
         );
     }
+    if interface.types.iter().any(|ty| ty.name.contains("std::tuple")) {
+        return Err(
+            "its file passes a tuple to or from the host, and the CPU's has another layout. Use a struct"
+                .into(),
+        );
+    }
+    // The toolkit's own C++ library lies in a numbered namespace.
+    let text = (1..10).fold(text, |text, version| text.replace(&format!("std::__{version}::"), "std::"));
     // The prelude has taken this out of the file's own types.
     Ok(text.replace("__restrict__", ""))
 }
@@ -42,4 +54,9 @@ fn size(param: &Param) -> usize {
         ParamKind::Pointer | ParamKind::PointerMut => 8,
         _ => param.size,
     }
+}
+
+/// Of what a pointer points to, or 0.
+fn element_size(param: &Param) -> usize {
+    if matches!(param.kind, ParamKind::Pointer | ParamKind::PointerMut) { param.size } else { 0 }
 }

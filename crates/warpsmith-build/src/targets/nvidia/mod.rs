@@ -68,16 +68,14 @@ impl NvidiaTarget {
     /// `None` if nvcc left no preprocessed file.
     fn included(&self, workspace: &Workspace, flags: &[String]) -> Result<Option<Included>, String> {
         let Some(path) = workspace.kept(".cpp1.ii") else { return Ok(None) };
-        let variables = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
-            let value = cargo::unwatched_env(name).unwrap_or_default();
-            value.to_string_lossy().split_whitespace().map(String::from).collect::<Vec<_>>()
-        });
+        let variables = environment_flags();
         let flags = [&variables[0], flags, &variables[1]].concat();
         let (folders, toolkit) =
             (include_folders(&flags), toolkit_headers(&path).map_or_else(|| self.program().toolkit(), Ok)?);
         let mut included = File::open(&path)
             .and_then(|file| preprocessed::included(BufReader::new(file), &folders, &toolkit))
             .cannot("read the headers of", &path)?;
+        included.own_text += &flags.join(" ");
         included.files.extend(command::named_files(&flags));
         let own = crate::names::tidy(&workspace.folder);
         for list in [&mut included.files, &mut included.absent] {
@@ -91,6 +89,13 @@ impl Default for NvidiaTarget {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// The flags that nvcc puts before and after those of its command line.
+pub fn environment_flags() -> [Vec<String>; 2] {
+    ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
+        cargo::env(name).unwrap_or_default().to_string_lossy().split_whitespace().map(String::from).collect()
+    })
 }
 
 /// The folder of the header that nvcc includes before every source, as the preprocessor spells it.

@@ -127,3 +127,26 @@ fn a_kernel_whose_types_depend_on_the_architecture_is_refused() {
     let text = project.set("WARPSMITH_ARCHS", "75-virtual 80-virtual").fails("check");
     assert_has(&text, &["`S` has other types on sm_80 than on sm_75"]);
 }
+
+#[test]
+fn a_layout_that_the_listing_hides_is_not_guessed() {
+    let project = project("cuda_hidden_layouts");
+    project.write("system/limb.h", "struct Big { unsigned __int128 limb; int tag; };\n");
+    project.write("native/ops.cu", "#include <limb.h>\n__global__ void big(Big* p) { p[1].tag = 1; }\n");
+    project.write("native/defined.cu", "__global__ void wide(WIDE* p) { p[1] = 1; }\n");
+    let base = "struct alignas(16) E {};\nstruct F : E { int a[4]; };\nstruct O { int a; F f; };\n";
+    project.write("native/base.cu", &format!("{base}__global__ void moved(O* p) {{ p->f.a[0] = 1; }}\n"));
+    project.write("native/linked.cu", "__constant__ int c;\n__device__ int d = 1;\n");
+    let source = |name| format!("warpsmith_build::Source::new(\"native/{name}.cu\")");
+    let calls = format!(
+        r#".dir("native").flag("-isystem=system").file({}.define("WIDE", "__int128")).file({}.flag("-rdc=true"))"#,
+        source("defined"),
+        source("linked")
+    );
+    let text = project.build_script(&calls).ok("check").text;
+    assert_has(
+        &text,
+        &["`big` points to `__int128`", "`wide` points to `__int128`", "`moved` points to a struct that"],
+    );
+    assert!(!text.contains("variable `"), "{text}");
+}

@@ -121,3 +121,16 @@ fn the_ptx_is_the_same_in_any_folder_and_under_any_host_settings() {
     };
     assert_eq!(build("cuda_here", "check"), build("cuda_there", "clippy"));
 }
+
+#[test]
+fn a_header_is_noticed_where_a_guard_or_a_missing_folder_left_no_trace() {
+    let project = project("cuda_traceless");
+    project.build_script(r#".dir("native").include("include").flag("-Imade")"#);
+    let source = "#include \"value.h\"\n#include \"deep/x.h\"\n#if __has_include(\"late.h\")\n#include \"late.h\"\n#endif\n";
+    project
+        .write("native/ops.cu", &(source.to_owned() + &fill("VALUE")))
+        .write("native/deep/x.h", "#include \"value.h\"\n");
+    assert_builds(project.write("include/value.h", "#pragma once\n#define VALUE 1111\n"), 1, "1111");
+    assert_builds(project.write("native/deep/value.h", "#undef VALUE\n#define VALUE 2222\n"), 1, "2222");
+    assert_builds(project.write("made/late.h", "#undef VALUE\n#define VALUE 3333\n"), 1, "3333");
+}

@@ -25,12 +25,15 @@ pub enum Lack {
     Unsupported(&'static str),
 }
 
+const END_PADDING: &str = "__nv_no_debug_dummy";
 const UNREADABLE: Lack = Lack::Unsupported("a type that Warpsmith cannot read");
 
 pub struct Layouts<'a> {
     declarations: &'a Declarations,
     /// The listing prints `__int128` as `long long`, so in a file that names the one the other is in doubt.
     doubts_long_long: bool,
+    /// The listing shows no trace of an empty base class, so one with this alignment could be that of any struct.
+    hidden_align: usize,
     known: HashMap<String, Result<Layout, Lack>>,
     names: HashSet<String>,
     depth: usize,
@@ -51,7 +54,11 @@ impl Layout {
 impl<'a> Layouts<'a> {
     pub fn new(declarations: &'a Declarations, doubts_long_long: bool) -> Self {
         let (known, names) = Default::default();
-        Self { declarations, doubts_long_long, known, names, depth: 0, types: Vec::new() }
+        let records = declarations.records.values().flatten();
+        let empty =
+            records.filter(|record| record.fields.iter().all(|field| field.name.starts_with(END_PADDING)));
+        let hidden_align = empty.filter_map(|record| record.attributes.align).max().unwrap_or(1);
+        Self { declarations, doubts_long_long, hidden_align, known, names, depth: 0, types: Vec::new() }
     }
 
     /// Looks through aliases and `const`, and says whether it met that.
@@ -180,6 +187,7 @@ impl<'a> Layouts<'a> {
     /// The fields, the size and the alignment. A union has one field, its bytes.
     fn record(&mut self, record: &Record) -> Result<(Vec<Field>, usize, usize), Lack> {
         let (mut fields, mut taken, mut end, mut most) = (Vec::new(), HashSet::new(), 0usize, 1);
+        let (mut used, mut last_bases) = (0usize, Vec::new());
         for Declaration { name, ty, attributes } in &record.fields {
             if name.ends_with("__vptr") {
                 return Err(Lack::Unsupported("a class with virtual functions"));
@@ -196,33 +204,66 @@ impl<'a> Layouts<'a> {
                 Ok(_) if is_exotic => return Err(UNREADABLE),
                 layout => layout?,
             };
+            // A base class's own alignment is missing where its fields stand in the derived class.
+            let (bases, name) = self.bases(name)?;
+            let mut entered =
+                bases.iter().enumerate().filter(|&(depth, base)| last_bases.get(depth) != Some(base));
+            let align = entered.try_fold(align, |align, (_, base)| Ok(align.max(self.base_align(base)?)))?;
+            last_bases = bases;
             let own = if attributes.is_packed || record.attributes.is_packed { 1 } else { align };
             let align = own.max(attributes.align.unwrap_or(1)).min(record.pack.unwrap_or(usize::MAX)).max(1);
             let offset = if record.is_union { 0 } else { checked(end.checked_next_multiple_of(align))? };
             (end, most) = (end.max(checked(offset.checked_add(size))?), most.max(align));
-            if size > 0 && !name.starts_with("__dummy") && !name.starts_with("__nv_no_debug_dummy") {
-                fields.push(Field { name: names::unique(&field_name(name), &mut taken), ty, offset });
+            if name.starts_with(END_PADDING) {
+                continue;
+            }
+            used = end;
+            if size > 0 && !name.starts_with("__dummy") {
+                let name = if name.is_empty() { "unnamed".into() } else { naming::member(name) };
+                fields.push(Field { name: names::unique(&name, &mut taken), ty, offset });
             }
         }
         let align = most.max(record.attributes.align.unwrap_or(1));
         let size = checked(end.checked_next_multiple_of(align))?;
+        if align < self.hidden_align {
+            return Err(Lack::Unsupported("a struct that an empty base class with `alignas` may have moved"));
+        }
+        // Padding that the alignment does not explain means that the listing has left something out.
+        if used > 0 && used.next_multiple_of(align) != size {
+            return Err(UNREADABLE);
+        }
         if record.is_union {
             fields = vec![Field { name: "bytes".into(), ty: Layout::bytes(size, 1).ty, offset: 0 }];
         }
         Ok((fields, size, align))
     }
+
+    /// The tags of the base classes that lead to a field, and its own name.
+    ///
+    /// A base class is the field `__b_4Base`, or its own fields are `__b_4Base_name`.
+    fn bases<'n>(&self, mut name: &'n str) -> Result<(Vec<String>, &'n str), Lack> {
+        let mut bases = Vec::new();
+        while let Some(mangled) = name.strip_prefix("__b_") {
+            let tag_before = |end: usize| {
+                let plain = mangled[..end].trim_start_matches(|c: char| c.is_ascii_digit());
+                let is_plain = mangled.starts_with(&format!("{}{plain}", plain.len()));
+                let tag = if is_plain { plain.into() } else { format!("_Z{}", &mangled[..end]) };
+                self.declarations.records.contains_key(&tag).then_some((tag, end))
+            };
+            let mut ends = mangled.match_indices('_').map(|(at, _)| at).chain([mangled.len()]);
+            let (tag, end) = ends.find_map(tag_before).ok_or(UNREADABLE)?;
+            bases.push(tag);
+            name = mangled.get(end + 1..).unwrap_or("base");
+        }
+        Ok((bases, name))
+    }
+
+    fn base_align(&mut self, tag: &str) -> Result<usize, Lack> {
+        let record = self.declarations.records.get(tag).cloned().flatten().ok_or(UNREADABLE)?;
+        Ok(self.of(&CType::Inline(record))?.align)
+    }
 }
 
 fn checked(size: Option<usize>) -> Result<usize, Lack> {
     size.filter(|size| *size < 1 << 40).ok_or(UNREADABLE)
-}
-
-/// A base class is the field `__b_4Base`, or its own fields are `__b_4Base_name`.
-fn field_name(mut name: &str) -> String {
-    while let Some(mangled) = name.strip_prefix("__b_") {
-        let digits = mangled.bytes().take_while(u8::is_ascii_digit).count();
-        let after = mangled[..digits].parse().ok().and_then(|length| mangled[digits..].get(length..));
-        name = after.and_then(|after: &str| after.strip_prefix('_')).unwrap_or("base");
-    }
-    if name.is_empty() { "unnamed".into() } else { naming::member(name) }
 }

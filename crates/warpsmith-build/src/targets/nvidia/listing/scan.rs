@@ -23,7 +23,10 @@ pub fn scan(listing: &str) -> Declarations {
         // Build scripts run unoptimised, and this passes over most lines at once.
         if !matches!(
             line.as_bytes(),
-            [b'#', b'p', ..] | [b's' | b'u' | b'e' | b't', ..] | [b'_', b'_', b'a'..=b'z', ..]
+            [b'#', b'p', ..]
+                | [b' ', b'_', b'_', b'c' | b'd', ..]
+                | [b's' | b'u' | b'e' | b't', ..]
+                | [b'_', b'_', b'a'..=b'z', ..]
         ) {
             continue;
         }
@@ -47,7 +50,7 @@ pub fn scan(listing: &str) -> Declarations {
                 }
             }
             "typedef" => add(&mut found.aliases, line),
-            "static" | "extern" => add(&mut found.variables, line.split(" = ").next().unwrap_or(line)),
+            "static" | "extern" | "" => add(&mut found.variables, line.split(" = ").next().unwrap_or(line)),
             _ if word.starts_with("__") && !line.ends_with(");") => {
                 if let Some((_, head)) = line.split_once("__global__ ") {
                     found.kernels.extend(kernel(head, &mut lines));

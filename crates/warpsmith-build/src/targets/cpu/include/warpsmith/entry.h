@@ -61,7 +61,20 @@ template <class... Parameter, void (*kernel)(Parameter...)> struct Entry<void (*
     using Sizes = std::index_sequence<sizeof(Held<Parameter>)...>;
 };
 
-template <auto kernel, size_t... size> void* kernel_address() {
+// Whether a pointer's elements have that size. It is 0 where Rust does not know their type.
+template <class Parameter, size_t size> constexpr bool points_to() {
+    if constexpr (size == 0) return true;
+    else if constexpr (std::is_reference<Parameter>::value) return sizeof(Parameter) == size;
+    else return sizeof(std::remove_pointer_t<Parameter>) == size;
+}
+
+template <class... Parameter, size_t... size>
+constexpr bool all_point_to(void (*)(Parameter...), std::index_sequence<size...>) {
+    return (points_to<Parameter, size>() && ...);
+}
+
+template <auto kernel, class Elements, size_t... size> void* kernel_address() {
+    static_assert(all_point_to(kernel, Elements()), "a pointer's elements have another size on the CPU than on the GPU");
     using Own = Entry<decltype(kernel), kernel>;
     static_assert(std::is_same<typename Own::Sizes, std::index_sequence<size...>>::value,
                   "a parameter has another size on the CPU than on the GPU");
@@ -105,6 +118,12 @@ struct WarpsmithSite {
 };
 extern "C" __attribute__((used)) void __ubsan_handle_divrem_overflow_abort(void* site, void*, void*) {
     warpsmith::fail("an integer was divided by zero", static_cast<WarpsmithSite*>(site)->file,
+                    static_cast<WarpsmithSite*>(site)->line);
+}
+
+// And this where a function ends without its `return`. nvcc only warns of that.
+extern "C" __attribute__((used)) void __ubsan_handle_missing_return(void* site) {
+    warpsmith::fail("a function ended without returning its value", static_cast<WarpsmithSite*>(site)->file,
                     static_cast<WarpsmithSite*>(site)->line);
 }
 
