@@ -74,7 +74,8 @@ fn a_header_that_only_the_toolkit_has_is_named() {
     let results = ["good: Ok([101])", "native/other.cu:1:10: fatal error: ", "cuComplex.h"];
     assert_runs(&project, 2, &results);
     project.build_script(&format!("{CALLS}.cpu_fallback(!false)"));
-    assert_runs(&project, 0, &results);
+    // The header may have come since, so that one file is preprocessed again.
+    assert_runs(&project, 1, &results);
 }
 
 #[test]
