@@ -49,6 +49,11 @@ pub fn watch_source(path: &Path) {
     path.parent().into_iter().for_each(watch_folder);
 }
 
+/// Watches a C header. The folders of the system's are too large for Cargo to search at every build.
+pub fn watch_header(path: &Path) {
+    if path.is_relative() { watch_source(path) } else { watch(path) }
+}
+
 /// Watches a folder that exists, unless it is a package's root, where builds write.
 pub fn watch_folder(folder: &Path) {
     if folder.is_dir() && !folder.join("Cargo.toml").exists() {

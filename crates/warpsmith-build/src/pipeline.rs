@@ -29,10 +29,14 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The images, with the one that is not embedded.
+    pub fn artifacts(&self) -> impl Iterator<Item = &Artifact> {
+        self.images.iter().chain(&self.for_launchers)
+    }
+
     /// The kernels, variables and types of all architectures.
     pub fn interface(&self) -> Result<Interface, String> {
-        let images = self.images.iter().chain(&self.for_launchers);
-        interface::merge(images.map(|image| (image.arch, &*image.interface)))
+        interface::merge(self.artifacts().map(|image| (image.arch, &*image.interface)))
     }
 
     fn add(&mut self, goal: Goal, reached: Reached) {
@@ -200,10 +204,8 @@ fn watch(unit: &Unit, inputs: Option<&Inputs>) {
         }
         return;
     };
-    for file in &inputs.files {
-        // The folders of the system's headers are too large to be searched at every build.
-        if unit.is_rust || file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
-    }
+    let watch_file = if unit.is_rust { cargo::watch_source } else { cargo::watch_header };
+    inputs.files.iter().for_each(|file| watch_file(file));
     let folders = targets::nvidia::include_folders(&unit.flags);
     for folder in folders.iter().filter(|folder| !folder.exists()) {
         cargo::warn(&format!(

@@ -79,6 +79,10 @@ pub fn element(ty: &str) -> (&str, &str, usize) {
     (name, lengths, numbers.fold(1, usize::saturating_mul))
 }
 
+pub fn is_pointer(param: &Param) -> bool {
+    matches!(param.kind, ParamKind::Pointer | ParamKind::PointerMut)
+}
+
 /// All that PTX itself says about a kernel.
 pub fn untyped(entry: &ptx::Entry) -> Signature {
     let params = entry.slots.iter().enumerate().map(|(index, slot)| Param {

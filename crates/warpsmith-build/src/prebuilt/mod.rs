@@ -153,35 +153,36 @@ impl<'a> Prebuilt<'a> {
 
     /// The error names the cause and the fix.
     fn load(&self, unit: &Unit) -> Result<Outcome, String> {
-        let (places, mut cause) = (self.places(unit), "it has no code for this file".to_owned());
-        let settings = self.settings(unit, &places);
+        let places = self.places(unit);
+        let (settings, mut stale, mut other) = (self.settings(unit, &places), None, None);
         for folder in self.variants.get(&unit.name).into_iter().flatten() {
-            let attempt = read_index(folder).and_then(|index| {
-                if let Some((name, was_on)) =
-                    index.features.iter().find(|f| self.package.has_feature(&f.0) != f.1)
-                {
-                    return Err(format!(
-                        "its code was built with the feature `{name}` {}",
-                        if *was_on { "on" } else { "off" }
-                    ));
-                }
-                if index.settings != settings {
-                    return Err(format!(
-                        "its code was built with {:?}, and not {settings:?}",
-                        index.settings
-                    ));
-                }
-                check_inputs(&index, &places)?;
-                read_images(folder, index)
-            });
-            match attempt {
+            let index = read_index(folder);
+            if let Some(difference) = index.as_ref().ok().and_then(|index| self.difference(index, &settings))
+            {
+                other.get_or_insert(format!("its code was built with {difference}"));
+                continue;
+            }
+            match index
+                .and_then(|index| check_inputs(&index, &places).and_then(|()| read_images(folder, index)))
+            {
                 Ok(outcome) => return Ok(outcome),
-                // A build with these settings that is out of date is the better explanation.
-                Err(why) if why.starts_with("its code") && !cause.starts_with("it has") => {}
-                Err(why) => cause = why,
+                Err(why) => stale = Some(why),
             }
         }
-        Err(self.refusal(unit, &cause))
+        // A build with these settings that is out of date is the better explanation.
+        Err(self.refusal(unit, stale.or(other).as_deref().unwrap_or("it has no code for this file")))
+    }
+
+    /// What a stored build was made with, if this one has other features or settings.
+    fn difference(&self, index: &Index, settings: &[String]) -> Option<String> {
+        match index.features.iter().find(|(name, was_on)| self.package.has_feature(name) != *was_on) {
+            Some((name, was_on)) => {
+                Some(format!("the feature `{name}` {}", if *was_on { "on" } else { "off" }))
+            }
+            None => {
+                (index.settings != settings).then(|| format!("{:?}, and not {settings:?}", index.settings))
+            }
+        }
     }
 
     fn refusal(&self, unit: &Unit, cause: &str) -> String {

@@ -51,8 +51,7 @@ impl Prebuilt<'_> {
                     .iter()
                     .any(|s| name.starts_with(s))
         };
-        if let Some(flag) =
-            nvidia::environment_flags().iter().flatten().find(changes_code).filter(|_| unit.is_cuda())
+        if let Some(flag) = nvidia::with_environment(&[]).iter().find(changes_code).filter(|_| unit.is_cuda())
         {
             return Err(format!(
                 "NVCC_APPEND_FLAGS or NVCC_PREPEND_FLAGS has `{flag}`, which other machines' builds would lack. \

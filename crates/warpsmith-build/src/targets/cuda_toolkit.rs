@@ -8,6 +8,10 @@ use warpsmith_image::{CudaVersion, Sm};
 
 use crate::{cargo, process};
 
+/// The variables that name a toolkit's folder, in the order in which they count.
+const ROOTS: [&str; 3] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"];
+const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/cuda/bin", "/opt/cuda/bin"];
+
 /// `nvcc` or `ptxas`. It is looked for and asked once.
 #[derive(Debug)]
 pub struct Tool {
@@ -51,7 +55,7 @@ impl Tool {
         let has_it = |folder: &PathBuf| Some(folder.join(&file)).filter(|path| path.is_file());
         let mut folders =
             Vec::from_iter(variable.and_then(|nvcc| Some(process::locate(&nvcc)?.parent()?.into())));
-        let roots = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"].into_iter().filter_map(cargo::env);
+        let roots = ROOTS.into_iter().filter_map(cargo::env);
         folders.extend(roots.map(|root| Path::new(&root).join("bin")));
         if let Some(path) = folders.iter().find_map(has_it) {
             return Ok(path);
@@ -63,7 +67,7 @@ impl Tool {
         let environments = ["CONDA_PREFIX", "VIRTUAL_ENV"].map(|name| read(name).map(PathBuf::from));
         folders.extend(environments[0].iter().map(|root| root.join("bin")));
         folders.extend(environments.iter().flatten().flat_map(|root| wheels(root)));
-        folders.extend(["/usr/local/cuda/bin", "/opt/cuda/bin"].map(PathBuf::from));
+        folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
         folders.retain(|folder| !folder.as_os_str().is_empty());
         folders.iter().find_map(has_it).ok_or_else(|| {
             let tried: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
@@ -77,11 +81,10 @@ impl Tool {
     /// Also has Cargo watch where the program may be installed later.
     pub fn why_missing(&self) -> String {
         let path = cargo::env("PATH").unwrap_or_default();
-        let roots =
-            ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"].into_iter().filter_map(cargo::env);
+        let roots = ROOTS.into_iter().chain(["CONDA_PREFIX"]).filter_map(cargo::env);
         let folders = std::env::split_paths(&path).chain(roots.map(|root| Path::new(&root).join("bin")));
         folders
-            .chain(["/usr/local/cuda/bin", "/opt/cuda/bin"].map(PathBuf::from))
+            .chain(SYSTEM_FOLDERS.map(PathBuf::from))
             .filter(|folder| folder.is_absolute() && folder.is_dir())
             .for_each(|folder| cargo::watch(&folder));
         self.path().err().unwrap_or_default()

@@ -1,6 +1,6 @@
 //! Picks from nvcc's flags those that mean something to a host compiler.
 
-use crate::cargo;
+use crate::targets::nvidia::is_for_the_preprocessor;
 
 /// What a file's flags ask of the preprocessor and the language.
 #[derive(Debug, PartialEq, Eq)]
@@ -41,24 +41,14 @@ const OPTIONS: [(&str, &str, Kind); 11] = [
 ];
 
 impl Flags {
-    /// Adds the flags that nvcc takes from its variables.
-    pub fn with_environment(flags: &[String]) -> Result<Self, String> {
-        let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
-            let value = cargo::env(name).unwrap_or_default();
-            Vec::from_iter(value.to_string_lossy().split_whitespace().map(String::from))
-        });
-        Self::from_nvcc(&[&before, flags, &after].concat())
-    }
-
-    fn from_nvcc(flags: &[String]) -> Result<Self, String> {
+    pub fn from_nvcc(flags: &[String]) -> Result<Self, String> {
         let mut own = Self { preprocessor: Vec::new(), includes: Vec::new(), standard: 17 };
         let (mut flags, mut last) = (flags.iter().map(String::as_str), Vec::new());
         while let Some(flag) = flags.next() {
             let Some((kind, value)) = option(flag) else { continue };
             let Some(value) = value.or_else(|| flags.next()) else { break };
             // The build keeps these from nvcc's splitting.
-            let is_literal = matches!(flag.as_bytes(), [b'-', b'I' | b'D' | b'U', _, ..]);
-            for item in if is_literal { vec![value.into()] } else { items(value) } {
+            for item in if is_for_the_preprocessor(flag) { vec![value.into()] } else { items(value) } {
                 match kind {
                     Kind::Folder => own.preprocessor.push(format!("-I{item}")),
                     Kind::SystemFolder => last.push(format!("-I{item}")),
@@ -70,10 +60,8 @@ impl Flags {
                     }
                     // nvcc preprocesses device code with the host compiler, so these reach it.
                     Kind::Foreign if flag.contains("compiler") => {
-                        let is_kept = |word: &&str| {
-                            word.len() > 2 && ["-I", "-D", "-U"].iter().any(|o| word.starts_with(o))
-                        };
-                        own.preprocessor.extend(item.split_whitespace().filter(is_kept).map(String::from));
+                        let words = item.split_whitespace().filter(|word| is_for_the_preprocessor(word));
+                        own.preprocessor.extend(words.map(String::from));
                     }
                     Kind::Foreign => {}
                     Kind::OptionsFile => {

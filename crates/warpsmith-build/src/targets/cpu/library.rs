@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use warpsmith_image::{CudaVersion, Sm, Suffix};
 
@@ -70,17 +71,13 @@ impl Job<'_> {
     /// The error is a failure that says nothing about the file.
     pub fn run(&self) -> Result<Verdict, String> {
         let key = Key::new("cpu library")
-            .with_all([&self.compiler.identity, self.table, &self.root()])
-            // The steps here decide the result too.
-            .with_all([include_str!("library.rs"), include_str!("refusal.rs")])
-            .with_all([include_str!("rewrite.rs"), include_str!("tokens.rs")])
-            .with_all(headers::all().into_iter().flat_map(<[String; 2]>::from))
+            .with_all([recipe(), &self.compiler.identity, self.table, &self.root()])
             .with_all(self.language().into_iter().chain(self.macros()))
             .with_file(self.source)
             .with(self.gpu_code);
         let entry = Cache::get()?.get_or_create(&key, |folder| self.fill(folder))?;
 
-        entry.inputs.iter().for_each(|inputs| watch(&inputs.files));
+        entry.inputs.iter().flat_map(|inputs| &inputs.files).for_each(|file| cargo::watch_header(file));
         VARIABLES.into_iter().for_each(cargo::watch_env);
         match fs::read_to_string(entry.folder.join(REFUSAL)) {
             Ok(reason) => Ok(Verdict::Refused(reason)),
@@ -119,7 +116,8 @@ impl Job<'_> {
             fs::write(folder.join(REFUSAL), reason).cannot("write in", folder)?;
         }
         fs::remove_dir_all(&work).cannot("remove", &work)?;
-        watch(&files);
+        // A result that is not cached has no inputs for `run` to watch.
+        files.iter().for_each(|file| cargo::watch_header(file));
         Ok(is_whole.then(|| Inputs {
             files,
             variables: VARIABLES.map(String::from).into(),
@@ -172,11 +170,11 @@ impl Job<'_> {
     }
 }
 
-fn watch(files: &[PathBuf]) {
-    for file in files {
-        // The system's folders are too large for Cargo to search at every build.
-        if file.is_relative() { cargo::watch_source(file) } else { cargo::watch(file) }
-    }
+/// Changes with our headers and with the steps that use them.
+fn recipe() -> &'static str {
+    static RECIPE: OnceLock<String> = OnceLock::new();
+    let headers = || headers::all().into_iter().flat_map(<[String; 2]>::from);
+    RECIPE.get_or_init(|| Key::of_own_code(&["targets/cpu/"]).with_all(headers()).hex())
 }
 
 /// Takes `folder` out of the line markers, so that neither the library nor an error names the cache.

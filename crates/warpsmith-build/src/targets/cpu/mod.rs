@@ -22,6 +22,7 @@ use self::library::{Job, Verdict};
 use crate::artifact::Artifact;
 use crate::interface::Interface;
 use crate::pipeline::Outcome;
+use crate::targets::nvidia;
 use crate::units::Unit;
 use crate::{cargo, parallel};
 
@@ -53,8 +54,7 @@ pub fn add_libraries(units: &[Unit], outcomes: &mut [Outcome]) {
 
 /// The images that a library can follow: one for each architecture, the newest first.
 fn models(outcome: &Outcome) -> Vec<(Sm, CudaVersion, &Artifact)> {
-    let images = outcome.images.iter().chain(&outcome.for_launchers);
-    let models = images.filter_map(|image| match (image.arch, image.format) {
+    let models = outcome.artifacts().filter_map(|image| match (image.arch, image.format) {
         (Arch::Sm(sm), Format::Ptx(version)) => Some((sm, version.oldest_driver(), image)),
         (Arch::Sm(sm), Format::Cubin(toolkit)) => Some((sm, toolkit, image)),
         _ => None,
@@ -67,7 +67,7 @@ fn models(outcome: &Outcome) -> Vec<(Sm, CudaVersion, &Artifact)> {
 
 /// Returns the library, and the reason if anything is missing from it.
 fn build(compiler: &Compiler, unit: &Unit, outcome: &Outcome) -> (Option<Artifact>, Option<String>) {
-    let flags = match Flags::with_environment(&unit.flags) {
+    let flags = match Flags::from_nvcc(&nvidia::with_environment(&unit.flags)) {
         Ok(flags) => flags,
         Err(why) => return (None, Some(why)),
     };

@@ -1,8 +1,8 @@
 //! Writes the list through which the CPU driver finds a file's kernels and variables. `entry.h` reads it.
 
-use warpsmith_image::{Param, ParamKind};
+use warpsmith_image::Param;
 
-use crate::interface::Interface;
+use crate::interface::{Interface, is_pointer};
 
 /// C++ that follows the preprocessed file, so that none of the file's macros reaches it.
 ///
@@ -50,13 +50,10 @@ pub fn write(interface: &Interface) -> Result<String, String> {
 }
 
 fn size(param: &Param) -> usize {
-    match param.kind {
-        ParamKind::Pointer | ParamKind::PointerMut => 8,
-        _ => param.size,
-    }
+    if is_pointer(param) { 8 } else { param.size }
 }
 
 /// Of what a pointer points to, or 0.
 fn element_size(param: &Param) -> usize {
-    if matches!(param.kind, ParamKind::Pointer | ParamKind::PointerMut) { param.size } else { 0 }
+    if is_pointer(param) { param.size } else { 0 }
 }

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::IoContext;
-use crate::process;
+use crate::{cargo, process};
 
 pub fn is_plain(text: impl AsRef<OsStr>) -> bool {
     let is_special = |c| matches!(c, '$' | '`' | '"' | ',' | '\n') || c == '\\' && !cfg!(windows);
@@ -81,6 +81,15 @@ impl Drop for Workspace {
 
 pub fn is_for_the_preprocessor(flag: &str) -> bool {
     matches!(flag.as_bytes(), [b'-', b'I' | b'D' | b'U', _, ..])
+}
+
+/// `flags`, between those that nvcc takes from its variables.
+pub fn with_environment(flags: &[String]) -> Vec<String> {
+    let [before, after] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
+        let value = cargo::env(name).unwrap_or_default();
+        Vec::from_iter(value.to_string_lossy().split_whitespace().map(String::from))
+    });
+    [&before, flags, &after].concat()
 }
 
 /// Refuses the flags that decide what Warpsmith must decide.

@@ -13,13 +13,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use assembler::Assembler;
 use command::Workspace;
-pub use command::include_folders;
+pub use command::{include_folders, is_for_the_preprocessor, with_environment};
 use nvcc::Nvcc;
 use warpsmith_image::{Sm, Vendor, ptx};
 
 use super::preprocessed::{self, Included};
 use crate::error::IoContext;
-use crate::{ComputeTarget, Report, artifact, cargo};
+use crate::{ComputeTarget, Report, artifact};
 
 /// Compiles CUDA C++ to PTX with nvcc, and reads the types of its kernels. Its
 /// [`assembler`](ComputeTarget::assembler) makes the cubins.
@@ -68,8 +68,7 @@ impl NvidiaTarget {
     /// `None` if nvcc left no preprocessed file.
     fn included(&self, workspace: &Workspace, flags: &[String]) -> Result<Option<Included>, String> {
         let Some(path) = workspace.kept(".cpp1.ii") else { return Ok(None) };
-        let variables = environment_flags();
-        let flags = [&variables[0], flags, &variables[1]].concat();
+        let flags = with_environment(flags);
         let (folders, toolkit) =
             (include_folders(&flags), toolkit_headers(&path).map_or_else(|| self.program().toolkit(), Ok)?);
         let mut included = File::open(&path)
@@ -89,13 +88,6 @@ impl Default for NvidiaTarget {
     fn default() -> Self {
         Self::new()
     }
-}
-
-/// The flags that nvcc puts before and after those of its command line.
-pub fn environment_flags() -> [Vec<String>; 2] {
-    ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"].map(|name| {
-        cargo::env(name).unwrap_or_default().to_string_lossy().split_whitespace().map(String::from).collect()
-    })
 }
 
 /// The folder of the header that nvcc includes before every source, as the preprocessor spells it.
