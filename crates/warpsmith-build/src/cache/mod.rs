@@ -4,12 +4,14 @@
 //! result's folder is named by the key and the content of those inputs. So a folder never changes once it
 //! is there, and an edit that is undone finds its old result.
 //!
+//! Each result is checked against its `checksums` whenever it is used. The paths start at [`LAYOUT`].
+//!
 //! | Path | Holds |
 //! |---|---|
 //! | `KEY.inputs` | The latest lists of inputs. It changes only under the job's lock. |
 //! | `KEY-STATE` | A result. |
 //! | `KEY-STATE.lock` | Shared by all who use the result, exclusive to remove it. Its time is that of the last use. |
-//! | `jobs/KEY.scratch`, `jobs/KEY.lock` | A running job's folder and lock. |
+//! | `jobs/KEY.scratch`, `jobs/KEY.lock` | A running job's folder and lock. After a killed build the folder is `KEY.2.scratch`, and so on. |
 //! | `total` | The size of the results and lists. |
 
 mod checksums;
@@ -20,6 +22,7 @@ mod key;
 mod limit;
 mod lists;
 mod lock;
+mod privacy;
 mod scratch;
 mod trim;
 
@@ -31,6 +34,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use inputs::Inputs;
 pub use key::Key;
 use lock::Lock;
+pub use privacy::folder_builder as private_folder;
 use scratch::Scratch;
 
 use crate::cargo;
@@ -39,6 +43,7 @@ use crate::error::IoContext;
 /// Changes with the layout, so that releases do not read each other's entries.
 const LAYOUT: &str = "v2";
 const JOBS: &str = "jobs";
+const FIX: &str = "Set WARPSMITH_CACHE to a writable folder of your own, or to a new one";
 /// How many hexadecimal digits tell the results of one key apart. Windows wants paths short.
 const STATE_DIGITS: usize = 20;
 
@@ -83,29 +88,35 @@ impl Cache {
                 limit::parse(&cargo::unwatched_env(limit::VARIABLE).unwrap_or_default().to_string_lossy())?;
             let path = |name| cargo::unwatched_env(name).filter(|value| !value.is_empty()).map(PathBuf::from);
             if let Some(folder) = path("WARPSMITH_CACHE") {
-                return Self::at(&folder, limit)
-                    .map_err(|why| format!("{why}. Set WARPSMITH_CACHE to a writable folder"));
+                return Self::at(&folder, limit).map_err(|why| format!("{why}. {FIX}"));
             }
             let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
             let users =
                 [path("XDG_CACHE_HOME"), path("LOCALAPPDATA"), path("HOME").map(|home| home.join(in_home))];
             let user = users.into_iter().flatten().find(|folder| folder.is_absolute());
-            let folders = user
-                .map(|f| f.join("warpsmith"))
-                .into_iter()
-                .chain(cargo::out_dir().map(|f| f.join("cache")));
-            (folders.into_iter().find_map(|folder| Self::at(&folder, limit).ok()))
-                .ok_or("no cache folder can be written. Set WARPSMITH_CACHE to a writable folder".into())
+            let why = match user.map(|folder| Self::at(&folder.join("warpsmith"), limit)) {
+                Some(Ok(cache)) => return Ok(cache),
+                Some(Err(why)) => why,
+                None => "this user has no cache folder".into(),
+            };
+            if why.contains(privacy::DISTRUST) {
+                cargo::warn(&format!("{why}, so this package gets a cache of its own. {FIX}"));
+            }
+            // Whoever can write there can change the rest of the build too.
+            let root = cargo::out_dir().ok_or_else(|| format!("{why}. {FIX}"))?.join("cache").join(LAYOUT);
+            Self::in_trusted(root, limit).map_err(|why| format!("{why}. {FIX}"))
         };
         CACHE.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
     fn at(folder: &Path, limit: u64) -> Result<Self, String> {
         let root = std::path::absolute(folder.join(LAYOUT)).cannot("find", folder)?;
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(root.join(JOBS)).cannot("create the cache", &root)?;
+        privacy::create(&root)?;
+        Self::in_trusted(root, limit)
+    }
+
+    fn in_trusted(root: PathBuf, limit: u64) -> Result<Self, String> {
+        private_folder().recursive(true).create(root.join(JOBS)).cannot("create the cache", &root)?;
         File::create(root.join("writable")).cannot("write in the cache", &root)?;
         Ok(Self { root, limit, has_grown: AtomicBool::new(false) })
     }

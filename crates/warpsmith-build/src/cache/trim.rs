@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use super::{Cache, JOBS, Lock, STATE_DIGITS, Scratch, checksums, key};
+use super::{Cache, JOBS, Lock, STATE_DIGITS, checksums, key, scratch};
 use crate::error::IoContext;
 
 const TOTAL: &str = "total";
@@ -39,8 +39,14 @@ impl Cache {
     /// Removes what killed builds left. Finished jobs leave nothing, so the folder is small.
     fn clear_dead_jobs(&self) -> Result<(), String> {
         let jobs = self.root.join(JOBS);
-        for name in stems(&jobs, &["lock", "scratch"])?.iter().filter(|name| is_key(name)) {
-            drop(Scratch::try_take(&jobs.join(name))?);
+        for path in fs::read_dir(&jobs).cannot("read", &jobs)?.flatten().map(|item| item.path()) {
+            // Taking a lock and releasing it removes its file.
+            if let Some(name) = path.file_prefix().filter(|name| name.to_str().is_some_and(is_key))
+                && let Some(_job) = Lock::try_exclusive(&jobs.join(name))?
+                && path.extension().is_some_and(|extension| extension == scratch::EXTENSION)
+            {
+                scratch::retire(&path);
+            }
         }
         Ok(())
     }
@@ -84,7 +90,7 @@ impl Cache {
     ///
     /// A job that has stored a result since the walk still holds its lock, as it waits to add to the total.
     fn remove_lists(&self, key: &str) -> Result<u64, String> {
-        let Some(_job) = Scratch::try_take(&self.root.join(JOBS).join(key))? else { return Ok(0) };
+        let Some(_job) = Lock::try_exclusive(&self.root.join(JOBS).join(key))? else { return Ok(0) };
         let file = self.lists_of(key);
         let size = size_on_disk(&file);
         Ok(fs::remove_file(file).map_or(0, |()| size))

@@ -1,5 +1,7 @@
 //! Tests of storing and finding results.
 
+#[cfg(unix)]
+mod privacy;
 mod trimming;
 
 use std::sync::atomic::AtomicUsize;
@@ -67,6 +69,19 @@ fn a_failure_is_not_stored() {
     let fixture = Fixture::new();
     assert_eq!(fixture.run(|| Err("broken".into())).err().unwrap(), "broken");
     assert_eq!(fixture.result(), ("one".into(), 2));
+}
+
+#[test]
+fn a_compiler_that_outlives_its_build_cannot_write_into_a_later_result() {
+    let fixture = Fixture::new();
+    let left = fixture.cache.root.join(JOBS).join(Key::new("copy").hex()).with_extension("scratch");
+    fs::create_dir(&left).unwrap();
+    for (text, runs) in [("two", 1), ("three", 2)] {
+        fs::write(&fixture.input, text).unwrap();
+        drop(fixture.run(|| fs::write(left.join("output"), "stale").cannot("write in", &left)).unwrap());
+        fixture.cache.trim_if_grown().unwrap();
+        assert_eq!(fixture.result(), (text.into(), runs));
+    }
 }
 
 #[test]

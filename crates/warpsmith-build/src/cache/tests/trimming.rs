@@ -81,6 +81,7 @@ fn the_cache_is_walked_only_if_its_total_is_too_high_or_lost() {
 }
 
 #[test]
+#[cfg(unix)]
 fn leftovers_go_and_foreign_names_stay() {
     let (_folder, cache) = cache_for(0);
     let (key, jobs) = (Key::new("killed").hex(), cache.root.join(JOBS));
@@ -96,6 +97,12 @@ fn leftovers_go_and_foreign_names_stay() {
     let mut expected = [&foreign[..], &[JOBS, "total", "writable"].map(String::from)].concat();
     expected.sort();
     assert_eq!(names(&cache.root), expected);
+    let left = jobs.join(format!("{key}.scratch"));
+    assert_eq!((names(&jobs).len(), names(&left).len()), (2, 0));
+
+    File::open(&left).unwrap().set_modified(std::time::SystemTime::now() - 2 * scratch::QUARANTINE).unwrap();
+    drop(get(&cache, 1));
+    cache.trim_if_grown().unwrap();
     assert_eq!(names(&jobs), ["notes.scratch"]);
 }
 

@@ -6,7 +6,10 @@ const FIX: &str = "Move that kernel to a file of its own, or run it on a GPU";
 
 /// Why the file cannot be built. `None` if the fault may be the machine's, so that another try could succeed.
 pub fn reason(printed: &str, rewritten: Option<&Rewritten>) -> Option<String> {
-    if printed.contains("No space left") {
+    if ["No space left", "quota exceeded", "File too large", "Input/output error"]
+        .iter()
+        .any(|s| printed.contains(s))
+    {
         return None;
     }
     let undefined = Vec::from_iter(printed.lines().filter_map(undefined_symbol));
@@ -50,10 +53,9 @@ mod tests {
             reason(&format!("In file included from <stdin>:2:\n{error}"), None).unwrap().ends_with(error)
         );
         assert_eq!(reason("g++: fatal error: Killed signal terminated program cc1plus", None), None);
-        assert_eq!(
-            reason("k.cu:9:1: fatal error: error writing to a.s: No space left on device", None),
-            None
-        );
+        for cause in ["No space left on device", "Disk quota exceeded", "File too large"] {
+            assert_eq!(reason(&format!("k.cu:9:1: fatal error: error writing to a.s: {cause}"), None), None);
+        }
         assert_eq!(
             reason("ld: cannot find -lstdc++\ncollect2: error: ld returned 1 exit status", None),
             None

@@ -6,9 +6,10 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::error::IoContext;
-use crate::{cargo, process};
+use crate::{cache, cargo, process};
 
 pub fn is_plain(text: impl AsRef<OsStr>) -> bool {
     let is_special = |c| matches!(c, '$' | '`' | '"' | ',' | '\n') || c == '\\' && !cfg!(windows);
@@ -24,12 +25,13 @@ impl Workspace {
     pub fn beside(output: &Path) -> Result<Self, String> {
         let own = std::path::absolute(output.with_extension("nvcc")).cannot("find", output)?;
         let hash = blake3::hash(own.as_os_str().as_encoded_bytes()).to_hex();
-        let temporary =
-            std::env::temp_dir().join(format!("warpsmith-{}-{}", std::process::id(), &hash[..16]));
+        // A killed build leaves its folder, and in a container the next has the same process number.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let temporary = std::env::temp_dir().join(format!("warpsmith-{now:x}-{}", &hash[..16]));
         let folder = [own, temporary].into_iter().find(|folder| is_plain(folder)).ok_or(
             "nvcc cannot work in a folder whose path has a quote, a comma or a `$`. Set TMPDIR to another one",
         )?;
-        fs::create_dir(&folder).cannot("create", &folder)?;
+        cache::private_folder().create(&folder).cannot("create", &folder)?;
         Ok(Self { folder })
     }
 
