@@ -1,11 +1,6 @@
 //! An image with what is known about it, and the text form of that knowledge.
 //!
-//! ```text
-//! image ARCH FORMAT EXTENSION ENCODING    (FORMAT is ptx:7.0, cubin:13.0 or a word; ENCODING is text or binary)
-//! holds SYMBOL..
-//! ```
-//!
-//! The [`Interface`] follows.
+//! docs/prebuilt-format.md has its lines.
 
 use std::sync::Arc;
 
@@ -141,7 +136,9 @@ impl Artifact {
         let [head, holds, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let interface = Interface::parse(rest)?.into();
         let read = || {
-            let ["image", arch, format, extension, encoding] = head.split(' ').collect::<Vec<_>>()[..] else {
+            let ["image", arch, format, extension, encoding] =
+                head.split(' ').take(6).collect::<Vec<_>>()[..]
+            else {
                 return None;
             };
             let format = match format.split_once(':') {
@@ -157,12 +154,13 @@ impl Artifact {
             let (arch, is_text) = (parse_arch(arch)?, encoding == "text");
             Some(Self { arch, format, extension: extension.into(), is_text, bytes, interface, symbols })
         };
-        read().ok_or_else(|| format!("`{head}` does not describe an image"))
+        read().ok_or_else(|| format!("`{head:.200}` does not describe an image"))
     }
 }
 
 fn parse_arch(text: &str) -> Option<Arch> {
-    let generic = [Vendor::OpenCl, Vendor::Apple].into_iter().find(|vendor| vendor.to_string() == text);
+    let generic =
+        [Vendor::OpenCl, Vendor::Apple, Vendor::Cpu].into_iter().find(|vendor| vendor.to_string() == text);
     generic.map(Arch::Generic).or_else(|| match parse_archs(text, "").ok()?[..] {
         [ArchRequest::One(arch, _)] => Some(arch),
         _ => None,

@@ -32,6 +32,8 @@ mod modules;
 mod names;
 mod native;
 mod parallel;
+#[cfg(all(test, target_os = "linux"))]
+mod parser_tests;
 mod pipeline;
 mod plan;
 mod prebuilt;

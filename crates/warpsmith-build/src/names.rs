@@ -1,6 +1,6 @@
 //! The module names that source files get.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -59,11 +59,21 @@ pub fn foreign_module(file: &Path, folder: Option<&Path>) -> String {
     names.collect::<Vec<_>>().join("::")
 }
 
-/// `name`, with a number if it is taken.
-pub fn unique(name: &str, taken: &mut HashSet<String>) -> String {
-    let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let mut candidates = std::iter::once(name.to_owned()).chain(numbered);
-    candidates.find(|name| taken.insert(name.clone())).expect("the numbers do not end")
+/// The names that are in use, each with the last number that a namesake has tried.
+#[derive(Default)]
+pub struct Taken(HashMap<String, usize>);
+
+impl Taken {
+    /// `name`, with a number if it is taken.
+    pub fn unique(&mut self, name: &str) -> String {
+        let mut free = name.to_owned();
+        while self.0.contains_key(&free) {
+            let number = self.0.entry(name.into()).and_modify(|number| *number += 1).or_default();
+            free = format!("{name}_{number}");
+        }
+        self.0.insert(free.clone(), 1);
+        free
+    }
 }
 
 /// Something that can follow `r#`.
@@ -105,6 +115,13 @@ mod tests {
             let module = RustModule::with_roots(Path::new(file), |folder| folder.ends_with("tool"));
             assert_eq!((&*module.segments.join("::"), module.root.as_deref()), (name, root.map(Path::new)));
         }
+    }
+
+    #[test]
+    fn namesakes_get_the_lowest_free_numbers() {
+        let mut taken = Taken::default();
+        let names = ["a", "a_3", "a", "a", "a_2", "b"].map(|name| taken.unique(name));
+        assert_eq!(names, ["a", "a_3", "a_2", "a_4", "a_2_2", "b"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use warpsmith_image::Arch;
+use warpsmith_image::{Arch, limits};
 
 use crate::ComputeTarget;
 use crate::artifact::Artifact;
@@ -48,7 +48,7 @@ pub fn run(
         fs::rename(image_in(&work), &image)
             .and_then(|()| fs::remove_dir_all(&work))
             .cannot("create", &image)?;
-        let bytes = fs::read(&image).cannot("read", &image)?;
+        let bytes = limits::read(&image).cannot("read", &image)?;
         let description = Artifact::inspect(target, bytes, arch, &mut report)?.description();
         fs::write(folder.join("description"), description).cannot("write in", folder)?;
         if !report.warnings.trim().is_empty() {

@@ -2,7 +2,7 @@
 //!
 //! A cubin is a 64-bit ELF file. The section `.nv.info.NAME` holds a list of attributes of the function `NAME`.
 
-use crate::elf::{number, part, text};
+use crate::elf::{Sections, number, part};
 
 /// One kernel of a cubin.
 #[derive(Debug, PartialEq, Eq)]
@@ -24,23 +24,24 @@ pub fn entries(file: &[u8]) -> Option<Vec<Entry<'_>>> {
         return None;
     }
     part(file, number::<8>(file, 32)?, number::<2>(file, 54)? * number::<2>(file, 56)?)?;
-    let headers = part(file, number::<8>(file, 40)?, number::<2>(file, 60)? * 64)?.as_chunks::<64>().0;
-    let content = |header: &[u8; 64]| part(file, number::<8>(header, 24)?, number::<8>(header, 32)?);
-    let names = content(headers.get(number::<2>(file, 62)?)?)?;
+    let sections = Sections::of(file)?;
+    let names = sections.content(sections.headers.get(number::<2>(file, 62)?)?)?;
 
     let (mut infos, mut kernels) = (std::collections::BTreeMap::new(), Vec::new());
-    for header in headers {
-        if let Some(name) = text(names, number::<4>(header, 0)?)?.strip_prefix(".nv.info.") {
-            infos.insert(name, content(header)?);
+    for header in sections.headers {
+        if let Some(name) = sections.name(names, header)?.strip_prefix(".nv.info.") {
+            infos.insert(name, sections.content(header)?);
         }
         match number::<4>(header, 4)? {
             SYMBOLS if kernels.is_empty() => {
-                let names = content(headers.get(number::<4>(header, 40)?)?)?;
-                for symbol in content(header)?.as_chunks::<24>().0.iter().filter(|s| s[5] & IS_KERNEL != 0) {
-                    kernels.push(text(names, number::<4>(symbol, 0)?)?);
+                let names = sections.names(header)?;
+                for symbol in
+                    sections.content(header)?.as_chunks::<24>().0.iter().filter(|s| s[5] & IS_KERNEL != 0)
+                {
+                    kernels.push(sections.name(names, symbol)?);
                 }
             }
-            kind if kind < NO_BITS => drop(content(header)?),
+            kind if kind < NO_BITS => drop(sections.content(header)?),
             _ => {}
         }
     }

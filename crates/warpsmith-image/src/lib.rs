@@ -1,6 +1,6 @@
 //! The vocabulary that Warpsmith's build and runtime share, and the choice of an image for a device.
 //!
-//! Nothing here does I/O. Programs use these types through `warpsmith` and `warpsmith-build`.
+//! Programs use these types through `warpsmith` and `warpsmith-build`.
 #![forbid(unsafe_code)]
 
 mod arch;
@@ -8,6 +8,8 @@ pub mod cubin;
 mod elf;
 pub mod hsaco;
 mod image;
+#[doc(hidden)]
+pub mod limits;
 pub mod metal;
 pub mod opencl;
 pub mod ptx;

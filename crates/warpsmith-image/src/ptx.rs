@@ -1,5 +1,6 @@
 //! Reads the header and the entry points of a PTX file.
 
+use crate::limits::is_size;
 use crate::{PtxVersion, Signature, Slot, Sm};
 
 /// What a PTX file declares.
@@ -91,10 +92,14 @@ impl<'a> Outline<'a> {
 /// Whether the code says which source lines it came from.
 pub fn has_lines(text: &str) -> bool {
     // Quotes are rare, so this is fast in an unoptimised build script.
-    let is_file = |(at, _)| {
-        text[..at].rsplit('\n').next().is_some_and(|line: &str| line.trim_start().starts_with(".file"))
-    };
-    text.match_indices('"').any(is_file)
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('"') {
+        if before.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with(".file")) {
+            return true;
+        }
+        rest = after.split_once('\n').unwrap_or_default().1;
+    }
+    false
 }
 
 /// Whether `name` may stand as an identifier in PTX.
@@ -117,7 +122,7 @@ fn function_name<'a>(tokens: &mut Tokens<'a>) -> Option<&'a str> {
 fn entry<'a>(tokens: &mut Tokens<'a>) -> Result<Entry<'a>, String> {
     let name = tokens.next().ok_or("an `.entry` has no name")?;
     if !is_identifier(name) {
-        return Err(format!("the kernel name `{name}` is not a valid PTX identifier"));
+        return Err(format!("the kernel name `{name:.200}` is not a valid PTX identifier"));
     }
     let mut slots = Vec::new();
     if tokens.next() == Some("(") {
@@ -127,7 +132,7 @@ fn entry<'a>(tokens: &mut Tokens<'a>) -> Result<Entry<'a>, String> {
                 end @ ("," | ")") => {
                     if !words.is_empty() {
                         slots.push(slot(&words).ok_or_else(|| {
-                            format!("the parameter `{}` of `{name}` has no known size", words.join(" "))
+                            format!("the parameter `{:.200}` of `{name}` has no known size", words.join(" "))
                         })?);
                     }
                     if end == ")" {
@@ -139,13 +144,16 @@ fn entry<'a>(tokens: &mut Tokens<'a>) -> Result<Entry<'a>, String> {
             }
         }
     }
-    let mut code = tokens
-        .0
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with(['.', '{', '$', '/']));
-    let is_empty = code.next() == Some("ret;") && code.next() == Some("}");
-    Ok(Entry { name, slots, block: None, most_threads: None, is_empty })
+    Ok(Entry { name, slots, block: None, most_threads: None, is_empty: only_returns(tokens.0) })
+}
+
+/// `text` follows a kernel's parameters. The search ends soon, or a file of one line would be read once a kernel.
+fn only_returns(text: &str) -> bool {
+    const LONGEST_EMPTY_BODY: usize = 4096;
+    let lines = text[..text.floor_char_boundary(LONGEST_EMPTY_BODY)].lines().map(str::trim);
+    let own = lines.take_while(|line| ![".entry", ".visible"].iter().any(|start| line.starts_with(start)));
+    let mut code = own.filter(|line| !line.is_empty() && !line.starts_with(['.', '{', '$', '/']));
+    code.next() == Some("ret;") && code.next() == Some("}")
 }
 
 /// Reads `256` or `32, 8, 1`.
@@ -168,7 +176,7 @@ fn slot(words: &[&str]) -> Option<Slot> {
     // After `.ptr`, the alignment is that of the memory pointed to.
     let align = if words.contains(&".ptr") { element } else { after(".align").unwrap_or(Some(element))? };
     let size = element.checked_mul(after("[").unwrap_or(Some(1))?)?;
-    align.is_power_of_two().then_some(Slot { size, align })
+    (align.is_power_of_two() && [size, align].iter().all(is_size)).then_some(Slot { size, align })
 }
 
 /// Words and punctuation, without comments and strings, and without most instructions.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::Sm;
+use crate::limits::is_size;
 
 /// A kernel's name, parameters and launch requirements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -154,7 +155,7 @@ impl Signature {
     pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
         let mut list = Vec::new();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            parse_line(line, &mut list).ok_or_else(|| format!("`{line}` is not part of a signature"))?;
+            parse_line(line, &mut list).ok_or_else(|| format!("`{line:.200}` is not part of a signature"))?;
         }
         Ok(list)
     }
@@ -165,7 +166,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
         list.last_mut()?.file = path.to_owned().into();
         return Some(());
     }
-    match line.split(' ').collect::<Vec<_>>()[..] {
+    match line.split(' ').take(10).collect::<Vec<_>>()[..] {
         ["kernel", name, entry, x, y, z, shared_bytes, stack_bytes, min_arch] => {
             let block = [x.parse().ok()?, y.parse().ok()?, z.parse().ok()?];
             list.push(Signature {
@@ -174,8 +175,8 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
                 file: "".into(),
                 block: (block[0] != 0).then_some(block),
                 most_threads: None,
-                shared_bytes: shared_bytes.parse().ok()?,
-                stack_bytes: stack_bytes.parse().ok()?,
+                shared_bytes: shared_bytes.parse().ok().filter(is_size)?,
+                stack_bytes: stack_bytes.parse().ok().filter(is_size)?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
                 params: Vec::new().into(),
             });
@@ -184,8 +185,11 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
             list.last_mut()?.params.to_mut().push(Param {
                 name: name.to_owned().into(),
                 kind: ParamKind::ALL.into_iter().find(|known| known.name() == kind)?,
-                size: size.parse().ok()?,
-                align: align.parse().ok().filter(|align: &usize| align.is_power_of_two())?,
+                size: size.parse().ok().filter(is_size)?,
+                align: align
+                    .parse()
+                    .ok()
+                    .filter(|align: &usize| align.is_power_of_two() && is_size(align))?,
                 ty: ty.concat().into(),
             });
         }

@@ -8,7 +8,7 @@ use warpsmith_image::{ParamKind, Signature};
 use super::tree::{self, Tree};
 use super::twins::Twins;
 use crate::interface::{Interface, primitive};
-use crate::names;
+use crate::names::{self, Taken};
 use crate::units::Unit;
 
 /// Each module has the number of its static, and its files.
@@ -75,13 +75,15 @@ fn launcher(
     reserved: &HashSet<&str>,
     spell: impl Fn(&str) -> String,
 ) -> String {
-    let (mut params, mut args, mut taken) = (String::new(), String::new(), HashSet::new());
+    let (mut params, mut args, mut taken) = (String::new(), String::new(), Taken::default());
     let mut free = |name: &str| {
-        let mut name = names::identifier(name);
-        while reserved.contains(&*name) || !taken.insert(name.clone()) {
-            name.push('_');
+        let name = names::identifier(name);
+        loop {
+            let free = taken.unique(&name);
+            if !reserved.contains(&*free) {
+                return free;
+            }
         }
-        name
     };
     let (on, launch) = (free("on"), free("launch"));
     for param in kernel.params.iter().filter(|param| param.kind != ParamKind::SharedSlice) {

@@ -2,7 +2,7 @@
 //!
 //! Text goes in through `{:?}`, which makes it a string literal whatever it holds, or as a raw identifier.
 
-mod launchers;
+pub mod launchers;
 mod tree;
 mod twins;
 

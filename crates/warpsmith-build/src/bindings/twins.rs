@@ -8,7 +8,7 @@ use warpsmith_image::ParamKind;
 
 use super::tree::{self, Tree};
 use crate::interface::{Field, Interface, Shape, Type, element, primitive};
-use crate::names;
+use crate::names::Taken;
 
 pub struct Twins<'a> {
     list: Vec<Twin<'a>>,
@@ -35,14 +35,14 @@ impl<'a> Twins<'a> {
         for (module, (name, interface)) in modules.enumerate() {
             twins.by_module.push(HashMap::new());
             let (names, mut taken) =
-                (HashSet::from_iter(interface.types.iter().map(|ty| &*ty.name)), HashSet::new());
+                (HashSet::from_iter(interface.types.iter().map(|ty| &*ty.name)), Taken::default());
             let kernels = interface.kernels.iter().map(|kernel| &*kernel.name);
             let values: HashSet<_> = kernels.chain(interface.variables.iter().map(|v| &*v.name)).collect();
             for ty in &interface.types {
                 // The twin of an enum is a tuple struct, whose name is a function's too.
                 let is_taken = matches!(ty.shape, Shape::Enum(..)) && values.contains(&*ty.name);
                 let own = flattened(&ty.name, &names) + if is_taken { "_" } else { "" };
-                let own = names::unique(&own, &mut taken);
+                let own = taken.unique(&own);
                 let (path, next) = (format!("{name}::{own}"), twins.list.len());
                 let index = *known.entry((format!("{own} {ty:?}"), twins.parts(module, ty))).or_insert(next);
                 match twins.list.get_mut(index) {
@@ -180,11 +180,12 @@ impl<'a> Twins<'a> {
         };
 
         let (mut body, mut end) = (String::new(), 0usize);
+        let names = HashSet::<&str>::from_iter(fields.iter().map(|field| &*field.name));
         let pad = |end: usize, offset: usize, align: usize| {
             let gap = offset.checked_sub(end).filter(|_| offset.is_multiple_of(align))?;
             let is_needed = gap > 0 && (twin.is_element || gap >= align);
             let mut name = format!("_padding{end}");
-            while fields.iter().any(|field| field.name == name) {
+            while names.contains(&*name) {
                 name.push('_');
             }
             Some(if is_needed { format!("pub {name}: [u8; {gap}],\n") } else { String::new() })

@@ -31,6 +31,12 @@ pub fn changed_before(metadata: &Metadata, time: SystemTime) -> bool {
     change_time(metadata).is_ok_and(|stamp| is_before(stamp, time))
 }
 
+/// Whether a file has surely changed between `start` and now. A change in the first [`TICK`] can be missed.
+pub fn has_changed_since(path: &Path, start: SystemTime) -> bool {
+    let stamp = path.metadata().and_then(|metadata| change_time(&metadata));
+    stamp.is_ok_and(|stamp| (start..=SystemTime::now()).contains(&stamp))
+}
+
 /// File systems round stamps down, FAT by up to two seconds. The zeros at the end show by how much at most.
 fn is_before(stamp: SystemTime, time: SystemTime) -> bool {
     let nanos = stamp.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().subsec_nanos();

@@ -19,7 +19,7 @@ mod clock;
 mod hashes;
 mod inputs;
 mod key;
-mod limit;
+pub mod limit;
 mod lists;
 mod lock;
 mod privacy;
@@ -31,6 +31,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use clock::has_changed_since;
 pub use inputs::Inputs;
 pub use key::Key;
 use lock::Lock;
@@ -109,7 +110,7 @@ impl Cache {
         CACHE.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
-    fn at(folder: &Path, limit: u64) -> Result<Self, String> {
+    pub fn at(folder: &Path, limit: u64) -> Result<Self, String> {
         let root = std::path::absolute(folder.join(LAYOUT)).cannot("find", folder)?;
         privacy::create(&root)?;
         Self::in_trusted(root, limit)

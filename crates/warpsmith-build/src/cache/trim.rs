@@ -23,7 +23,7 @@ impl Cache {
         read_total(&path).map_or(Ok(()), |total| write_total(&path, total.saturating_add(bytes)))
     }
 
-    pub(super) fn trim_if_grown(&self) -> Result<(), String> {
+    pub fn trim_if_grown(&self) -> Result<(), String> {
         if !self.has_grown.swap(false, Ordering::Relaxed) {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! Makes one interface of those that a module's files have in their languages.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use warpsmith_image::{Param, ParamKind, Signature};
@@ -26,12 +27,15 @@ fn union<T: Clone>(
     agree: fn(&T, &T) -> bool,
     show: fn(&T) -> String,
 ) -> Result<Vec<T>, String> {
-    let mut all: Vec<(&Path, &T)> = Vec::new();
+    let (mut all, mut firsts) = (Vec::new(), HashMap::new());
     for (path, item) in
         files.iter().flat_map(|(path, file)| items(file).iter().map(move |item| (*path, item)))
     {
-        match all.iter().find(|(_, old)| name(old) == name(item)) {
-            None => all.push((path, item)),
+        match firsts.get(name(item)).copied() {
+            None => {
+                firsts.insert(name(item), (path, item));
+                all.push(item.clone());
+            }
             Some((_, old)) if agree(old, item) => {}
             Some((first, old)) => {
                 let [first, second] = [first, path].map(|path| format!("{}:", path.display()));
@@ -46,7 +50,7 @@ fn union<T: Clone>(
             }
         }
     }
-    Ok(all.into_iter().map(|(_, item)| item.clone()).collect())
+    Ok(all)
 }
 
 /// The parameters for which a launcher takes an argument.

@@ -1,12 +1,12 @@
 //! Makes one interface of those that a file has on its architectures, and gives each item a name of its own.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
 
 use warpsmith_image::{Arch, Param, Signature};
 
 use super::{Interface, is_pointer};
-use crate::names;
+use crate::names::Taken;
 
 /// Fails if an item differs between architectures, because one launcher must fit them all.
 pub fn merge<'a>(parts: impl Iterator<Item = (Arch, &'a Interface)>) -> Result<Interface, String> {
@@ -30,15 +30,15 @@ pub fn merge<'a>(parts: impl Iterator<Item = (Arch, &'a Interface)>) -> Result<I
     };
     name_overloads(&mut whole.kernels);
 
-    let mut taken = HashSet::new();
+    let mut taken = Taken::default();
     // The order in the source must not decide which of two namesakes gets a number.
     let mut by_symbol = Vec::from_iter(&mut whole.kernels);
     by_symbol.sort_by(|one, other| one.entry.cmp(&other.entry));
     for kernel in by_symbol {
-        kernel.name = names::unique(&kernel.name, &mut taken).into();
+        kernel.name = taken.unique(&kernel.name).into();
     }
     for variable in &mut whole.variables {
-        variable.name = names::unique(&variable.name, &mut taken);
+        variable.name = taken.unique(&variable.name);
     }
     Ok(whole)
 }
@@ -100,11 +100,12 @@ fn name_overloads(kernels: &mut [Signature]) {
     for group in groups.values_mut().filter(|group| group.len() > 1) {
         let types: Vec<Vec<_>> =
             group.iter().map(|kernel| kernel.params.iter().map(word).collect()).collect();
-        let longest = types.iter().map(Vec::len).max().unwrap_or(0);
-        let differs: Vec<_> =
-            (0..longest).map(|at| types.iter().any(|other| other.get(at) != types[0].get(at))).collect();
+        // A place that some overload lacks differs too.
+        let shortest = types.iter().map(Vec::len).min().unwrap_or(0);
+        let differs =
+            Vec::from_iter((0..shortest).map(|at| types.iter().any(|other| other[at] != types[0][at])));
         for (kernel, own) in group.iter_mut().zip(&types) {
-            for (word, _) in own.iter().zip(&differs).filter(|(_, differs)| **differs) {
+            for (_, word) in own.iter().enumerate().filter(|(at, _)| differs.get(*at) != Some(&false)) {
                 *kernel.name.to_mut() += &format!("_{word}");
             }
         }

@@ -1,22 +1,12 @@
 //! The text form of an interface, which the cache and prebuilt folders hold.
 //!
-//! ```text
-//! struct NAME SIZE ALIGN
-//! field NAME TYPE OFFSET
-//! enum NAME SIZE ALIGN INTEGER
-//! value NAME NUMBER
-//! variable NAME SYMBOL TYPE SIZE
-//! alias TYPEDEF
-//! empty SYMBOL
-//! expression SYMBOL EXPRESSION
-//! ```
-//!
-//! The kernels follow, as [`Signature::parse_list`] reads them.
+//! docs/prebuilt-format.md has its lines. The kernels come last, as [`Signature::parse_list`] reads them.
 
 use std::collections::HashSet;
 use std::fmt;
 
 use warpsmith_image::Signature;
+use warpsmith_image::limits::{MOST_DEPTH, is_size};
 
 use super::{Field, Interface, Shape, Type, Variable, element, primitive};
 
@@ -26,11 +16,16 @@ impl Interface {
         while !rest.is_empty() && !rest.starts_with("kernel ") {
             let line;
             (line, rest) = rest.split_once('\n').unwrap_or((rest, ""));
-            interface.parse_line(line).ok_or_else(|| format!("`{line}` is not part of an interface"))?;
+            interface.parse_line(line).ok_or_else(|| format!("`{line:.200}` is not part of an interface"))?;
         }
         interface.kernels = Signature::parse_list(rest)?;
+        if let Some(name) = interface.names().find(|name| depth(name) > MOST_DEPTH) {
+            return Err(format!(
+                "`{name:.200}` nests more than {MOST_DEPTH} namespaces or arrays. Flatten it"
+            ));
+        }
         match interface.undefined_type() {
-            Some(ty) => Err(format!("the type `{ty}` is not defined before its use")),
+            Some(ty) => Err(format!("the type `{ty:.200}` is not defined before its use")),
             None => Ok(interface),
         }
     }
@@ -39,10 +34,12 @@ impl Interface {
         let (word, rest) = line.split_once(' ')?;
         let new_type = |name: &str, size: &str, align: &str, shape| {
             let align = align.parse().ok().filter(|align: &usize| align.is_power_of_two())?;
-            Some(Type { name: name.into(), size: size.parse().ok()?, align, shape })
+            let size =
+                size.parse().ok().filter(|size: &usize| size.is_multiple_of(align) && is_size(size))?;
+            Some(Type { name: name.into(), size, align, shape })
         };
         let last_shape = self.types.last_mut().map(|ty| &mut ty.shape);
-        match (word, &rest.split(' ').collect::<Vec<_>>()[..], last_shape) {
+        match (word, &rest.split(' ').take(5).collect::<Vec<_>>()[..], last_shape) {
             ("struct", [name, size, align], _) => {
                 self.types.push(new_type(name, size, align, Shape::Struct(Vec::new()))?);
             }
@@ -71,6 +68,18 @@ impl Interface {
         Some(())
     }
 
+    /// Those of its items, and of the types that they have.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let fields = self.types.iter().flat_map(|ty| match &ty.shape {
+            Shape::Struct(fields) => &fields[..],
+            Shape::Enum(..) => &[],
+        });
+        let params = self.kernels.iter().flat_map(|kernel| kernel.params.iter());
+        (self.types.iter().map(|ty| &*ty.name).chain(fields.map(|field| &*field.ty)))
+            .chain(self.variables.iter().flat_map(|variable| [&*variable.name, &variable.ty]))
+            .chain(self.kernels.iter().map(|kernel| &*kernel.name).chain(params.map(|param| &*param.ty)))
+    }
+
     fn undefined_type(&self) -> Option<&str> {
         let mut defined = HashSet::new();
         let is_undefined = |ty: &&str, defined: &HashSet<&str>| {
@@ -89,6 +98,10 @@ impl Interface {
         let variables = self.variables.iter().map(|variable| &*variable.ty);
         params.filter(|ty| !ty.is_empty()).chain(variables).find(|ty| is_undefined(ty, &defined))
     }
+}
+
+fn depth(name: &str) -> usize {
+    (name.matches(':').count() / 2).max(name.matches(']').count())
 }
 
 impl fmt::Display for Interface {

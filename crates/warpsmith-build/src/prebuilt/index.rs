@@ -1,10 +1,10 @@
-//! The file `index.txt`, which says what one build of one module was made from. docs/publishing.md has its format.
+//! The file `index.txt`, which says what one build of one module was made from. docs/prebuilt-format.md has its lines.
 
 use std::fmt;
 use std::path::Path;
 
 const MAGIC: &str = "warpsmith-prebuilt";
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 pub const FILE: &str = "index.txt";
 
 #[derive(Debug, Default, PartialEq)]
@@ -73,6 +73,11 @@ pub fn hash_of_file(path: &Path) -> String {
     std::fs::read(path).map_or(NONE.into(), |bytes| hash(&with_unix_lines(bytes)))
 }
 
+/// The format that an index states. Its first line has this form in every release.
+pub fn format(text: &str) -> Option<u32> {
+    text.trim_start_matches('\u{feff}').lines().next()?.strip_prefix(MAGIC)?.trim().parse().ok()
+}
+
 impl Kind {
     /// Whether it names a file beside the index.
     pub fn is_stored(self) -> bool {
@@ -82,21 +87,15 @@ impl Kind {
 
 impl Index {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut lines = text.trim_start_matches('\u{feff}').lines();
-        match lines.next().and_then(|line| line.strip_prefix(MAGIC)?.trim().parse().ok()) {
-            Some(VERSION) => {}
-            Some(other) if other > VERSION => {
-                return Err(format!(
-                    "it has format {other}, and this release reads up to {VERSION}. Update Warpsmith"
-                ));
-            }
-            _ => return Err(format!("it does not start with `{MAGIC} {VERSION}`")),
+        if format(text) != Some(VERSION) {
+            return Err(format!("it does not start with `{MAGIC} {VERSION}`"));
         }
+        let mut lines = text.lines().skip(1);
         let mut index = Self::default();
         loop {
             match lines.next().ok_or("it is cut short")? {
                 "end" => return Ok(index),
-                line => index.parse_line(line).ok_or_else(|| format!("its line `{line}` is damaged"))?,
+                line => index.parse_line(line).ok_or_else(|| format!("its line `{line:.200}` is damaged"))?,
             }
         }
     }
@@ -112,7 +111,7 @@ impl Index {
             }
             (_, Some((hash, name))) => {
                 let kind = KINDS.into_iter().find(|(_, known)| *known == word)?.0;
-                // Those files are also removed by these names.
+                // Those files lie beside the index.
                 if kind.is_stored() && Path::new(name).file_name().is_none_or(|file| file != name) {
                     return None;
                 }
@@ -161,7 +160,7 @@ mod tests {
     #[test]
     fn a_damaged_or_newer_index_is_refused() {
         for (from, to, cause) in [
-            ("prebuilt 1", "prebuilt 2", "Update Warpsmith"),
+            ("prebuilt 1", "prebuilt 2", "does not start with"),
             ("end\n", "", "cut short"),
             ("input", "<<<<<<< HEAD\ninput", "`<<<<<<< HEAD` is damaged"),
             ("sm_80.ptx", "../build.rs", "is damaged"),

@@ -1,18 +1,22 @@
 //! The folder in which a package carries its images, for machines that lack the compiler.
 //!
 //! It has a folder for each build of each module, with an [`Index`], the images and their descriptions.
+//! docs/prebuilt-format.md has the format, which every later release must read.
 
-mod index;
+mod files;
+pub mod index;
 mod places;
 mod write;
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use index::{Fact, Index, Kind};
 use places::Places;
-use warpsmith_image::{Arch, Format, Vendor};
+use warpsmith_image::{Arch, Format, Vendor, limits};
+#[cfg(all(test, target_os = "linux"))]
+pub use write::named_features;
 
 use crate::artifact::Artifact;
 use crate::error::IoContext;
@@ -23,6 +27,8 @@ use crate::units::Unit;
 use crate::{cargo, names};
 
 const VARIABLE: &str = "WARPSMITH_PREBUILD";
+/// How many hexadecimal digits end the name of a build's folder.
+const VARIANT_DIGITS: usize = 8;
 
 pub struct Prebuilt<'a> {
     folder: PathBuf,
@@ -35,6 +41,8 @@ pub struct Prebuilt<'a> {
     is_writing: bool,
     /// The folders of each module's builds.
     variants: HashMap<String, Vec<PathBuf>>,
+    /// Before any source was read.
+    start: SystemTime,
 }
 
 /// Which copy of the package this is.
@@ -70,21 +78,29 @@ impl<'a> Prebuilt<'a> {
         let is_writing =
             copy == Copy::Authors && cargo::switch(VARIABLE, false)? && cargo::env("DOCS_RS").is_none();
         let mut variants: HashMap<_, Vec<_>> = HashMap::new();
-        for item in folder.read_dir().into_iter().flatten().flatten() {
-            if let Some((module, _)) = item.file_name().to_string_lossy().rsplit_once('-')
-                && item.path().join(index::FILE).exists()
-            {
-                variants.entry(module.replace('.', "::")).or_default().push(item.path());
-            }
+        for (module, build) in builds(&folder).filter(|(_, build)| build.join(index::FILE).exists()) {
+            variants.entry(module).or_default().push(build);
         }
         variants.values_mut().for_each(|folders| folders.sort());
         cargo::watch(&folder);
         let workspace = if copy == Copy::Authors { package.workspace_folder()? } else { None };
-        Ok(Self { folder, package, workspace, dependencies, copy, is_writing, variants })
+        Ok(Self {
+            folder,
+            package,
+            workspace,
+            dependencies,
+            copy,
+            is_writing,
+            variants,
+            start: SystemTime::now(),
+        })
     }
 
     /// Takes from the folder what has no compiler, compiles the rest, and fills the folder or checks it.
     pub fn build(&self, units: &[Unit], plan: &Plan, is_strict: bool) -> Result<Vec<Outcome>, String> {
+        if self.is_writing {
+            self.check_format(self.variants.values().flatten())?;
+        }
         let given: Vec<_> = units.iter().map(|unit| self.stand_in(unit, plan)).collect();
         let is_compiled: Vec<_> = given.iter().map(Option::is_none).collect();
         let mut outcomes = pipeline::build(units, given, plan, self.is_writing);
@@ -190,8 +206,24 @@ impl<'a> Prebuilt<'a> {
                 Err(why) => stale = Some(why),
             }
         }
+        self.check_format(self.variants.get(&unit.name).into_iter().flatten())?;
         // A build with these settings that is out of date is the better explanation.
         Err(self.refusal(unit, stale.or(other).as_deref().unwrap_or("it has no code for this file")))
+    }
+
+    /// Refuses builds that a later release wrote. They are neither stale nor ours to replace.
+    fn check_format<'p>(&self, builds: impl Iterator<Item = &'p PathBuf>) -> Result<(), String> {
+        let formats =
+            builds.filter_map(|build| index::format(&limits::read_text(&build.join(index::FILE)).ok()?));
+        match formats.max().filter(|format| *format > index::VERSION) {
+            Some(format) => Err(format!(
+                "the prebuilt folder {} has format {format}, from a later release than this one, which reads up to \
+                 format {}. Update Warpsmith: `cargo update warpsmith warpsmith-build`",
+                self.folder.display(),
+                index::VERSION
+            )),
+            None => Ok(()),
+        }
     }
 
     /// What a stored build was made with, if this one has other features or settings.
@@ -240,6 +272,16 @@ impl<'a> Prebuilt<'a> {
     }
 }
 
+/// The folders that are named like a build, each with its module.
+fn builds(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+    let build = |path: PathBuf| {
+        let (module, variant) = path.file_name()?.to_str()?.rsplit_once('-')?;
+        let is_hash = variant.len() == VARIANT_DIGITS && variant.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (is_hash && path.is_dir()).then(|| (module.replace('.', "::"), path.clone()))
+    };
+    folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).filter_map(build)
+}
+
 /// Whether a stored build is of the same language as `unit`, and not of another file of its module.
 fn is_in_language_of(unit: &Unit, index: &Index) -> bool {
     Path::new(&index.source)
@@ -249,7 +291,7 @@ fn is_in_language_of(unit: &Unit, index: &Index) -> bool {
 
 fn read_index(folder: &Path) -> Result<Index, String> {
     let path = folder.join(index::FILE);
-    let text = fs::read_to_string(&path).cannot("read", &path)?;
+    let text = limits::read_text(&path).cannot("read", &path)?;
     Index::parse(&text).map_err(|why| format!("{} is unusable, because {why}", path.display()))
 }
 
@@ -282,13 +324,12 @@ fn hash_of_variable(name: &str) -> String {
 }
 
 fn read_images(folder: &Path, index: Index) -> Result<Outcome, String> {
+    let stored = index.facts.iter().filter(|fact| fact.kind.is_stored());
+    let hashes: HashMap<_, _> = stored.map(|fact| (&*fact.name, &*fact.hash)).collect();
     let read = |name: &str| {
         let path = folder.join(name);
-        let bytes = fs::read(&path).cannot("read", &path)?;
-        let has_its_hash = |bytes: &[u8]| {
-            let hash = index::hash(bytes);
-            index.facts.iter().any(|fact| fact.kind.is_stored() && fact.name == name && fact.hash == hash)
-        };
+        let bytes = limits::read(&path).cannot("read", &path)?;
+        let has_its_hash = |bytes: &[u8]| hashes.get(name) == Some(&&*index::hash(bytes));
         let bytes = if has_its_hash(&bytes) { return Ok(bytes) } else { index::with_unix_lines(bytes) };
         if has_its_hash(&bytes) { Ok(bytes) } else { Err(format!("{} is damaged", path.display())) }
     };

@@ -5,7 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::index::{self, Fact, Index, Kind};
-use super::{Prebuilt, check_inputs, hash_of_variable, is_in_language_of, read_index};
+use super::{
+    Prebuilt, VARIANT_DIGITS, builds, check_inputs, files, hash_of_variable, is_in_language_of, read_index,
+};
+use crate::cache;
 use crate::error::IoContext;
 use crate::pipeline::Outcome;
 use crate::targets::nvidia;
@@ -21,26 +24,24 @@ impl Prebuilt<'_> {
         outcomes: &[Outcome],
         is_compiled: &[bool],
     ) -> Result<(), String> {
+        let _lock = files::lock(&self.folder)?;
         let mut written = BTreeSet::new();
         for ((unit, outcome), _) in units.iter().zip(outcomes).zip(is_compiled).filter(|(_, is)| **is) {
             let cannot = |why| format!("{} cannot be prebuilt: {why}", unit.path.display());
             written.insert(self.write_module(unit, outcome).map_err(cannot)?);
         }
-        for (module, folders) in &self.variants {
-            for folder in folders.iter().filter(|folder| !written.contains(*folder)) {
-                let Ok(index) = read_index(folder) else { continue };
+        for (module, folder) in builds(&self.folder).filter(|(_, folder)| !written.contains(folder)) {
+            let is_stale = match read_index(&folder) {
                 // A module that is not in this build may be in one with other features.
-                let is_stale = match units.iter().find(|u| u.name == *module && is_in_language_of(u, &index))
-                {
+                Ok(index) => match units.iter().find(|u| u.name == module && is_in_language_of(u, &index)) {
                     Some(unit) => check_inputs(&index, &self.places(unit)).is_err(),
                     None => index.source.starts_with('.') && !Path::new(&index.source).exists(),
-                };
-                if is_stale {
-                    remove_files(folder, &index, &Index::default())?;
-                    fs::remove_file(folder.join(index::FILE)).cannot("remove the index in", folder)?;
-                    // Files that are not ours keep the folder.
-                    let _ = fs::remove_dir(folder);
-                }
+                },
+                // A build that was interrupted leaves a folder without an index.
+                Err(_) => !folder.join(index::FILE).exists(),
+            };
+            if is_stale {
+                files::remove_build(&folder)?;
             }
         }
         Ok(())
@@ -66,7 +67,14 @@ impl Prebuilt<'_> {
             ));
         }
         let mut index = self.index_of(unit, outcome)?;
-        let variant = &index::hash(index.variant().as_bytes())[..8];
+        // This comes after the hashing, so the hashes are of what the compiler saw.
+        let inputs =
+            outcome.inputs.iter().flatten().flat_map(|inputs| inputs.files.iter().chain(&inputs.absent));
+        if let Some(path) = inputs.chain([&unit.path]).find(|path| cache::has_changed_since(path, self.start))
+        {
+            return Err(format!("{} changed during the build. Build again", path.display()));
+        }
+        let variant = &index::hash(index.variant().as_bytes())[..VARIANT_DIGITS];
         let folder = self.folder.join(format!("{}-{variant}", unit.name.replace("::", ".")));
         fs::create_dir_all(&folder).cannot("create", &folder)?;
 
@@ -74,21 +82,19 @@ impl Prebuilt<'_> {
         for (kind, image) in images.chain(outcome.for_launchers.iter().map(|image| (Kind::Launchers, image)))
         {
             let (name, description) = (image.file_name(), image.description());
-            let files = [
+            let pair = [
                 (Kind::Description, format!("{name}.txt"), description.as_bytes()),
                 (kind, name, &image.bytes),
             ];
-            for (kind, name, bytes) in files {
-                update(&folder.join(&name), bytes)?;
+            for (kind, name, bytes) in pair {
+                files::update(&folder.join(&name), bytes)?;
                 index.facts.push(Fact { kind, name, hash: index::hash(bytes) });
             }
         }
         index.facts.sort();
         index.facts.dedup();
-        if let Ok(old) = read_index(&folder) {
-            remove_files(&folder, &old, &index)?;
-        }
-        update(&folder.join(index::FILE), index.to_string().as_bytes())?;
+        files::update(&folder.join(index::FILE), index.to_string().as_bytes())?;
+        files::sweep(&folder, &index)?;
         Ok(folder)
     }
 
@@ -143,37 +149,17 @@ impl Prebuilt<'_> {
             settings: self.settings(unit, &places),
             features: features.map(|(is_on, name)| (name, is_on)).collect(),
             facts,
-            omitted: outcome.omitted.clone(),
+            omitted: outcome.omitted.iter().map(|why| why.replace(['\r', '\n'], " ")).collect(),
         })
     }
 }
 
 /// The names in each `feature = "name"`.
-fn named_features(source: &str) -> Vec<String> {
+pub fn named_features(source: &str) -> Vec<String> {
     let name = |after: &str| {
         let (name, _) =
             after.trim_start().strip_prefix('=')?.trim_start().strip_prefix('"')?.split_once('"')?;
         (!name.contains(char::is_whitespace)).then(|| name.to_owned())
     };
     source.split("feature").skip(1).filter_map(name).collect()
-}
-
-/// Leaves a file alone that is right, because Cargo watches the folder.
-fn update(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    if fs::read(path).is_ok_and(|old| old == bytes) {
-        return Ok(());
-    }
-    let draft = path.with_added_extension(format!("{}.draft", std::process::id()));
-    fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path)).cannot("write", path)
-}
-
-/// Removes the files that `old` lists and `new` does not.
-fn remove_files(folder: &Path, old: &Index, new: &Index) -> Result<(), String> {
-    let is_kept = |name: &str| new.facts.iter().any(|fact| fact.kind.is_stored() && fact.name == name);
-    let paths = old
-        .facts
-        .iter()
-        .filter(|fact| fact.kind.is_stored() && !is_kept(&fact.name))
-        .map(|f| folder.join(&f.name));
-    paths.filter(|path| path.exists()).try_for_each(|path| fs::remove_file(&path).cannot("remove", &path))
 }

@@ -118,6 +118,6 @@ fn candidates(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn major_version(banner: &str) -> Option<u32> {
+pub fn major_version(banner: &str) -> Option<u32> {
     banner.split_once("clang version ")?.1.split('.').next()?.parse().ok()
 }

@@ -1,14 +1,14 @@
 //! The built-in compilers.
 
-mod apple;
-mod clang;
+pub mod apple;
+pub mod clang;
 pub mod cpu;
 mod cuda_toolkit;
 mod debug_info;
-mod hip;
+pub mod hip;
 pub mod nvidia;
-mod opencl;
-mod preprocessed;
+pub mod opencl;
+pub mod preprocessed;
 mod ptxas;
 pub mod rust;
 

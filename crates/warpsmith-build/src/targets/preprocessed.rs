@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
+use warpsmith_image::limits;
+
 use crate::names;
 
 /// The files of one translation unit.
@@ -44,7 +46,7 @@ pub fn included(mut output: impl BufRead, folders: &[PathBuf], toolkit: &Path) -
         line.clear();
     }
     for file in own {
-        let text = String::from_utf8_lossy(&std::fs::read(&file)?).into_owned();
+        let text = String::from_utf8_lossy(&limits::read(&file)?).into_owned();
         for name in text.split("__has_include").skip(1).filter_map(|rest| rest.split(['"', '<', '>']).nth(1))
         {
             search.places(&file).for_each(|folder| _ = search.note(&folder.join(name), true));

@@ -30,7 +30,11 @@ impl PrintLog {
         while let Some(header @ 1..) =
             self.entries[at..].first_chunk().map(|word| u32::from_le_bytes(*word) as usize)
         {
-            let Some(text) = self.entries.get(at + 4..at + 4 + header / 2) else { break };
+            let Some(text) = self.entries.get(at + 4..at + 4 + header / 2) else {
+                // A kernel has written over the log.
+                at = Self::CAPACITY;
+                break;
+            };
             print(&finish_text(text), header % 2 == 1);
             at += 4 + text.len().next_multiple_of(4);
         }
@@ -76,7 +80,8 @@ fn float(digits: &str) -> Option<String> {
 
 fn bare(value: impl Display + Debug + LowerExp, precision: Option<usize>, flags: u64) -> String {
     match precision {
-        Some(digits) if flags & float_flags::EXPONENT != 0 => format!("{value:.digits$e}"),
+        // `std` counts the digit before the point too, in 16 bits, and panics if that overflows.
+        Some(digits) if flags & float_flags::EXPONENT != 0 => format!("{value:.0$e}", digits.min(0xfffe)),
         Some(digits) => format!("{value:.digits$}"),
         None if flags & float_flags::EXPONENT != 0 => format!("{value:e}"),
         None if flags & float_flags::DEBUG != 0 => format!("{value:?}"),

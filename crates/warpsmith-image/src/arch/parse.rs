@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Arch, Gfx, Sm, Suffix};
+use crate::limits::MOST_ARCHS;
 
 /// One entry of an architecture list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,13 +40,15 @@ pub fn parse_archs(list: &str, origin: &str) -> Result<Vec<ArchRequest>, ArchErr
     let mut requests = Vec::new();
     let is_separator = |c: char| c.is_whitespace() || ",;\"'“”‘’\u{feff}".contains(c);
     for token in list.split(is_separator).filter(|token| !token.is_empty()) {
-        let request = parse_one(&token.to_ascii_lowercase()).map_err(|reason| ArchError {
-            token: token.into(),
-            origin: origin.into(),
-            reason,
-        })?;
+        let refuse = |reason| ArchError { token: format!("{token:.200}"), origin: origin.into(), reason };
+        let request = parse_one(&token.to_ascii_lowercase()).map_err(refuse)?;
         if !requests.contains(&request) {
             requests.push(request);
+        }
+        if requests.len() > MOST_ARCHS {
+            return Err(refuse(format!(
+                "a list may name {MOST_ARCHS} architectures. Name fewer, or write `all`"
+            )));
         }
     }
     Ok(requests)

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use pack::Item;
 
-use crate::elf::{number, part, text};
+use crate::elf::{Sections, number, part};
+use crate::limits::is_size;
 use crate::{Gfx, Signature, Slot};
 
 /// The names to try for the HIP runtime, which loads code objects. `root` is the value of `ROCM_PATH`.
@@ -92,16 +93,15 @@ impl<'a> CodeObject<'a> {
             }
         }
 
-        let headers = part(file, number::<8>(file, 40)?, number::<2>(file, 60)? * 64)?.as_chunks::<64>().0;
-        let content = |header: &[u8; 64]| part(file, number::<8>(header, 24)?, number::<8>(header, 32)?);
+        let sections = Sections::of(file)?;
         let (mut metadata, mut variables, mut undefined) = (None, Vec::new(), Vec::new());
-        for header in headers {
+        for header in sections.headers {
             match number::<4>(header, 4)? {
-                NOTES => metadata = metadata.or(find_metadata(content(header)?)),
+                NOTES => metadata = metadata.or(find_metadata(sections.content(header)?)),
                 DYNAMIC_SYMBOLS => {
-                    let names = content(headers.get(number::<4>(header, 40)?)?)?;
-                    for symbol in content(header)?.as_chunks::<24>().0.iter().skip(1) {
-                        let name = text(names, number::<4>(symbol, 0)?)?;
+                    let names = sections.names(header)?;
+                    for symbol in sections.content(header)?.as_chunks::<24>().0.iter().skip(1) {
+                        let name = sections.name(names, symbol)?;
                         let (address, size) = (number::<8>(symbol, 8)?, number::<8>(symbol, 16)?);
                         if number::<2>(symbol, 6)? == 0 {
                             undefined.push(name);
@@ -111,7 +111,7 @@ impl<'a> CodeObject<'a> {
                     }
                 }
                 NO_BITS => {}
-                _ => drop(content(header)?),
+                _ => drop(sections.content(header)?),
             }
         }
 
@@ -146,7 +146,7 @@ impl<'a> Kernel<'a> {
         let mut args = Vec::new();
         for arg in item.list(".args") {
             if !arg.get(".value_kind")?.text()?.starts_with("hidden_") {
-                args.push((arg.get(".offset")?.number()?, arg.get(".size")?.number()?));
+                args.push((arg.get(".offset")?.number()?, arg.get(".size")?.number().filter(is_size)?));
             }
         }
         let side = |side: &Item| u32::try_from(side.number()?).ok();

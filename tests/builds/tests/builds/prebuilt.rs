@@ -38,7 +38,7 @@ fn bare(project: &Project) -> Project {
     bare
 }
 
-fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|item| item.unwrap().path()).collect();
     paths.sort();
     paths.into_iter().flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
@@ -82,13 +82,19 @@ fn a_stale_folder_is_never_used() {
         (root.join("include/value.h"), "3333", "4444", "include/value.h has changed"),
         (root.join("build.rs"), ".include", ".define(\"A\", 1).include", "-DA=1"),
         (image, "3333", "4444", "sm_80.ptx is damaged"),
-        (index, "prebuilt 1", "prebuilt 2", "Update Warpsmith"),
+        (index.clone(), "end", "", "index.txt is unusable"),
     ] {
         let text = fs::read_to_string(&file).unwrap();
         fs::write(&file, text.replace(from, to)).unwrap();
         assert_has(&user.fails("check"), &["the prebuilt folder prebuilt is stale for native/ops.cu", cause]);
         fs::write(&file, text).unwrap();
     }
+    let text = fs::read_to_string(&index).unwrap();
+    fs::write(&index, "warpsmith-prebuilt 2\nanything\n").unwrap();
+    for project in [&user, author.clone().set("WARPSMITH_PREBUILD", "1")] {
+        assert_has(&project.fails("check"), &["has format 2, from a later release", "Update Warpsmith"]);
+    }
+    fs::write(&index, text).unwrap();
     user.ok("check");
     assert_has(
         &user.write("native/value.h", "#define VALUE 5555\n").fails("check"),

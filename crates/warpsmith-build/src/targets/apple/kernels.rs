@@ -1,11 +1,13 @@
 //! Reads the kernels of a file from the text of its intermediate code.
 
+use std::collections::HashSet;
+
 use warpsmith_image::metal::MOST_VALUE_BYTES;
 use warpsmith_image::{Param, ParamKind, Signature};
 
-use super::metadata::{List, Metadata, number, text};
 use super::types::{Described, FIELDS, Types};
 use crate::interface::Interface;
+use crate::targets::debug_info::{Metadata, Node, number, text};
 
 /// The address spaces.
 const DEVICE: usize = 1;
@@ -18,8 +20,8 @@ const BUILT_IN: [&str; 4] = ["air.thread", "air.simdgroup", "air.quadgroup", "ai
 
 struct Kernel<'a> {
     name: &'a str,
-    arguments: Vec<List<'a>>,
-    attributes: Vec<List<'a>>,
+    arguments: Vec<Node<'a>>,
+    attributes: Vec<Node<'a>>,
 }
 
 /// Also returns a warning for each kernel that can have no launcher.
@@ -27,10 +29,9 @@ pub fn read(module: &str) -> Result<(Interface, Vec<String>), String> {
     let unknown =
         || "this Metal compiler describes its kernels in an unknown way. Use another Xcode".to_owned();
     let (all, mut types) = (Metadata::new(module), Types::default());
-    all.list("!air.version").ok_or_else(unknown)?;
-    let listed = all.list("!air.kernel").map_or(Vec::new(), |list| list.0);
-    let kernels: Vec<_> =
-        listed.iter().map(|id| parse(id, &all)).collect::<Option<_>>().ok_or_else(unknown)?;
+    all.node("!air.version").ok_or_else(unknown)?;
+    let listed = all.node("!air.kernel").into_iter().flat_map(Node::nodes);
+    let kernels: Vec<_> = listed.map(|list| parse(list?, &all)).collect::<Option<_>>().ok_or_else(unknown)?;
     for argument in kernels.iter().flat_map(|kernel| &kernel.arguments) {
         types.stated_aligns.extend(pointee(argument));
     }
@@ -42,23 +43,25 @@ pub fn read(module: &str) -> Result<(Interface, Vec<String>), String> {
             Err(why) => losses.push(format!("kernel `{}` gets no launcher, because {why}", kernel.name)),
         }
     }
-    if all.list("!air.function_constants").is_some() {
+    if all.node("!air.function_constants").is_some() {
         losses.push(
             "a kernel that uses a function constant cannot be loaded. Use a `define` or a template".into(),
         );
     }
-    Ok((Interface { kernels: signatures, types: types.twins, ..Interface::default() }, losses))
+    all.conclude((Interface { kernels: signatures, types: types.twins, ..Interface::default() }, losses))
 }
 
-fn parse<'a>(id: &str, all: &Metadata<'a>) -> Option<Kernel<'a>> {
-    let [function, _results, arguments, ref attributes @ ..] = all.list(id)?.0[..] else { return None };
-    let lists = |ids: &[&str]| ids.iter().map(|id| all.list(id)).collect::<Option<Vec<_>>>();
+fn parse<'a>(list: Node<'a>, all: &'a Metadata<'a>) -> Option<Kernel<'a>> {
+    let [function, _results, arguments, ref attributes @ ..] = Vec::from_iter(list.items())[..] else {
+        return None;
+    };
+    let attributes = attributes.iter().map(|id| all.node(id)).collect::<Option<_>>()?;
     let name = function.rsplit_once(" @")?.1.trim_matches('"');
-    Some(Kernel { name, arguments: lists(&all.list(arguments)?.0)?, attributes: lists(attributes)? })
+    Some(Kernel { name, arguments: all.node(arguments)?.nodes().collect::<Option<_>>()?, attributes })
 }
 
 /// What a buffer holds, and the alignment of that.
-fn pointee<'a>(argument: &List<'a>) -> Option<(Described<'a>, usize)> {
+fn pointee<'a>(argument: &Node<'a>) -> Option<(Described<'a>, usize)> {
     let (name, size) = (argument.after("air.arg_type_name")?, argument.after("air.arg_type_size")?);
     let align = number(argument.after("air.arg_type_align_size")?).filter(|align| align.is_power_of_two())?;
     Some((Described { name: text(name)?, size: number(size)?, fields: argument.after(FIELDS) }, align))
@@ -67,14 +70,14 @@ fn pointee<'a>(argument: &List<'a>) -> Option<(Described<'a>, usize)> {
 fn signature<'a>(
     kernel: &Kernel<'a>,
     types: &mut Types<'a>,
-    all: &Metadata<'a>,
+    all: &'a Metadata<'a>,
 ) -> Result<Signature, String> {
     if !kernel.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == ':') {
         return Err("Rust cannot spell its name. Give it one with `[[host_name(..)]]`".into());
     }
     let mut signature = Signature::untyped(kernel.name, std::iter::empty());
     for attribute in &kernel.attributes {
-        match (attribute.after("air.max_work_group_size").and_then(number), attribute.0.first()) {
+        match (attribute.after("air.max_work_group_size").and_then(number), attribute.items().next()) {
             (Some(most), _) => signature.most_threads = Some(most),
             (_, Some(other)) => {
                 return Err(format!(
@@ -85,17 +88,16 @@ fn signature<'a>(
             _ => {}
         }
     }
+    let mut names = HashSet::new();
     for (index, argument) in kernel.arguments.iter().enumerate() {
         let string = |key| argument.after(key).and_then(text).filter(|text| !text.is_empty());
         let name = string("air.arg_name").map_or_else(|| format!("unnamed{index}"), String::from);
         let refuse = |why: &str| {
             format!("its parameter `{name}`, a `{}`, {why}", string("air.arg_type_name").unwrap_or("?"))
         };
-        let param = match argument.0.iter().find_map(|item| text(item)).unwrap_or_default() {
+        let param = match argument.items().find_map(text).unwrap_or_default() {
             // The driver finds each buffer's index by its name.
-            "air.buffer" if signature.params.iter().any(|param| param.name == name) => {
-                Err("has the name of another. Rename one".into())
-            }
+            "air.buffer" if !names.insert(name.clone()) => Err("has the name of another. Rename one".into()),
             "air.buffer" => buffer(&name, argument, types, all),
             "air.indirect_buffer" => Err("holds a pointer or a texture. Pass each buffer by itself".into()),
             "air.function_constant" => {
@@ -111,9 +113,9 @@ fn signature<'a>(
 
 fn buffer<'a>(
     name: &str,
-    argument: &List<'a>,
+    argument: &Node<'a>,
     types: &mut Types<'a>,
-    all: &Metadata<'a>,
+    all: &'a Metadata<'a>,
 ) -> Result<Param, String> {
     let param = |kind, size, align, ty: String| Param {
         name: name.to_owned().into(),

@@ -4,17 +4,16 @@
 //! kernel's intermediate code. Apple does not document that text, so whatever is unknown in it is refused, and the
 //! driver compares each signature with Metal's reflection before it runs the kernel.
 
-mod kernels;
-mod metadata;
+pub mod kernels;
 mod types;
 mod xcrun;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use warpsmith_image::{Vendor, metal};
+use warpsmith_image::{Vendor, limits, metal};
 use xcrun::Xcrun;
 
 use super::{nvidia, preprocessed};
@@ -99,7 +98,10 @@ impl ComputeTarget for AppleTarget {
                 true => format!("{why}\nGive a flag that is for another language with `flag_for`"),
                 false => why,
             })?;
-            Ok::<_, String>((fs::read(&file).cannot("read the compiler's output", &file)?, printed.stderr))
+            Ok::<_, String>((
+                limits::read(&file).cannot("read the compiler's output", &file)?,
+                printed.stderr,
+            ))
         };
 
         let (_, mut warnings) = compile(&["-c"], "air")?;
@@ -115,7 +117,8 @@ impl ComputeTarget for AppleTarget {
         let printed = process::run(link.arg(output.with_extension("air")).arg("-o").arg(output), "")?.stderr;
         let library = fs::read(output).unwrap_or_default();
         let fault = metal::functions(&library).map_or(Some("no whole library".into()), |held| {
-            let lost = interface.kernels.iter().find(|kernel| !held.contains(&&*kernel.entry));
+            let held = HashSet::<&str>::from_iter(held);
+            let lost = interface.kernels.iter().find(|kernel| !held.contains(&*kernel.entry));
             lost.map(|kernel| format!("a library without `{}`", kernel.name))
         });
         if let Some(what) = fault {
@@ -147,7 +150,12 @@ impl ComputeTarget for AppleTarget {
     }
 
     fn identity(&self) -> Option<String> {
-        let own = Key::of_own_code(&["targets/apple/", "targets/preprocessed.rs"]);
+        let own = Key::of_own_code(&[
+            "targets/apple/",
+            "targets/debug_info/mod.rs",
+            "targets/preprocessed.rs",
+            "names.rs",
+        ]);
         Some(self.xcrun().ok()?.identity.clone() + &own.hex())
     }
 

@@ -1,10 +1,12 @@
 //! The layouts of Metal's types, from the names and sizes that its compiler gives.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::metadata::{Metadata, number, text};
+use warpsmith_image::limits::MOST_DEPTH;
+
 use crate::interface::{Field, Shape, Type, primitive};
-use crate::names;
+use crate::names::{self, Taken};
+use crate::targets::debug_info::{Metadata, number, text};
 
 /// Precedes the list of a struct's fields.
 pub const FIELDS: &str = "air.struct_type_info";
@@ -39,21 +41,32 @@ pub struct Types<'a> {
     /// The compiler states the alignment only of what an argument points to.
     pub stated_aligns: HashMap<Described<'a>, usize>,
     known: HashMap<Described<'a>, (String, usize)>,
-    names: HashSet<String>,
+    names: Taken,
 }
 
 impl<'a> Types<'a> {
     /// Its spelling in an [`Interface`](crate::interface::Interface), and its alignment. The error is the name of the
     /// type, or of a part of it, whose layout is unknown.
-    pub fn layout(&mut self, ty: Described<'a>, all: &Metadata<'a>) -> Result<(String, usize), &'a str> {
+    pub fn layout(&mut self, ty: Described<'a>, all: &'a Metadata<'a>) -> Result<(String, usize), &'a str> {
+        self.nested(ty, all, 0)
+    }
+
+    fn nested(
+        &mut self,
+        ty: Described<'a>,
+        all: &'a Metadata<'a>,
+        depth: usize,
+    ) -> Result<(String, usize), &'a str> {
         let Some(list) = ty.fields else { return built_in(ty.name, ty.size).ok_or(ty.name) };
         if let Some(known) = self.known.get(&ty) {
             return Ok(known.clone());
         }
         let (mut fields, mut end, mut align) = (Vec::new(), 0, 1);
         let (mut is_packed, mut overlaps) = (false, false);
-        for Member { name, offset, count, element } in members(list, all).ok_or(ty.name)? {
-            let (spelling, wanted) = self.layout(element, all)?;
+        for Member { name, offset, count, element } in
+            members(list, all).filter(|_| depth < MOST_DEPTH).ok_or(ty.name)?
+        {
+            let (spelling, wanted) = self.nested(element, all, depth + 1)?;
             is_packed |= !offset.is_multiple_of(wanted) || !ty.size.is_multiple_of(wanted);
             overlaps |= offset < end;
             (end, align) = (end.max(offset + element.size * count.max(1)), align.max(wanted));
@@ -73,7 +86,7 @@ impl<'a> Types<'a> {
             fields = vec![Field { name: "bytes".into(), ty: format!("[u8;{}]", ty.size), offset: 0 }];
         }
         let path = Vec::from_iter(ty.name.split("::").map(names::identifier)).join("::");
-        let name = names::unique(&path, &mut self.names);
+        let name = self.names.unique(&path);
         self.twins.push(Type { name: name.clone(), size: ty.size, align, shape: Shape::Struct(fields) });
         Ok(self.known.entry(ty).or_insert((name, align)).clone())
     }
@@ -87,8 +100,8 @@ struct Member<'a> {
     element: Described<'a>,
 }
 
-fn members<'a>(list: &str, all: &Metadata<'a>) -> Option<Vec<Member<'a>>> {
-    let (items, mut members) = (all.list(list)?.0, Vec::new());
+fn members<'a>(list: &'a str, all: &'a Metadata<'a>) -> Option<Vec<Member<'a>>> {
+    let (items, mut members) = (Vec::from_iter(all.node(list)?.items()), Vec::new());
     let mut rest = &items[..];
     while let [first, ..] = rest {
         let fields = if text(first) == Some(FIELDS) { Some(rest.split_off(..2)?[1]) } else { None };

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use warpsmith_image::{CudaVersion, Sm, Suffix};
+use warpsmith_image::{CudaVersion, Sm, Suffix, limits};
 
 use super::compiler::Compiler;
 use super::flags::Flags;
-use super::rewrite::{Rewritten, rewrite};
+use super::rewrite::rewrite;
 use super::{headers, refusal};
 use crate::cache::{Cache, Inputs, Key};
 use crate::error::IoContext;
@@ -103,16 +103,20 @@ impl Job<'_> {
         files.retain(|file| !file.starts_with(&include));
 
         let is_whole = outcome.is_ok();
-        let failure = match outcome {
-            Ok(_) => {
-                let file = rewrite(&without_folder(&fs::read(&text).cannot("read", &text)?, &include));
-                fs::write(&text, [&*file.text, self.table.as_bytes()].concat()).cannot("write", &text)?;
-                self.compile(&text, &folder.join(LIBRARY)).err().map(|printed| (printed, Some(file)))
-            }
-            Err(printed) => Some((printed, None::<Rewritten>)),
+        let reason = match outcome {
+            Ok(_) => match rewrite(&without_folder(&limits::read(&text).cannot("read", &text)?, &include)) {
+                Ok(file) => {
+                    fs::write(&text, [&*file.text, self.table.as_bytes()].concat()).cannot("write", &text)?;
+                    let printed = self.compile(&text, &folder.join(LIBRARY)).err();
+                    printed
+                        .map(|printed| refusal::reason(&printed, Some(&file)).ok_or(printed))
+                        .transpose()?
+                }
+                Err(reason) => Some(reason),
+            },
+            Err(printed) => Some(refusal::reason(&printed, None).ok_or(printed)?),
         };
-        if let Some((printed, file)) = failure {
-            let reason = refusal::reason(&printed, file.as_ref()).ok_or(printed)?;
+        if let Some(reason) = reason {
             fs::write(folder.join(REFUSAL), reason).cannot("write in", folder)?;
         }
         fs::remove_dir_all(&work).cannot("remove", &work)?;
@@ -178,7 +182,7 @@ fn recipe() -> &'static str {
 }
 
 /// Takes `folder` out of the line markers, so that neither the library nor an error names the cache.
-fn without_folder(text: &[u8], folder: &Path) -> Vec<u8> {
+pub fn without_folder(text: &[u8], folder: &Path) -> Vec<u8> {
     let (quoted, mut new) = (format!("\"{}/", folder.display()), Vec::with_capacity(text.len()));
     for line in text.split_inclusive(|&byte| byte == b'\n') {
         match line.starts_with(b"# ").then(|| str::from_utf8(line)) {
@@ -190,7 +194,7 @@ fn without_folder(text: &[u8], folder: &Path) -> Vec<u8> {
 }
 
 /// `-H` prints a dot for each level of nesting, then a path.
-fn headers_read(printed: &str) -> Vec<PathBuf> {
+pub fn headers_read(printed: &str) -> Vec<PathBuf> {
     let paths =
         printed.lines().filter_map(|line| line.strip_prefix('.')?.trim_start_matches('.').strip_prefix(' '));
     let unique =

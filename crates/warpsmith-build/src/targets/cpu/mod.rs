@@ -4,12 +4,12 @@
 //! kernels that nvcc found in it, and becomes a shared [`library`].
 
 mod compiler;
-mod flags;
+pub mod flags;
 mod headers;
-mod library;
-mod refusal;
-mod rewrite;
-mod table;
+pub mod library;
+pub mod refusal;
+pub mod rewrite;
+pub mod table;
 mod tokens;
 
 use std::cmp::Reverse;

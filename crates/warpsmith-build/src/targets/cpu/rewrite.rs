@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use warpsmith_image::limits::Budget;
+
 use super::tokens::{self, Token};
 
 /// With a number after it, the undefined function that stands for a statement of inline PTX.
@@ -21,9 +23,21 @@ pub struct Rewritten {
     pub wmma: Option<String>,
 }
 
-pub fn rewrite(text: &[u8]) -> Rewritten {
+/// The tokens take up to 100 times the room of their text.
+const MOST_BYTES: usize = 128 << 20;
+
+/// The error says why the CPU cannot have the file.
+pub fn rewrite(text: &[u8]) -> Result<Rewritten, String> {
+    if text.len() > MOST_BYTES {
+        return Err(format!("its file has more than {} MiB with its headers. Split it", MOST_BYTES >> 20));
+    }
     let tokens = tokens::split(text);
-    let mut file = File { tokens: &tokens, edits: BTreeMap::new(), dynamic_arrays: HashSet::new() };
+    let mut file = File {
+        tokens: &tokens,
+        edits: BTreeMap::new(),
+        dynamic_arrays: HashSet::new(),
+        budget: Budget::for_input(tokens.len()),
+    };
     let (mut inline_ptx, mut wmma, mut scopes) = (Vec::new(), None, Vec::new());
     for (at, token) in tokens.iter().enumerate() {
         match token.text {
@@ -34,6 +48,9 @@ pub fn rewrite(text: &[u8]) -> Rewritten {
             b"asm" | b"__asm" | b"__asm__" => file.assembly(at, &mut inline_ptx),
             b"wmma" if file.text(at + 1) == b":" => drop(wmma.get_or_insert_with(|| token.place())),
             _ => {}
+        }
+        if file.budget.is_spent() {
+            return Err(format!("its file has statements without an end near {:.200}", token.place()));
         }
     }
 
@@ -47,7 +64,7 @@ pub fn rewrite(text: &[u8]) -> Rewritten {
         copied = tokens[at].end();
     }
     new.extend_from_slice(&text[copied..]);
-    Rewritten { text: new, inline_ptx, wmma }
+    Ok(Rewritten { text: new, inline_ptx, wmma })
 }
 
 struct File<'a> {
@@ -56,11 +73,14 @@ struct File<'a> {
     edits: BTreeMap<usize, String>,
     /// The names that `extern __shared__` has declared, each with the brace that opens its scope.
     dynamic_arrays: HashSet<(Option<usize>, &'a [u8])>,
+    /// Each keyword leads to a look at its whole statement.
+    budget: Budget,
 }
 
 impl<'a> File<'a> {
     /// Empty outside the file.
     fn text(&self, at: usize) -> &'a [u8] {
+        self.budget.spend(1);
         self.tokens.get(at).map_or(&[], |token| token.text)
     }
 
@@ -154,7 +174,8 @@ impl<'a> File<'a> {
     fn assembly(&mut self, at: usize, places: &mut Vec<String>) {
         // After a declarator it names a symbol, as the C library's headers do.
         let is_statement = matches!(self.text(at.wrapping_sub(1)), b";" | b"{" | b"}" | b"else" | b":");
-        let open = (at + 1..self.tokens.len()).find(|&at| !self.tokens[at].is_word());
+        let open =
+            (at + 1..self.tokens.len()).find(|&at| self.text(at) == b"(" || !self.tokens[at].is_word());
         let Some(open) = open.filter(|&open| self.text(open) == b"(") else { return };
         if self.tokens[at].is_in_system_header && !is_statement && open == at + 1 {
             return;
@@ -180,7 +201,7 @@ mod tests {
 
     #[track_caller]
     fn assert_becomes(before: &str, after: &str) {
-        let text = String::from_utf8(rewrite(before.as_bytes()).text).unwrap();
+        let text = String::from_utf8(rewrite(before.as_bytes()).unwrap().text).unwrap();
         assert_eq!(text.replace(' ', ""), after.replace(' ', ""));
     }
 
@@ -218,7 +239,7 @@ mod tests {
         let expected = "extern \"C\" void warpsmith_inline_ptx_0();\n\
                         # 1 \"c.h\" 3\nint f() __asm__(\"g\");\n# 4 \"k.cu\"\nif (x) ::warpsmith_inline_ptx_0()\n;\n";
         assert_becomes(text, expected);
-        assert_eq!(rewrite(text.as_bytes()).inline_ptx, ["k.cu:4"]);
+        assert_eq!(rewrite(text.as_bytes()).unwrap().inline_ptx, ["k.cu:4"]);
         assert_becomes("asm(\"\" : \"+f\"(x));", "__asm__ __volatile__(\"\" ::: \"memory\");");
     }
 }

@@ -68,8 +68,8 @@ pub fn split(text: &[u8]) -> Vec<Token<'_>> {
 fn marker(directive: &[u8]) -> Option<(usize, &[u8], &[u8])> {
     let open = directive.iter().position(|&byte| byte == b'"')?;
     let close = directive.iter().rposition(|&byte| byte == b'"')?;
-    let number = str::from_utf8(&directive[1..open]).ok()?.trim().parse().ok()?;
-    Some((number, directive.get(open + 1..close)?, &directive[close..]))
+    let number: u32 = str::from_utf8(&directive[1..open]).ok()?.trim().parse().ok()?;
+    Some((number as usize, directive.get(open + 1..close)?, &directive[close..]))
 }
 
 fn length_of_token(text: &[u8]) -> usize {
@@ -97,7 +97,9 @@ fn length_of_token(text: &[u8]) -> usize {
 
 /// `text` starts after the opening quote.
 fn length_of_raw_string(text: &[u8]) -> usize {
-    let delimiter = text.split(|&byte| byte == b'(').next().unwrap_or_default();
+    const LONGEST_DELIMITER: usize = 16;
+    let delimiter =
+        text[..text.len().min(LONGEST_DELIMITER)].split(|&byte| byte == b'(').next().unwrap_or_default();
     let end = [b")", delimiter, b"\""].concat();
     text.windows(end.len()).position(|window| window == end).map_or(text.len(), |at| at + end.len())
 }

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use warpsmith_image::hsaco::CodeObject;
 use warpsmith_image::{Param, ParamKind, Signature};
 
-use super::types::{Lack, Types, is_const, peel};
 use crate::interface::{Interface, Variable, element};
+use crate::targets::debug_info::types::{Lack, Language, Types, is_const, is_void, peel};
 use crate::targets::debug_info::{Metadata, Node};
 use crate::targets::nvidia::listing::layout::Layout;
 use crate::targets::nvidia::listing::naming;
@@ -16,8 +16,8 @@ use crate::targets::nvidia::listing::naming;
 const DISAGREES: Lack = "a type whose size differs between clang's listing and its code";
 
 /// Also returns a warning for everything that lost its type.
-pub fn read(code: &CodeObject, module: &str) -> (Interface, Vec<String>) {
-    let (metadata, mut types, mut warnings) = (Metadata::new(module), Types::default(), Vec::new());
+pub fn read(code: &CodeObject, module: &str) -> Result<(Interface, Vec<String>), String> {
+    let (metadata, mut types, mut warnings) = (Metadata::new(module), Types::new(Language::Hip), Vec::new());
     let described: HashMap<_, _> = module.lines().filter_map(|line| describe(line, &metadata)).collect();
     let mut interface = Interface::default();
 
@@ -43,7 +43,7 @@ pub fn read(code: &CodeObject, module: &str) -> (Interface, Vec<String>) {
             continue;
         }
         let (name, size) = (path(node), variable.size);
-        let ty = match types.layout(node.link("type")) {
+        let ty = match types.layout(node.link("type"), "") {
             Ok(layout) if layout.size == size => layout.ty,
             layout => {
                 let what = layout.err().unwrap_or(DISAGREES);
@@ -54,7 +54,7 @@ pub fn read(code: &CodeObject, module: &str) -> (Interface, Vec<String>) {
         interface.variables.push(Variable { name, symbol: variable.name.into(), ty, size });
     }
     interface.variables.sort_by(|one, other| one.symbol.cmp(&other.symbol));
-    (Interface { types: types.twins, ..interface }, warnings)
+    metadata.conclude((Interface { types: types.twins, ..interface }, warnings))
 }
 
 /// The symbol that a line defines, and its description.
@@ -73,14 +73,12 @@ fn path(node: Node) -> String {
 }
 
 /// The name, if it has one, and the type of each.
-fn parameters(function: Node<'_>) -> Option<Vec<(Option<&str>, Option<Node<'_>>)>> {
-    let locals = Vec::from_iter(function.link("retainedNodes").into_iter().flat_map(Node::nodes).flatten());
-    let name = |number: usize| {
-        locals.iter().find(|local| local.field("arg") == Some(&number.to_string()))?.field("name")
-    };
+fn parameters<'a>(function: Node<'a>) -> Option<Vec<(Option<&'a str>, Option<Node<'a>>)>> {
+    let named = |local: Node<'a>| Some((local.field("arg")?.parse().ok()?, local.field("name")?));
+    let names: HashMap<usize, _> = function.nodes_of("retainedNodes").filter_map(named).collect();
     // The result comes first.
     let types = function.link("type")?.link("types")?.nodes().enumerate().skip(1);
-    Some(types.map(|(number, ty)| (name(number), ty)).collect())
+    Some(types.map(|(number, ty)| (names.get(&number).copied(), ty)).collect())
 }
 
 fn type_parameters<'a>(
@@ -89,11 +87,12 @@ fn type_parameters<'a>(
     types: &mut Types<'a>,
     warnings: &mut Vec<String>,
 ) {
+    // The members of a pack share a name.
+    let mut uses = HashMap::new();
+    list.iter().for_each(|(name, _)| *uses.entry(name).or_insert(0) += 1);
     for (index, (param, (name, ty))) in kernel.params.to_mut().iter_mut().zip(list).enumerate() {
-        // The members of a pack share a name.
-        let is_alone = list.iter().filter(|(other, _)| other == name).count() == 1;
         param.name = match name {
-            Some(name) if is_alone => naming::member(name),
+            Some(name) if uses[&Some(*name)] == 1 => naming::member(name),
             _ => naming::member(&format!("{}{index}", name.unwrap_or("arg"))),
         }
         .into();
@@ -115,8 +114,8 @@ fn type_parameters<'a>(
 fn pointer<'a>(param: &mut Param, target: Option<Node<'a>>, types: &mut Types<'a>) -> Result<(), Lack> {
     param.kind = if is_const(target) { ParamKind::Pointer } else { ParamKind::PointerMut };
     (param.size, param.align) = (0, 1);
-    if peel(target).is_some_and(|node| !node.has_flag("DIFlagFwdDecl")) {
-        let Layout { ty, size, align } = types.layout(target)?;
+    if !is_void(target) {
+        let Layout { ty, size, align } = types.layout(target, "")?;
         // A buffer can hold any bytes, which a `bool` cannot.
         let ty = if element(&ty).0 == "bool" { ty.replace("bool", "u8") } else { ty };
         (param.ty, param.size, param.align) = (ty.into(), size, align);
@@ -125,7 +124,7 @@ fn pointer<'a>(param: &mut Param, target: Option<Node<'a>>, types: &mut Types<'a
 }
 
 fn value<'a>(param: &mut Param, ty: Option<Node<'a>>, types: &mut Types<'a>) -> Result<(), Lack> {
-    let Layout { ty, size, align } = types.layout(ty)?;
+    let Layout { ty, size, align } = types.layout(ty, "")?;
     if size != param.size {
         return Err(DISAGREES);
     }

@@ -1,7 +1,6 @@
 //! HIP, compiled by ROCm's hipcc, or by a plain clang against a header of our own.
 
-mod kernels;
-mod types;
+pub mod kernels;
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -10,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use warpsmith_image::{Arch, ArchRequest, Vendor, parse_archs};
+use warpsmith_image::{Arch, ArchRequest, Vendor, limits, parse_archs};
 
 use super::clang::Clang;
 use super::{nvidia, preprocessed};
@@ -145,11 +144,11 @@ impl ComputeTarget for AmdTarget {
             &["-S", "-emit-llvm", "-w", "-O1", "-g", "-fstandalone-debug", "-Xclang", "-disable-llvm-passes"],
             &listing,
         )?;
-        let read = |path| fs::read(path).cannot("read", path);
+        let read = |path| limits::read(path).cannot("read", path);
 
         let bytes = read(output)?;
         let code = artifact::code_object(&bytes).map_err(|why| explain(why, has_rocm))?;
-        let (interface, losses) = kernels::read(&code, &String::from_utf8_lossy(&read(&listing)?));
+        let (interface, losses) = kernels::read(&code, &String::from_utf8_lossy(&read(&listing)?))?;
         warnings.extend(losses.iter().map(|loss| format!("{}: {loss}\n", source.display())));
         let mut included =
             preprocessed::included(&*read(&expanded)?, &nvidia::include_folders(extra_flags), &headers)
@@ -192,8 +191,13 @@ impl ComputeTarget for AmdTarget {
             Some(found) => found.clone().ok()?.1,
             None => self.clang.identity()?,
         };
-        let code =
-            ["targets/hip/", "targets/debug_info.rs", "targets/nvidia/listing/", "targets/preprocessed.rs"];
+        let code = [
+            "targets/hip/",
+            "targets/debug_info/",
+            "targets/nvidia/listing/",
+            "targets/preprocessed.rs",
+            "names.rs",
+        ];
         Some(compiler + &Key::of_own_code(&code).with(HEADER).hex())
     }
 

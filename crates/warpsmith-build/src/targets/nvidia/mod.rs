@@ -4,7 +4,7 @@ mod assembler;
 mod command;
 pub mod listing;
 mod msvc;
-mod nvcc;
+pub mod nvcc;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -16,7 +16,7 @@ use assembler::Assembler;
 use command::Workspace;
 pub use command::{include_folders, is_for_the_preprocessor, with_environment};
 use nvcc::Nvcc;
-use warpsmith_image::{Sm, Vendor, ptx};
+use warpsmith_image::{Sm, Vendor, limits, ptx};
 
 use super::preprocessed::{self, Included};
 use crate::error::IoContext;
@@ -99,17 +99,19 @@ fn toolkit_headers(preprocessed: &Path) -> Option<PathBuf> {
 
 /// Reads a file that nvcc left, with the same names for what is private to the source on every machine and
 /// architecture. nvcc makes those from the source's path, its first public symbol, or chance.
-fn read_kept(workspace: &Workspace, ending: &str) -> String {
+fn read_kept(workspace: &Workspace, ending: &str) -> Result<String, String> {
     let read = |ending| {
-        let bytes = workspace.kept(ending).and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+        let bytes =
+            workspace.kept(ending).map(|path| limits::read(&path).cannot("read", &path)).transpose()?;
+        let text = String::from_utf8(bytes.unwrap_or_default());
+        Ok::<_, String>(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
     };
-    let (text, id) = (read(ending), read(".module_id"));
+    let (text, id) = (read(ending)?, read(".module_id")?);
     let id = id.trim();
     let kinds = [("_GLOBAL__N_", 'G', "12_GLOBAL__N_1"), ("_INTERNAL", 'R', "9_INTERNAL")];
-    kinds.into_iter().fold(text, |text, (kind, letter, stable)| {
+    Ok(kinds.into_iter().fold(text, |text, (kind, letter, stable)| {
         replace(text, &format!("{}{kind}{id}", kind.len() + id.len()), letter, stable)
-    })
+    }))
 }
 
 /// Looks for a rare `letter` of `from`. In an unoptimised build script that is many times faster than `str::replace`.
@@ -167,7 +169,7 @@ impl ComputeTarget for NvidiaTarget {
         ]);
         let mut warnings = self.program().run(self.program().wrapper()?, &workspace, arguments)?;
 
-        let code = read_kept(&workspace, ".ptx");
+        let code = read_kept(&workspace, ".ptx")?;
         if code.is_empty() {
             return Err(format!("nvcc reported success for {arch}, but wrote no PTX or an empty file"));
         }
@@ -179,8 +181,8 @@ impl ComputeTarget for NvidiaTarget {
         let outline = artifact::outline(&code)?;
         let (interface, losses) = listing::read(&listing::Kept {
             entries: &outline.entries,
-            listing: &read_kept(&workspace, ".cudafe1.gpu"),
-            stub: &read_kept(&workspace, ".cudafe1.stub.c"),
+            listing: &read_kept(&workspace, ".cudafe1.gpu")?,
+            stub: &read_kept(&workspace, ".cudafe1.stub.c")?,
             names_int128: names("int128"),
         });
         warnings.extend(losses.iter().map(|loss| format!("\n{}: {loss}", source.display())));

@@ -82,13 +82,10 @@ impl Nvcc {
         command.arg(format!("-arch={virtual_arch}")).arg(&ptx).arg("-o").arg(ptx.with_extension("checked"));
         process::run(&mut command, "").map(drop).map_err(|message| {
             let code = std::fs::read_to_string(&ptx).unwrap_or_default();
-            let number =
-                message.split_once(", line ").and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
-            let line = number.and_then(|number: usize| code.lines().nth(number.checked_sub(1)?));
             format!(
                 "{}\nThe first is in `{}`. Correct that inline PTX, or guard it with `#if __CUDA_ARCH__`",
                 message.replace(&*ptx.to_string_lossy(), virtual_arch),
-                line.unwrap_or_default().trim()
+                blamed_line(&message, &code).unwrap_or_default().trim()
             )
         })
     }
@@ -126,6 +123,12 @@ impl Nvcc {
         let printed = process::run(command.args(arguments), "").map_err(with_hint)?;
         Ok(printed.stderr.trim_end().into())
     }
+}
+
+/// The line of `code` that ptxas names first in `message`.
+pub fn blamed_line<'a>(message: &str, code: &'a str) -> Option<&'a str> {
+    let number: usize = message.split_once(", line ")?.1.split(';').next()?.parse().ok()?;
+    code.lines().nth(number.checked_sub(1)?)
 }
 
 /// Adds the fix to those of nvcc's messages that name none.

@@ -2,9 +2,10 @@
 
 use warpsmith_image::{Param, ParamKind, Signature};
 
-use super::types::{Layout, Types, peel};
 use crate::interface::Interface;
+use crate::targets::debug_info::types::{Language, Types, align_of_alias, is_const, is_void, peel};
 use crate::targets::debug_info::{Metadata, Node};
+use crate::targets::nvidia::listing::layout::Layout;
 
 /// OpenCL's address spaces, as `kernel_arg_addr_space` numbers them.
 const PRIVATE: u32 = 0;
@@ -36,17 +37,18 @@ pub fn read(module: &str) -> Result<(Interface, Vec<String>), String> {
              that it includes"
         ));
     }
-    let (metadata, mut types) = (Metadata::new(module), Types::default());
+    let (metadata, mut types) = (Metadata::new(module), Types::new(Language::OpenCl));
     let definitions =
         module.lines().filter(|line| line.starts_with("define ") && line.contains(" spir_kernel "));
     let parsed = definitions.map(|line| {
         parse(line, &metadata)
-            .ok_or_else(|| format!("this clang describes a kernel in an unknown way: {line}"))
+            .ok_or_else(|| format!("this clang describes a kernel in an unknown way: {line:.200}"))
     });
-    let kernels = parsed.collect::<Result<Vec<_>, _>>()?;
+    let kernels = metadata.conclude(parsed.collect::<Result<Vec<_>, _>>())??;
     for argument in kernels.iter().flat_map(|kernel| &kernel.arguments) {
-        let peeled = peel(argument.ty);
-        if let (Some(node), Some(align), None) = (peeled.node, argument.align, peeled.align) {
+        if let (Some(node), Some(align), None) =
+            (peel(argument.ty), argument.align, align_of_alias(argument.ty))
+        {
             types.stated_aligns.insert(node.id, align);
         }
     }
@@ -62,7 +64,7 @@ pub fn read(module: &str) -> Result<(Interface, Vec<String>), String> {
             Err(why) => losses.push(format!("kernel `{name}` gets no launcher, because {why}")),
         }
     }
-    Ok((Interface { kernels: signatures, types: types.twins, ..Interface::default() }, losses))
+    metadata.conclude((Interface { kernels: signatures, types: types.twins, ..Interface::default() }, losses))
 }
 
 /// The name of what this line declares, unless it is one of OpenCL's or the compiler's own.
@@ -90,7 +92,7 @@ fn parse<'a>(line: &'a str, metadata: &'a Metadata<'a>) -> Option<Kernel<'a>> {
     let argument = |space| {
         let (ty, align) =
             (types.next()?, declared.next()?.split(' ').skip_while(|word| *word != "align").nth(1));
-        let pointer = peel(ty).node.filter(|node| node.tag() == "pointer_type");
+        let pointer = peel(ty).filter(|node| node.tag() == "pointer_type");
         Some(Argument {
             name: names.next()?,
             spelling: spellings.next()?,
@@ -107,22 +109,21 @@ fn parse<'a>(line: &'a str, metadata: &'a Metadata<'a>) -> Option<Kernel<'a>> {
 fn param<'a>(argument: &Argument<'a>, types: &mut Types<'a>) -> Result<Param, String> {
     let Argument { name, spelling, space, ty, is_pointer, align } = *argument;
     let refuse = |why: &str| format!("its parameter `{name}` is a `{spelling}`, which {why}");
-    let peeled = peel(ty);
+    let is_void = is_void(ty);
     let kind = match space {
         PRIVATE if !is_pointer => ParamKind::Value,
         // Images, samplers and pipes are pointers in the debug information alone.
-        _ if !spelling.ends_with('*') && peeled.node.is_none_or(|node| node.has_flag("DIFlagFwdDecl")) => {
+        _ if !spelling.ends_with('*') && is_void => {
             return Err(refuse("is neither a value nor a buffer"));
         }
         LOCAL => ParamKind::SharedSlice,
         CONSTANT => ParamKind::Pointer,
-        _ if peeled.is_const => ParamKind::Pointer,
+        _ if is_const(ty) => ParamKind::Pointer,
         _ => ParamKind::PointerMut,
     };
-    let is_void = peeled.node.is_none_or(|node| node.has_flag("DIFlagFwdDecl"));
     let layout = match is_void || kind == ParamKind::SharedSlice {
         true => Layout { ty: String::new(), size: 0, align: 1 },
-        false => types.layout(ty, name).map_err(|why| refuse(&why))?,
+        false => types.layout(ty, name).map_err(|what| refuse(&format!("holds {what}")))?,
     };
     // A buffer may hold any bytes.
     let ty = if is_pointer && layout.ty == "bool" { "u8".into() } else { layout.ty };

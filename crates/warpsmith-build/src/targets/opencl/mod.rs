@@ -3,9 +3,8 @@
 //! A file is first made [`self_contained`]. That text is embedded for drivers that take no SPIR-V, and the SPIR-V
 //! and the signatures are made from it too, so that all three are one program.
 
-mod kernels;
-mod self_contained;
-mod types;
+pub mod kernels;
+pub mod self_contained;
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -197,8 +196,14 @@ impl ComputeTarget for SourceTarget {
     fn identity(&self) -> Option<String> {
         Some(
             self.clang.identity()?
-                + &Key::of_own_code(&["targets/opencl/", "targets/debug_info.rs", "targets/preprocessed.rs"])
-                    .hex(),
+                + &Key::of_own_code(&[
+                    "targets/opencl/",
+                    "targets/debug_info/",
+                    "targets/nvidia/listing/",
+                    "targets/preprocessed.rs",
+                    "names.rs",
+                ])
+                .hex(),
         )
     }
 

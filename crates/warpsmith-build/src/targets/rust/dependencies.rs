@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use warpsmith_image::limits;
 use warpsmith_link::Job;
 
+use super::dep_info;
 use super::libraries::Libraries;
 use super::manifest::Manifest;
 use super::package::Wanted;
@@ -26,7 +28,7 @@ impl Dependencies {
         let key = Key::new("dependencies").with(libraries.bitcode().as_os_str().as_encoded_bytes());
         let key = key
             .with_entry(&libraries.device)
-            .with_all([include_str!("dependencies.rs"), &wanted.manifest])
+            .with_all([include_str!("dependencies.rs"), include_str!("dep_info.rs"), &wanted.manifest])
             .with_file(&wanted.lock);
         let entry = Cache::get()?.get_or_create(&key, |folder| {
             let (package, triple) = (folder.join("package"), toolchain.gpu.triple());
@@ -135,13 +137,7 @@ fn run_cargo(
     }
 
     let list = package.join("target").join(toolchain.gpu.triple()).join(format!("release/lib{ALL}.d"));
-    let list = fs::read_to_string(&list).cannot("read", &list)?.replace("\\ ", "\0");
-    let sources = list
-        .split_once(": ")
-        .unwrap_or_default()
-        .1
-        .split_whitespace()
-        .map(|name| PathBuf::from(name.replace('\0', " ")));
+    let sources = dep_info::of_cargo(&limits::read_text(&list).cannot("read", &list)?).into_iter();
     let sources: Vec<_> = sources.filter(|file| !file.starts_with(package)).flat_map(files_in).collect();
     let manifest_of =
         |file: &PathBuf| file.ancestors().map(|folder| folder.join("Cargo.toml")).find(|path| path.is_file());
@@ -201,10 +197,7 @@ fn variables_read(target: &Path, triple: &str) -> Vec<String> {
     });
     let text: String =
         lists.filter_map(|file| fs::read_to_string(file).ok()).map(|text| text + "\n").collect();
-    let starts = ["# env-dep:", "cargo:rerun-if-env-changed=", "cargo::rerun-if-env-changed="];
-    let names = text
-        .lines()
-        .filter_map(|line| starts.iter().find_map(|start| line.strip_prefix(start))?.split('=').next());
+    let names = dep_info::variables(&text);
     let names = names.filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR").map(String::from);
     names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

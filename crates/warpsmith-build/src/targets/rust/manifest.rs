@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
+use warpsmith_image::limits;
 
 use crate::error::IoContext;
 
@@ -24,13 +25,10 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn read(path: &Path) -> Result<Self, String> {
-        let text = std::fs::read_to_string(path).cannot("read", path)?;
-        let table =
-            DeTable::parse(&text).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        Ok(Self {
-            folder: path.with_file_name(""),
-            content: Value::from(&DeValue::Table(table.into_inner())),
-        })
+        let text = limits::read_text(path).cannot("read", path)?;
+        let content =
+            Value::parse(&text).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        Ok(Self { folder: path.with_file_name(""), content })
     }
 
     /// The manifest that has this package's `[workspace]`, which may be its own.
@@ -60,6 +58,10 @@ impl Manifest {
 }
 
 impl Value {
+    pub fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        DeTable::parse(text).map(|table| Self::from(&DeValue::Table(table.into_inner())))
+    }
+
     pub fn get(&self, keys: &[&str]) -> Option<&Self> {
         keys.iter()
             .try_fold(self, |value, key| if let Self::Table(table) = value { table.get(*key) } else { None })

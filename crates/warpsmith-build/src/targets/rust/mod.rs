@@ -1,9 +1,10 @@
 //! Rust kernels, compiled by the user's own rustc and Warpsmith's link stage.
 
+pub mod dep_info;
 mod dependencies;
-mod diagnostics;
+pub mod diagnostics;
 mod libraries;
-mod manifest;
+pub mod manifest;
 mod module;
 mod package;
 mod toolchain;
@@ -155,7 +156,12 @@ impl ComputeTarget for RustTarget {
     }
 
     fn identity(&self) -> Option<String> {
-        let recipes = [include_str!("mod.rs"), include_str!("module.rs"), include_str!("dependencies.rs")];
+        let recipes = [
+            include_str!("mod.rs"),
+            include_str!("module.rs"),
+            include_str!("dependencies.rs"),
+            include_str!("dep_info.rs"),
+        ];
         let key = libraries::device_key(self.toolchain().ok()?).with_all(recipes);
         Some(
             key.with_all(

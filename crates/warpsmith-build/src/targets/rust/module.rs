@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use warpsmith_image::limits;
+
 use super::dependencies::Dependencies;
-use super::diagnostics;
 use super::libraries::{self, Libraries};
 use super::toolchain::Toolchain;
+use super::{dep_info, diagnostics};
 use crate::cache::{Cache, Entry, Inputs};
 use crate::error::IoContext;
 use crate::names::{self, RustModule};
@@ -40,7 +42,7 @@ pub fn compile(
     // Symbol names depend on the build of the libraries, so bitcode is not shared between builds of them.
     let library = dependencies.map_or_else(|| libraries.bitcode(), Dependencies::bitcode);
     let key = libraries::device_key(toolchain)
-        .with(include_str!("module.rs"))
+        .with_all([include_str!("module.rs"), include_str!("dep_info.rs")])
         .with(library.as_os_str().as_encoded_bytes())
         .with_entry(dependencies.map_or(&libraries.device, |all| &all.entry));
     let key = key.with(&root).with_all(flags).with_file(&source);
@@ -64,7 +66,7 @@ pub fn compile(
         std::fs::write(folder.join("warnings"), diagnostics::unknown_cfgs(&printed.stderr))
             .cannot("write in", folder)?;
         let list = folder.join(CRATE).with_extension("d");
-        let mut inputs = read_dependencies(&std::fs::read_to_string(&list).cannot("read", &list)?);
+        let mut inputs = dep_info::of_rustc(&limits::read_text(&list).cannot("read", &list)?);
         let Inputs { files, variables, .. } =
             dependencies.and_then(|all| all.entry.inputs.clone()).unwrap_or_default();
         inputs.files.extend(files);
@@ -96,17 +98,4 @@ fn crate_root(source: &Path, module: &RustModule) -> Result<String, String> {
     Ok(format!(
         "#![no_std]\n#![feature(abi_gpu_kernel, asm_experimental_arch)]\n#[macro_use]\nextern crate warpsmith;\n#[path = {folder}]\npub mod source {{ {modules} }}\n{alias}\n"
     ))
-}
-
-/// Reads rustc's dependency file, where each input also stands alone on a line that ends with a colon.
-fn read_dependencies(text: &str) -> Inputs {
-    let mut inputs = Inputs::default();
-    for line in text.lines() {
-        if let Some(variable) = line.strip_prefix("# env-dep:") {
-            inputs.variables.push(variable.split('=').next().unwrap_or_default().into());
-        } else if let Some(file) = line.strip_suffix(':').filter(|file| *file != "<anon>") {
-            inputs.files.push(names::tidy(Path::new(&file.replace("\\ ", " "))));
-        }
-    }
-    inputs
 }

@@ -1,7 +1,6 @@
 //! Parses the C declarations of nvcc's listing.
 
-/// Deeper types count as unreadable, so that no input can overflow the stack.
-pub const DEEPEST: usize = 64;
+use warpsmith_image::limits::MOST_DEPTH;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CType {
@@ -131,9 +130,10 @@ impl<'a> Parser<'a> {
         Some(&inside[..inside.len() - self.rest.len() - 1])
     }
 
+    /// Deeper types count as unreadable, so that no input can overflow the stack.
     fn deeper(&mut self) -> Option<()> {
         self.depth += 1;
-        (self.depth < DEEPEST).then_some(())
+        (self.depth < MOST_DEPTH).then_some(())
     }
 
     /// Reads what follows a function's opening parenthesis.

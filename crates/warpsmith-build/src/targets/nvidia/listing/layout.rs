@@ -1,12 +1,14 @@
 //! Lays C types out, and records the twins that Rust needs for them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::declaration::{CType, DEEPEST, Declaration, Record};
+use warpsmith_image::limits::{Budget, MOST_DEPTH, is_size};
+
+use super::declaration::{CType, Declaration, Record};
 use super::scan::Declarations;
 use super::{builtin, naming};
 use crate::interface::{Field, Shape, Type, primitive};
-use crate::names;
+use crate::names::Taken;
 
 /// A type as Rust spells it, with its layout in C.
 #[derive(Clone, Debug)]
@@ -35,7 +37,9 @@ pub struct Layouts<'a> {
     /// The listing shows no trace of an empty base class, so one with this alignment could be that of any struct.
     hidden_align: usize,
     known: HashMap<String, Result<Layout, Lack>>,
-    names: HashSet<String>,
+    base_aligns: HashMap<String, Result<usize, Lack>>,
+    names: Taken,
+    budget: Budget,
     depth: usize,
     pub types: Vec<Type>,
 }
@@ -52,19 +56,29 @@ impl Layout {
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(declarations: &'a Declarations, doubts_long_long: bool) -> Self {
-        let (known, names) = Default::default();
+    pub fn new(declarations: &'a Declarations, doubts_long_long: bool, budget: Budget) -> Self {
+        let (known, base_aligns, names) = Default::default();
         let records = declarations.records.values().flatten();
         let empty =
             records.filter(|record| record.fields.iter().all(|field| field.name.starts_with(END_PADDING)));
         let hidden_align = empty.filter_map(|record| record.attributes.align).max().unwrap_or(1);
-        Self { declarations, doubts_long_long, hidden_align, known, names, depth: 0, types: Vec::new() }
+        Self {
+            declarations,
+            doubts_long_long,
+            hidden_align,
+            known,
+            base_aligns,
+            names,
+            budget,
+            depth: 0,
+            types: Vec::new(),
+        }
     }
 
     /// Looks through aliases and `const`, and says whether it met that.
     pub fn peel(&self, mut ty: &'a CType) -> (&'a CType, bool) {
         let mut is_const = false;
-        for _ in 0..DEEPEST {
+        for _ in 0..MOST_DEPTH {
             ty = match ty {
                 CType::Const(inner) => {
                     is_const = true;
@@ -88,14 +102,29 @@ impl<'a> Layouts<'a> {
             CType::Array(element, _) => Some(self.peel(element)),
             _ => None,
         };
-        std::iter::successors(Some(self.peel(ty)), inner).take(DEEPEST).any(|(_, is_const)| is_const)
+        std::iter::successors(Some(self.peel(ty)), inner).take(MOST_DEPTH).any(|(_, is_const)| is_const)
     }
 
     pub fn of(&mut self, ty: &CType) -> Result<Layout, Lack> {
-        self.depth += 1;
-        let layout = if self.depth < 4 * DEEPEST { self.compute(ty) } else { Err(UNREADABLE) };
-        self.depth -= 1;
-        layout
+        let layout = self.deeper(1, |layouts| layouts.compute(ty))?;
+        self.spend(layout.ty.len()).map(|()| layout)
+    }
+
+    /// Bounds the stack. A struct takes as much of it as four aliases or arrays do.
+    fn deeper<T>(
+        &mut self,
+        steps: usize,
+        work: impl FnOnce(&mut Self) -> Result<T, Lack>,
+    ) -> Result<T, Lack> {
+        self.spend(1)?;
+        self.depth += steps;
+        let result = if self.depth <= 4 * MOST_DEPTH { work(self) } else { Err(UNREADABLE) };
+        self.depth -= steps;
+        result
+    }
+
+    fn spend(&self, steps: usize) -> Result<(), Lack> {
+        self.budget.spend(steps).ok_or(UNREADABLE)
     }
 
     fn compute(&mut self, ty: &CType) -> Result<Layout, Lack> {
@@ -125,9 +154,14 @@ impl<'a> Layouts<'a> {
                 _ => Err(UNREADABLE),
             },
             CType::Tagged(tag) => self.tagged(tag),
-            CType::Inline(record) => self.record(record).map(|(_, size, align)| Layout::bytes(size, align)),
+            CType::Inline(record) => self.inline(record, record.pack),
             CType::Unsupported(what) => Err(Lack::Unsupported(what)),
         }
+    }
+
+    fn inline(&mut self, record: &Record, pack: Option<usize>) -> Result<Layout, Lack> {
+        self.deeper(3, |layouts| layouts.record(record, pack))
+            .map(|(_, size, align)| Layout::bytes(size, align))
     }
 
     fn tagged(&mut self, tag: &str) -> Result<Layout, Lack> {
@@ -144,10 +178,12 @@ impl<'a> Layouts<'a> {
             return known.clone();
         }
         let record = record.ok_or(Lack::Incomplete)?.as_ref().ok_or(UNREADABLE);
-        let layout = record.and_then(|record| self.record(record)).map(|(fields, size, align)| {
-            // C gives an empty struct no room, and C++ one byte.
-            Layout { size, ..self.add(tag, size.max(1), align, Shape::Struct(fields)) }
-        });
+        let layout = record
+            .and_then(|record| self.deeper(3, |layouts| layouts.record(record, record.pack)))
+            .map(|(fields, size, align)| {
+                // C gives an empty struct no room, and C++ one byte.
+                Layout { size, ..self.add(tag, size.max(1), align, Shape::Struct(fields)) }
+            });
         self.known.insert(tag.into(), layout.clone());
         layout
     }
@@ -165,8 +201,8 @@ impl<'a> Layouts<'a> {
             () if all(|value| i64::try_from(value).is_ok()) => "i64",
             () => "u64",
         });
-        let mut taken = HashSet::new();
-        let mut name = |symbol| names::unique(naming::last(&naming::of_symbol(symbol)), &mut taken);
+        let mut taken = Taken::default();
+        let mut name = |symbol| taken.unique(naming::last(&naming::of_symbol(symbol)));
         let values = values.iter().map(|(symbol, value)| (name(symbol), *value)).collect();
         let size = Layout::primitive(integer).size;
         let layout = self.add(tag, size, size, Shape::Enum(integer.into(), values));
@@ -179,24 +215,23 @@ impl<'a> Layouts<'a> {
         if primitive(naming::last(&name)).is_some() {
             name.push('_');
         }
-        let name = names::unique(&name, &mut self.names);
+        let name = self.names.unique(&name);
         self.types.push(Type { name: name.clone(), size, align, shape });
         Layout { ty: name, size, align }
     }
 
     /// The fields, the size and the alignment. A union has one field, its bytes.
-    fn record(&mut self, record: &Record) -> Result<(Vec<Field>, usize, usize), Lack> {
-        let (mut fields, mut taken, mut end, mut most) = (Vec::new(), HashSet::new(), 0usize, 1);
+    fn record(&mut self, record: &Record, pack: Option<usize>) -> Result<(Vec<Field>, usize, usize), Lack> {
+        let (mut fields, mut taken, mut end, mut most) = (Vec::new(), Taken::default(), 0usize, 1);
         let (mut used, mut last_bases) = (0usize, Vec::new());
         for Declaration { name, ty, attributes } in &record.fields {
+            self.spend(name.len())?;
             if name.ends_with("__vptr") {
                 return Err(Lack::Unsupported("a class with virtual functions"));
             }
             let is_exotic = attributes.is_exotic || record.attributes.is_exotic;
             let layout = match ty {
-                CType::Inline(inner) => {
-                    self.of(&CType::Inline(Record { pack: record.pack, ..inner.clone() }))
-                }
+                CType::Inline(inner) => self.inline(inner, pack),
                 _ => self.of(ty),
             };
             let Layout { ty, size, align } = match layout {
@@ -211,7 +246,7 @@ impl<'a> Layouts<'a> {
             let align = entered.try_fold(align, |align, (_, base)| Ok(align.max(self.base_align(base)?)))?;
             last_bases = bases;
             let own = if attributes.is_packed || record.attributes.is_packed { 1 } else { align };
-            let align = own.max(attributes.align.unwrap_or(1)).min(record.pack.unwrap_or(usize::MAX)).max(1);
+            let align = own.max(attributes.align.unwrap_or(1)).min(pack.unwrap_or(usize::MAX)).max(1);
             let offset = if record.is_union { 0 } else { checked(end.checked_next_multiple_of(align))? };
             (end, most) = (end.max(checked(offset.checked_add(size))?), most.max(align));
             if name.starts_with(END_PADDING) {
@@ -220,7 +255,7 @@ impl<'a> Layouts<'a> {
             used = end;
             if size > 0 && !name.starts_with("__dummy") {
                 let name = if name.is_empty() { "unnamed".into() } else { naming::member(name) };
-                fields.push(Field { name: names::unique(&name, &mut taken), ty, offset });
+                fields.push(Field { name: taken.unique(&name), ty, offset });
             }
         }
         let align = most.max(record.attributes.align.unwrap_or(1));
@@ -250,8 +285,9 @@ impl<'a> Layouts<'a> {
                 let tag = if is_plain { plain.into() } else { format!("_Z{}", &mangled[..end]) };
                 self.declarations.records.contains_key(&tag).then_some((tag, end))
             };
-            let mut ends = mangled.match_indices('_').map(|(at, _)| at).chain([mangled.len()]);
-            let (tag, end) = ends.find_map(tag_before).ok_or(UNREADABLE)?;
+            let ends = mangled.match_indices('_').map(|(at, _)| at).chain([mangled.len()]);
+            let (tag, end) =
+                ends.take_while(|end| self.spend(end / 16).is_ok()).find_map(tag_before).ok_or(UNREADABLE)?;
             bases.push(tag);
             name = mangled.get(end + 1..).unwrap_or("base");
         }
@@ -259,11 +295,15 @@ impl<'a> Layouts<'a> {
     }
 
     fn base_align(&mut self, tag: &str) -> Result<usize, Lack> {
-        let record = self.declarations.records.get(tag).cloned().flatten().ok_or(UNREADABLE)?;
-        Ok(self.of(&CType::Inline(record))?.align)
+        if let Some(known) = self.base_aligns.get(tag) {
+            return known.clone();
+        }
+        let record = self.declarations.records.get(tag).and_then(Option::as_ref).ok_or(UNREADABLE)?;
+        let align = self.inline(record, record.pack).map(|layout| layout.align);
+        self.base_aligns.entry(tag.into()).or_insert(align).clone()
     }
 }
 
 fn checked(size: Option<usize>) -> Result<usize, Lack> {
-    size.filter(|size| *size < 1 << 40).ok_or(UNREADABLE)
+    size.filter(is_size).ok_or(UNREADABLE)
 }

@@ -12,6 +12,7 @@ mod stub;
 
 use declaration::{CType, Declaration};
 use layout::{Lack, Layout, Layouts};
+use warpsmith_image::limits::Budget;
 use warpsmith_image::{Param, ParamKind, Signature, Slot, ptx};
 
 use crate::interface::{Interface, Variable, element, primitive};
@@ -30,7 +31,10 @@ pub struct Kept<'a> {
 /// Also returns a warning for everything that lost its type.
 pub fn read(kept: &Kept) -> (Interface, Vec<String>) {
     let (declarations, mut stub) = (scan::scan(kept.listing), stub::read(kept.stub));
-    let mut reader = Reader { layouts: Layouts::new(&declarations, kept.names_int128), warnings: Vec::new() };
+    let mut reader = Reader {
+        layouts: Layouts::new(&declarations, kept.names_int128, Budget::for_input(kept.listing.len())),
+        warnings: Vec::new(),
+    };
     let (mut interface, mut unlisted) = (Interface::default(), Vec::new());
 
     for entry in kept.entries {

@@ -46,6 +46,8 @@ pub fn of_symbol(symbol: &str) -> String {
         return member(symbol);
     };
     let (mut name, mut open) = (Name::default(), Vec::new());
+    // A search for an underscore there would read to the end each time.
+    let tail = rest.rsplit('_').next().map_or(0, str::len);
     while let Some(code) = rest.chars().next() {
         let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
         let mut used = 1;
@@ -75,7 +77,7 @@ pub fn of_symbol(symbol: &str) -> String {
             }
             'S' if rest[1..].starts_with(|c: char| c.is_ascii_lowercase()) => used = 2,
             'S' | 'U' => {
-                used = rest.find('_').map_or(1, |end| end + 1);
+                used = if rest.len() > tail { rest.find('_').map_or(1, |end| end + 1) } else { 1 };
                 name.push(if code == 'U' { "Unnamed" } else { "" });
             }
             _ if name.depth > 0 => name.push(builtin_code(code)),

@@ -1,0 +1,13 @@
+!air.version = !{!1}
+!air.kernel = !{!0}
+!0 = !{void (%"struct.a, b" addrspace(1)*, <2 x i32>)* @"image::k", !1, !2, !3}
+!1 = !{}
+!2 = !{!10, !11, !12, !13}
+!3 = !{!"air.max_work_group_size", i32 128}
+!4 = !{i32 0, i32 1, i32 0, !"bool", !"on", !"air.struct_type_info", !5, i32 8, i32 16, i32 2, !"Edge", !"edges", i32 40, i32 12, i32 0, !"packed_float3", !"at"}
+!5 = !{i32 0, i32 8, i32 0, !"float2", !"from", !"air.struct_type_info", !6, i32 8, i32 4, i32 0, !"metal::_atomic", !"hits"}
+!6 = !{i32 0, i32 4, i32 0, !"uint", !"__s"}
+!10 = !{i32 0, !"air.buffer", !"air.buffer_size", i32 64, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !4, !"air.arg_type_size", i32 64, !"air.arg_type_align_size", i32 32, !"air.arg_type_name", !"Shape", !"air.arg_name", !"shape"}
+!11 = !{i32 1, !"air.buffer", !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_size", i32 32, !"air.arg_type_align_size", i32 16, !"air.arg_type_name", !"float2x3", !"air.arg_name", !"turns"}
+!12 = !{i32 2, !"air.buffer", !"air.read_write", !"air.address_space", i32 3, !"air.arg_type_name", !"float", !"air.arg_name", !"tile"}
+!13 = !{i32 3, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint2", !"air.arg_name", !"at"}
