@@ -49,9 +49,9 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 pub struct Budget(Cell<Option<usize>>);
 
 impl Budget {
-    /// For an input of this length. Compilers' output needs less than a tenth of it.
+    /// For an input of this length. Compilers' output needs about one step a byte at most.
     pub fn for_input(len: usize) -> Self {
-        Self(Cell::new(Some(len.saturating_mul(32).saturating_add(1 << 16))))
+        Self(Cell::new(Some(len.saturating_mul(8).saturating_add(1 << 16))))
     }
 
     /// `None` from the first time that too little is left.
@@ -74,7 +74,7 @@ mod tests {
     fn a_budget_stays_spent() {
         let budget = Budget::for_input(10);
         assert_eq!(
-            [320, 1 << 16, 1, 0].map(|steps| budget.spend(steps).is_some()),
+            [80, 1 << 16, 1, 0].map(|steps| budget.spend(steps).is_some()),
             [true, true, false, false]
         );
     }

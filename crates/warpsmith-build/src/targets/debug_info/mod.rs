@@ -94,12 +94,17 @@ impl<'a> Node<'a> {
 
     /// Whether a list has the string `key`.
     pub fn has(self, key: &str) -> bool {
-        self.items().any(|item| text(item) == Some(key))
+        self.place(key).is_some()
     }
 
     /// The item of a list that follows the string `key`.
     pub fn after(self, key: &str) -> Option<&'a str> {
-        self.items().skip_while(|item| text(item) != Some(key)).nth(1)
+        self.items.get(self.place(key)? + 1).copied().filter(|item| self.paid(item))
+    }
+
+    fn place(self, key: &str) -> Option<usize> {
+        self.all.budget.spend(1 + self.items.len() / 8)?;
+        self.items.iter().position(|item| text(item) == Some(key))
     }
 
     pub fn field(self, name: &str) -> Option<&'a str> {

@@ -1,6 +1,6 @@
 //! Lays C types out, and records the twins that Rust needs for them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use warpsmith_image::limits::{Budget, MOST_DEPTH, is_size};
 
@@ -38,6 +38,7 @@ pub struct Layouts<'a> {
     hidden_align: usize,
     known: HashMap<String, Result<Layout, Lack>>,
     base_aligns: HashMap<String, Result<usize, Lack>>,
+    tag_lengths: HashSet<usize>,
     names: Taken,
     budget: Budget,
     depth: usize,
@@ -68,6 +69,7 @@ impl<'a> Layouts<'a> {
             hidden_align,
             known,
             base_aligns,
+            tag_lengths: declarations.records.keys().map(String::len).collect(),
             names,
             budget,
             depth: 0,
@@ -279,15 +281,20 @@ impl<'a> Layouts<'a> {
     fn bases<'n>(&self, mut name: &'n str) -> Result<(Vec<String>, &'n str), Lack> {
         let mut bases = Vec::new();
         while let Some(mangled) = name.strip_prefix("__b_") {
+            let digits = mangled.bytes().take_while(u8::is_ascii_digit).count();
+            let plain_end = mangled[..digits].parse().ok().and_then(|length| digits.checked_add(length));
             let tag_before = |end: usize| {
-                let plain = mangled[..end].trim_start_matches(|c: char| c.is_ascii_digit());
-                let is_plain = mangled.starts_with(&format!("{}{plain}", plain.len()));
-                let tag = if is_plain { plain.into() } else { format!("_Z{}", &mangled[..end]) };
-                self.declarations.records.contains_key(&tag).then_some((tag, end))
+                let tag = match plain_end == Some(end) {
+                    true => mangled[digits..end].into(),
+                    // A template's tag has many underscores, and few of them can be its end.
+                    false if self.tag_lengths.contains(&(end + 2)) => format!("_Z{}", &mangled[..end]),
+                    false => return None,
+                };
+                let is_known = self.spend(end / 64).is_ok() && self.declarations.records.contains_key(&tag);
+                is_known.then_some((tag, end))
             };
-            let ends = mangled.match_indices('_').map(|(at, _)| at).chain([mangled.len()]);
-            let (tag, end) =
-                ends.take_while(|end| self.spend(end / 16).is_ok()).find_map(tag_before).ok_or(UNREADABLE)?;
+            let mut ends = mangled.match_indices('_').map(|(at, _)| at).chain([mangled.len()]);
+            let (tag, end) = ends.find_map(tag_before).ok_or(UNREADABLE)?;
             bases.push(tag);
             name = mangled.get(end + 1..).unwrap_or("base");
         }
