@@ -4,11 +4,13 @@ mod build_time;
 mod bundle;
 mod cross;
 mod edit_time;
+mod fuzz;
 mod python;
 mod report;
 mod runtime;
 mod test;
 mod tools;
+mod valgrind;
 mod vendor_tools;
 mod workspace;
 
@@ -26,6 +28,9 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   bench [PART]   run the benchmarks: `edit`, `cudaforge`, `files`, `runtime`, or a part of the benchmarks crate such as `gpu`
   bundle         leave the tests and benchmarks in target/bundle, for a GPU machine without Rust
   report DEVICE  run the suites on `cuda`, `hip`, `opencl`, `metal` or `cpu`, and print a report
+  fuzz [SECONDS [PARSER..]]
+                 run each parser under libFuzzer, for 25 seconds by default
+  valgrind       run all suites on the CPU driver under valgrind
   cargo ARGS     run Cargo with the tools that the tests need";
 
 fn main() -> ExitCode {
@@ -37,6 +42,8 @@ fn main() -> ExitCode {
         ("bench", parts) => bench(parts),
         ("report", [device]) => report::run(&device.to_string_lossy()),
         ("bundle", []) => bundle::make(),
+        ("fuzz", rest) => fuzz::run(rest),
+        ("valgrind", []) => valgrind::run_all(),
         ("cargo", rest) => Workspace::with_cuda().and_then(|workspace| run(workspace.cargo("").args(rest))),
         ("help" | "--help" | "-h", _) => {
             println!("{USAGE}");

@@ -1,7 +1,7 @@
 //! `cargo xtask test`.
 
 use crate::workspace::{self, Workspace};
-use crate::{Result, bundle, cross, python, runtime, tools};
+use crate::{Result, bundle, cross, python, runtime, tools, valgrind};
 
 pub fn run() -> Result {
     let workspace = Workspace::with_cuda()?;
@@ -54,6 +54,9 @@ pub fn run() -> Result {
 
     step("the runtime on a fake driver, and under stress");
     runtime::run(&workspace, &built)?;
+
+    step("the CPU driver under valgrind");
+    valgrind::run(&workspace, &built, &valgrind::QUICK)?;
 
     step("a kernel called from Python");
     let library = workspace.build("build --package pytorch-example", &[])?.library("pytorch_example")?;

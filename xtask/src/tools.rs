@@ -88,6 +88,15 @@ pub fn shellcheck(tools: &Path) -> Result<PathBuf> {
     Ok(folder.join("bin/shellcheck"))
 }
 
+pub fn valgrind(tools: &Path) -> Result<PathBuf> {
+    if exists("valgrind") {
+        return Ok("valgrind".into());
+    }
+    let folder = tools.join("valgrind");
+    from_conda_forge(&folder, "valgrind", &[])?;
+    Ok(folder.join("bin/valgrind"))
+}
+
 /// The packages that check the Python scripts.
 pub fn python(tools: &Path) -> Result<PathBuf> {
     let folder = tools.join("python-packages");

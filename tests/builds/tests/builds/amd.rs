@@ -6,7 +6,7 @@ use crate::environments::hide_rust_src;
 use crate::project::{KERNELS, Project};
 
 /// Gives the machine AMD GPUs of these targets, through the fake runtime.
-fn amd_gpus(project: &mut Project, list: &str) {
+pub fn amd_gpus(project: &mut Project, list: &str) {
     project.gpus("").set("FAKE_AMD_GPUS", list);
     let folder = project.root.join("driver");
     std::fs::rename(folder.join("libcuda.so.1"), folder.join("libamdhip64.so.7")).unwrap();

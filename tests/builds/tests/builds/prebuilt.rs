@@ -168,21 +168,3 @@ fn a_package_is_made_only_with_a_fresh_folder_and_builds_from_its_archive() {
     let run = user.set("WARPSMITH_STRICT", "1").set("WARPSMITH_PREBUILD", "1").ok(&format!("run {options}"));
     assert_eq!((run.compiles, run.text.matches("driver launches").count()), (0, 2), "{}", run.text);
 }
-
-/// `prebuilt-1` was written in format 1, and is never written again.
-#[test]
-fn a_folder_of_format_1_opens() {
-    let mut project = bare(&Project::new("prebuilt_format_1"));
-    let frozen = Path::new(env!("CARGO_MANIFEST_DIR")).join("prebuilt-1");
-    for file in files(&frozen) {
-        let copy = project.root.join(file.strip_prefix(&frozen).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        fs::write(copy, fs::read(file).unwrap()).unwrap();
-    }
-    let text = project.set("WARPSMITH_STRICT", "1").gpus("90").ok("run").text;
-    assert_has(
-        &text,
-        &[r#"["sm_75 PTX 7.0", "sm_90 cubin (CUDA 13.0)", "sm_75 PTX 9.0", "sm_90 cubin (CUDA 13.0)"]"#],
-    );
-    assert_eq!(text.matches("driver launches").count(), 2, "{text}");
-}

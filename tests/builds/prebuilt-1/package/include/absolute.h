@@ -1,0 +1,1 @@
+#define ABSOLUTE 3

@@ -1,0 +1,1 @@
+__global__ void fill(unsigned* out, unsigned value) { *out = value; }

@@ -1,0 +1,3 @@
+#![no_std]
+
+pub const STEP: u32 = 3;
