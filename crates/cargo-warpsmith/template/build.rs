@@ -1,0 +1,5 @@
+fn main() {
+    warpsmith_build::Build::new()
+        .rust("src/kernels.rs")
+        .compile();
+}
