@@ -10,6 +10,7 @@ pub mod nvidia;
 mod opencl;
 mod preprocessed;
 mod ptxas;
+mod reports;
 pub mod rust;
 
 pub use apple::AppleTarget;

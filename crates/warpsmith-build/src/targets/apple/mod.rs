@@ -9,14 +9,14 @@ mod metadata;
 mod types;
 mod xcrun;
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use warpsmith_image::{Vendor, metal};
 use xcrun::Xcrun;
 
+use super::reports::Reports;
 use super::{nvidia, preprocessed};
 use crate::cache::Key;
 use crate::error::IoContext;
@@ -36,8 +36,7 @@ const SYSTEMS: [(&str, &str); 4] =
 #[derive(Debug, Default)]
 pub struct AppleTarget {
     xcrun: OnceLock<Result<Xcrun, String>>,
-    /// What each compile found out, by its output, until it is asked for.
-    reports: Mutex<HashMap<PathBuf, Report>>,
+    reports: Reports,
 }
 
 impl AppleTarget {
@@ -102,7 +101,7 @@ impl ComputeTarget for AppleTarget {
             Ok::<_, String>((fs::read(&file).cannot("read the compiler's output", &file)?, printed.stderr))
         };
 
-        let (_, mut warnings) = compile(&["-c"], "air")?;
+        let (_, warnings) = compile(&["-c"], "air")?;
         let (listing, _) = compile(&["-S", "-emit-llvm", "-w"], "ll")?;
         let (interface, losses) = kernels::read(&String::from_utf8_lossy(&listing))?;
         // Unlike a dependency file, line markers also tell which new header would hide one that was read.
@@ -124,17 +123,8 @@ impl ComputeTarget for AppleTarget {
             ));
         }
 
-        warnings += &printed;
-        warnings.extend(losses.iter().map(|loss| format!("{}: {loss}\n", source.display())));
-        let report = Report {
-            dependencies: Some(included.files),
-            absent: included.absent,
-            variables: VARIABLES.map(String::from).into(),
-            warnings,
-            interface: Some(interface),
-            ..Report::default()
-        };
-        self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);
+        let report = Report::of_preprocessed(included, &VARIABLES, warnings + &printed);
+        self.reports.keep(output, report.with_kernels(source, interface, &losses));
         Ok(())
     }
 
@@ -147,13 +137,12 @@ impl ComputeTarget for AppleTarget {
     }
 
     fn identity(&self) -> Option<String> {
-        let own = Key::of_own_code(&["targets/apple/", "targets/preprocessed.rs"]);
+        let own = Key::of_own_code(&["targets/apple/", "targets/preprocessed.rs", "targets/reports.rs"]);
         Some(self.xcrun().ok()?.identity.clone() + &own.hex())
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {
-        let report = self.reports.lock().unwrap_or_else(PoisonError::into_inner).remove(output);
-        report.ok_or_else(|| format!("{} was not compiled, or has been reported on", output.display()))
+        self.reports.take(output)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Picks from nvcc's flags those that mean something to a host compiler.
 
-use crate::targets::nvidia::is_for_the_preprocessor;
+use crate::targets::nvidia::options::{self, Kind};
 
 /// What a file's flags ask of the preprocessor and the language.
 #[derive(Debug, PartialEq, Eq)]
@@ -13,86 +13,29 @@ pub struct Flags {
     pub standard: u32,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Folder,
-    SystemFolder,
-    Define,
-    Undefine,
-    Include,
-    Standard,
-    OptionsFile,
-    /// Its value is an option of another tool, and may look like one of the above.
-    Foreign,
-}
-
-const OPTIONS: [(&str, &str, Kind); 11] = [
-    ("-I", "--include-path", Kind::Folder),
-    ("-isystem", "--system-include", Kind::SystemFolder),
-    ("-D", "--define-macro", Kind::Define),
-    ("-U", "--undefine-macro", Kind::Undefine),
-    ("-include", "--pre-include", Kind::Include),
-    ("-std", "--std", Kind::Standard),
-    ("-optf", "--options-file", Kind::OptionsFile),
-    ("-Xcompiler", "--compiler-options", Kind::Foreign),
-    ("-Xptxas", "--ptxas-options", Kind::Foreign),
-    ("-Xlinker", "--linker-options", Kind::Foreign),
-    ("-Xnvlink", "--nvlink-options", Kind::Foreign),
-];
-
 impl Flags {
     pub fn from_nvcc(flags: &[String]) -> Result<Self, String> {
         let mut own = Self { preprocessor: Vec::new(), includes: Vec::new(), standard: 17 };
-        let (mut flags, mut last) = (flags.iter().map(String::as_str), Vec::new());
-        while let Some(flag) = flags.next() {
-            let Some((kind, value)) = option(flag) else { continue };
-            let Some(value) = value.or_else(|| flags.next()) else { break };
-            // The build keeps these from nvcc's splitting.
-            for item in if is_for_the_preprocessor(flag) { vec![value.into()] } else { items(value) } {
-                match kind {
-                    Kind::Folder => own.preprocessor.push(format!("-I{item}")),
-                    Kind::SystemFolder => last.push(format!("-I{item}")),
-                    Kind::Define => own.preprocessor.push(format!("-D{item}")),
-                    Kind::Undefine => own.preprocessor.push(format!("-U{item}")),
-                    Kind::Include => own.includes.push(item),
-                    Kind::Standard => {
-                        own.standard = item.trim_start_matches("c++").parse().unwrap_or(0).max(17)
-                    }
-                    // nvcc preprocesses device code with the host compiler, so these reach it.
-                    Kind::Foreign if flag.contains("compiler") => {
-                        let words = item.split_whitespace().filter(|word| is_for_the_preprocessor(word));
-                        own.preprocessor.extend(words.map(String::from));
-                    }
-                    Kind::Foreign => {}
-                    Kind::OptionsFile => {
-                        return Err(format!(
-                            "the CPU build does not read the options in {item}. Give each with `Build::flag`"
-                        ));
-                    }
+        let mut last = Vec::new();
+        for (kind, item) in options::read(flags) {
+            match kind {
+                Kind::Folder => own.preprocessor.push(format!("-I{item}")),
+                Kind::SystemFolder => last.push(format!("-I{item}")),
+                Kind::Define => own.preprocessor.push(format!("-D{item}")),
+                Kind::Undefine => own.preprocessor.push(format!("-U{item}")),
+                Kind::Include => own.includes.push(item),
+                Kind::Standard => own.standard = item.trim_start_matches("c++").parse().unwrap_or(0).max(17),
+                Kind::Host | Kind::Foreign => {}
+                Kind::OptionsFile => {
+                    return Err(format!(
+                        "the CPU build does not read the options in {item}. Give each with `Build::flag`"
+                    ));
                 }
             }
         }
         own.preprocessor.append(&mut last);
         Ok(own)
     }
-}
-
-/// The kind of an option, and its value unless that is the next flag.
-fn option(flag: &str) -> Option<(Kind, Option<&str>)> {
-    OPTIONS.into_iter().find_map(|(short, long, kind)| {
-        let rest = flag.strip_prefix(long).or_else(|| flag.strip_prefix(short))?;
-        match rest.strip_prefix('=') {
-            _ if rest.is_empty() => Some((kind, None)),
-            Some(value) => Some((kind, Some(value))),
-            None => (short.len() == 2 && !flag.starts_with("--")).then_some((kind, Some(rest))),
-        }
-    })
-}
-
-/// nvcc splits a value at each comma that has no backslash before it.
-fn items(value: &str) -> Vec<String> {
-    let hidden = value.replace("\\,", "\0");
-    hidden.split(',').filter(|item| !item.is_empty()).map(|item| item.replace('\0', ",")).collect()
 }
 
 #[cfg(test)]

@@ -3,16 +3,16 @@
 mod kernels;
 mod types;
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use warpsmith_image::{Arch, ArchRequest, Vendor, parse_archs};
 
 use super::clang::Clang;
+use super::reports::Reports;
 use super::{nvidia, preprocessed};
 use crate::cache::Key;
 use crate::error::IoContext;
@@ -34,14 +34,17 @@ pub struct AmdTarget {
     /// With its identity. `None` if clang is to be used.
     hipcc: OnceLock<Option<Result<(PathBuf, String), String>>>,
     clang: Clang,
-    /// What each compile found out, by its output, until it is asked for.
-    reports: Mutex<HashMap<PathBuf, Report>>,
+    reports: Reports,
 }
 
 impl AmdTarget {
     /// It looks for its compiler when it is first used.
     pub fn new() -> Self {
-        Self { hipcc: OnceLock::new(), clang: Clang::new("amdgcn", OLDEST_CLANG), reports: Mutex::default() }
+        Self {
+            hipcc: OnceLock::new(),
+            clang: Clang::new("amdgcn", OLDEST_CLANG),
+            reports: Reports::default(),
+        }
     }
 
     fn hipcc(&self) -> Option<&Result<(PathBuf, String), String>> {
@@ -138,7 +141,7 @@ impl ComputeTarget for AmdTarget {
             process::run(&mut command, "").map_err(|why| explain(why, has_rocm))
         };
 
-        let mut warnings = run(&["-c"], output)?.stderr;
+        let warnings = run(&["-c"], output)?.stderr;
         let (expanded, listing) = (output.with_added_extension("ii"), output.with_added_extension("ll"));
         run(&["-E", "-w"], &expanded)?;
         run(
@@ -150,22 +153,14 @@ impl ComputeTarget for AmdTarget {
         let bytes = read(output)?;
         let code = artifact::code_object(&bytes).map_err(|why| explain(why, has_rocm))?;
         let (interface, losses) = kernels::read(&code, &String::from_utf8_lossy(&read(&listing)?));
-        warnings.extend(losses.iter().map(|loss| format!("{}: {loss}\n", source.display())));
         let mut included =
             preprocessed::included(&*read(&expanded)?, &nvidia::include_folders(extra_flags), &headers)
                 .cannot("read the headers of", source)?;
         // Our own header is part of the compiler's identity, and is gone after this compile.
         let own = [headers.clone(), crate::names::tidy(&headers)];
         included.files.retain(|file| !own.iter().any(|folder| file.starts_with(folder)));
-        let report = Report {
-            dependencies: Some(included.files),
-            absent: included.absent,
-            variables: VARIABLES.map(String::from).into(),
-            warnings,
-            interface: Some(interface),
-            ..Report::default()
-        };
-        self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);
+        let report = Report::of_preprocessed(included, &VARIABLES, warnings);
+        self.reports.keep(output, report.with_kernels(source, interface, &losses));
         Ok(())
     }
 
@@ -192,14 +187,18 @@ impl ComputeTarget for AmdTarget {
             Some(found) => found.clone().ok()?.1,
             None => self.clang.identity()?,
         };
-        let code =
-            ["targets/hip/", "targets/debug_info.rs", "targets/nvidia/listing/", "targets/preprocessed.rs"];
+        let code = [
+            "targets/hip/",
+            "targets/debug_info.rs",
+            "targets/nvidia/listing/",
+            "targets/preprocessed.rs",
+            "targets/reports.rs",
+        ];
         Some(compiler + &Key::of_own_code(&code).with(HEADER).hex())
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {
-        let report = self.reports.lock().unwrap_or_else(PoisonError::into_inner).remove(output);
-        report.ok_or_else(|| format!("{} was not compiled, or has been reported on", output.display()))
+        self.reports.take(output)
     }
 }
 

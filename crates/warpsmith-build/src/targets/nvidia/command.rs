@@ -110,20 +110,6 @@ pub fn check(flags: &[String]) -> Result<(), String> {
     Ok(())
 }
 
-/// The folders that the flags add to the search for headers.
-pub fn include_folders(flags: &[String]) -> Vec<PathBuf> {
-    let (mut folders, mut flags) = (Vec::new(), flags.iter());
-    while let Some(flag) = flags.next() {
-        let mut values = ["--include-path", "--system-include", "-isystem", "-I"].iter();
-        match values.find_map(|option| flag.strip_prefix(option)) {
-            Some("") => folders.extend(flags.next().map(PathBuf::from)),
-            Some(value) => folders.push(value.strip_prefix('=').unwrap_or(value).into()),
-            None => {}
-        }
-    }
-    folders
-}
-
 /// The files that the flags name, such as one with further options.
 pub fn named_files(flags: &[String]) -> impl Iterator<Item = PathBuf> {
     let pieces =

@@ -5,20 +5,22 @@ mod command;
 pub mod listing;
 mod msvc;
 mod nvcc;
+pub mod options;
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use assembler::Assembler;
 use command::Workspace;
-pub use command::{include_folders, is_for_the_preprocessor, with_environment};
+pub use command::{is_for_the_preprocessor, with_environment};
 use nvcc::Nvcc;
+pub use options::include_folders;
 use warpsmith_image::{Sm, Vendor, ptx};
 
 use super::preprocessed::{self, Included};
+use super::reports::Reports;
 use crate::error::IoContext;
 use crate::{ComputeTarget, Report, artifact};
 
@@ -35,8 +37,7 @@ use crate::{ComputeTarget, Report, artifact};
 #[derive(Debug)]
 pub struct NvidiaTarget {
     assembler: Assembler,
-    /// What each compile found out, by its output, until it is asked for.
-    reports: Mutex<HashMap<PathBuf, Report>>,
+    reports: Reports,
 }
 
 impl NvidiaTarget {
@@ -59,7 +60,7 @@ impl NvidiaTarget {
     }
 
     fn with(nvcc: Nvcc) -> Self {
-        Self { assembler: Assembler(Arc::new(nvcc)), reports: Mutex::default() }
+        Self { assembler: Assembler(Arc::new(nvcc)), reports: Reports::default() }
     }
 
     fn program(&self) -> &Nvcc {
@@ -197,7 +198,7 @@ impl ComputeTarget for NvidiaTarget {
             header: Some(artifact::Header::of(&outline)),
             toolkit: None,
         };
-        self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);
+        self.reports.keep(output, report);
         fs::write(output, code).cannot("write", output)
     }
 
@@ -218,8 +219,7 @@ impl ComputeTarget for NvidiaTarget {
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {
-        let report = self.reports.lock().unwrap_or_else(PoisonError::into_inner).remove(output);
-        report.ok_or_else(|| format!("{} was not compiled, or has been reported on", output.display()))
+        self.reports.take(output)
     }
 
     fn assembler(&self) -> Option<&(dyn ComputeTarget + Sync)> {

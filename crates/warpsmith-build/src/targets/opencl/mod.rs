@@ -7,16 +7,15 @@ mod kernels;
 mod self_contained;
 mod types;
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
 
 use warpsmith_image::Vendor;
 
 use super::clang::Clang;
+use super::reports::Reports;
 use super::{nvidia, preprocessed};
 use crate::cache::Key;
 use crate::error::IoContext;
@@ -39,14 +38,14 @@ pub struct OpenClTarget(SourceTarget);
 #[derive(Debug)]
 struct SourceTarget {
     clang: Clang,
-    /// What each compile of either target found out, by its output, until it is asked for.
-    reports: Mutex<HashMap<PathBuf, Report>>,
+    /// Those of both targets.
+    reports: Reports,
 }
 
 impl OpenClTarget {
     /// It looks for clang when it is first used.
     pub fn new() -> Self {
-        Self(SourceTarget { clang: Clang::new("spirv64", OLDEST_CLANG), reports: Mutex::default() })
+        Self(SourceTarget { clang: Clang::new("spirv64", OLDEST_CLANG), reports: Reports::default() })
     }
 }
 
@@ -89,17 +88,7 @@ impl SourceTarget {
         let included = preprocessed::included(printed.stdout.as_bytes(), &folders, Path::new("<none>"))
             .cannot("read the headers of", source)?;
         fs::write(output, self_contained::text(&printed.stdout, &all)).cannot("write", output)?;
-        Ok(Report {
-            dependencies: Some(included.files),
-            absent: included.absent,
-            variables: VARIABLES.map(String::from).into(),
-            warnings: printed.stderr,
-            ..Report::default()
-        })
-    }
-
-    fn keep(&self, output: &Path, report: Report) {
-        self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);
+        Ok(Report::of_preprocessed(included, &VARIABLES, printed.stderr))
     }
 }
 
@@ -132,15 +121,13 @@ impl ComputeTarget for OpenClTarget {
         let listing = clang(&["-S", "-emit-llvm", "-O0", "-g", "-cl-kernel-arg-info"], Path::new("-"))?;
         let (interface, losses) = kernels::read(&listing.stdout)?;
         report.warnings += &listing.stderr;
-        report.warnings.extend(losses.iter().map(|loss| format!("{}: {loss}\n", source.display())));
-        report.interface = Some(interface);
 
         // The back end crashes on the closed form that LLVM gives a summing loop. Where it still fails, the
         // driver's own compiler can optimise.
         clang(&["-c", "-w", "-mllvm", "-replexitval=never"], output)
             .or_else(|_| clang(&["-c", "-w", "-O0"], output))
             .map_err(|why| format!("clang accepts the file, but cannot make SPIR-V of it:\n{why}"))?;
-        self.0.keep(output, report);
+        self.0.reports.keep(output, report.with_kernels(source, interface, &losses));
         fs::remove_file(&flat).cannot("remove", &flat)
     }
 
@@ -183,7 +170,7 @@ impl ComputeTarget for SourceTarget {
     }
 
     fn compile(&self, source: &Path, output: &Path, _: &str, extra_flags: &[String]) -> Result<(), String> {
-        self.flatten(source, output, extra_flags).map(|report| self.keep(output, report))
+        self.flatten(source, output, extra_flags).map(|report| self.reports.keep(output, report))
     }
 
     fn vendor(&self) -> Vendor {
@@ -197,13 +184,17 @@ impl ComputeTarget for SourceTarget {
     fn identity(&self) -> Option<String> {
         Some(
             self.clang.identity()?
-                + &Key::of_own_code(&["targets/opencl/", "targets/debug_info.rs", "targets/preprocessed.rs"])
-                    .hex(),
+                + &Key::of_own_code(&[
+                    "targets/opencl/",
+                    "targets/debug_info.rs",
+                    "targets/preprocessed.rs",
+                    "targets/reports.rs",
+                ])
+                .hex(),
         )
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {
-        let report = self.reports.lock().unwrap_or_else(PoisonError::into_inner).remove(output);
-        report.ok_or_else(|| format!("{} was not compiled, or has been reported on", output.display()))
+        self.reports.take(output)
     }
 }
