@@ -37,15 +37,17 @@ mod pod {
 }
 
 /// What a file of kernels imports.
+// Each item is named, so that a new one does not land in every user's scope by accident.
 pub mod prelude {
-    pub use crate::index::*;
-    pub use crate::math::*;
-    pub use crate::sync::*;
-    pub use crate::warp::*;
     pub use crate::{
-        Each, Each2d, EachVector, Global, Pod, Shared, SharedSlice, SliceViews, has_arch, kernel, ptx,
-        unrolled,
+        Dim3, Each, Each2d, EachVector, Float, Global, Ordering, Pod, Scope, Shared, SharedSlice, SliceViews,
+        block_dim, block_exclusive_scan, block_idx, block_inclusive_scan, block_reduce, erf, erfc, fast,
+        fence, global_dim, global_idx, grid_dim, has_arch, kernel, lane_idx, ptx, shuffle, shuffle_down,
+        shuffle_up, shuffle_xor, sync_block, sync_warp, thread_idx, unrolled, warp_all, warp_any,
+        warp_ballot, warp_exclusive_scan, warp_inclusive_scan, warp_match, warp_reduce, warp_size,
     };
+    #[cfg(any(warpsmith_gpu, feature = "half"))]
+    pub use crate::{bf16, bf16x2, f16, f16x2};
 }
 
 /// The GPU build names this crate `warpsmith`, so that kernels use the same paths on both sides.

@@ -12,6 +12,7 @@ pub struct PtxVersion(pub u32, pub u32);
 
 impl CudaVersion {
     /// Reads `13.0`.
+    #[doc(hidden)]
     pub fn parse(text: &str) -> Option<Self> {
         major_minor(text).map(|(major, minor)| Self(major, minor))
     }
@@ -19,9 +20,11 @@ impl CudaVersion {
 
 impl PtxVersion {
     /// The oldest version that Warpsmith emits.
+    #[doc(hidden)]
     pub const FLOOR: Self = Self(7, 0);
 
     /// Reads `7.0`.
+    #[doc(hidden)]
     pub fn parse(text: &str) -> Option<Self> {
         major_minor(text).map(|(major, minor)| Self(major, minor))
     }
@@ -30,6 +33,7 @@ impl PtxVersion {
     ///
     /// PTX `m.n` comes with CUDA `m+4.n`, except that CUDA 12.6 brought no new PTX. Versions that
     /// are newer than this code follow the same rule.
+    #[doc(hidden)]
     pub fn oldest_driver(self) -> CudaVersion {
         match self {
             Self(8, minor @ 6..) => CudaVersion(12, minor.saturating_add(1)),

@@ -3,13 +3,14 @@
 use warpsmith::Pod;
 
 /// The types that [`sum`](crate::sum), its kin and the scans take: `f32`, `u32` and `i32`.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Number: Pod + Sealed {}
 
-pub trait Sealed {
+pub(crate) trait Sealed {
     const KIND: Kind;
 }
 
-pub enum Kind {
+pub(crate) enum Kind {
     F32,
     U32,
     I32,

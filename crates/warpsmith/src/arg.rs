@@ -36,7 +36,7 @@ enum Form {
 
 /// The type of a value, or of a buffer's elements.
 #[derive(Clone, Copy)]
-pub struct ElementType {
+pub(crate) struct ElementType {
     id: TypeId,
     name: fn() -> &'static str,
     size: usize,

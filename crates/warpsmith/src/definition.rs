@@ -42,6 +42,7 @@ pub struct Home {
 
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a listed instance of this kernel")]
 pub trait Defined {
+    #[doc(hidden)]
     fn source() -> Source;
 }
 

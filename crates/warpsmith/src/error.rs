@@ -20,7 +20,7 @@ struct Details {
 }
 
 /// The kinds of [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The device that was asked for does not exist or cannot be used.
@@ -104,13 +104,13 @@ impl Error {
     }
 }
 
-impl From<KernelPanic> for Error {
-    fn from(panic: KernelPanic) -> Self {
-        let KernelPanic { kernel, file, line, message, block, thread } = &panic;
+impl KernelPanic {
+    pub(crate) fn into_error(self) -> Error {
+        let Self { kernel, file, line, message, block, thread } = &self;
         let message = format!(
             "kernel `{kernel}` panicked at {file}:{line}, in thread {thread:?} of block {block:?}: {message}"
         );
-        Self(Box::new(Details { kind: ErrorKind::Panic, message, panic: Some(panic), report: None }))
+        Error(Box::new(Details { kind: ErrorKind::Panic, message, panic: Some(self), report: None }))
     }
 }
 

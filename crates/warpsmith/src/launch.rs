@@ -15,9 +15,10 @@ pub struct Launch {
 }
 
 /// An extent: a number, `[x, y]` or `[x, y, z]`.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Shape: Sealed {}
 
-pub trait Sealed {
+pub(crate) trait Sealed {
     fn extent(self) -> [usize; 3];
 }
 

@@ -18,6 +18,7 @@ use crate::{
 ///
 /// Its methods queue work, and wait for none. The work runs in order, and after whatever other streams were given
 /// earlier that uses the same elements, unless both only read them.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Queue: Sealed {
     /// The backend that runs the work.
     fn backend(&self) -> &GpuBackend {
@@ -94,12 +95,12 @@ pub trait Queue: Sealed {
     }
 }
 
-pub trait Sealed {
+pub(crate) trait Sealed {
     fn target(&self) -> Target<'_>;
 }
 
 #[derive(Clone, Copy)]
-pub enum Target<'a> {
+pub(crate) enum Target<'a> {
     Lane(&'a GpuBackend, &'a Lane),
     Recorder(&'a Recorder),
 }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use warpsmith_image::{Arch, Signature, Sm};
+use warpsmith_image::{Arch, Gfx, Signature, Sm};
 
 use crate::artifact::Artifact;
 use crate::error::IoContext;
@@ -157,7 +157,9 @@ fn image(artifact: &Artifact, file: &str, held: &[&Signature]) -> String {
     };
     let arch = match artifact.arch {
         Arch::Sm(arch) => format!("Arch::Sm({})", sm(arch)),
-        Arch::Gfx(gfx) => format!("Arch::Gfx({gfx:?})"),
+        Arch::Gfx(Gfx { id, sramecc, xnack, .. }) => {
+            format!("Arch::Gfx(Gfx::new({id:#x}).with_features({sramecc:?}, {xnack:?}))")
+        }
         other => format!("Arch::Generic(Vendor::{:?})", other.vendor()),
     };
     let (format, kernels) = (artifact.format, Vec::from_iter(held.iter().map(|kernel| &kernel.name)));

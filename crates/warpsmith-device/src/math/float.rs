@@ -7,7 +7,7 @@ use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAss
 use super::{basic, error_function, exp, hardware, hyperbolic, inverse_trig, log, power, trig};
 use crate::Pod;
 
-pub trait Sealed: crate::memory::Sealed {}
+pub(crate) trait Sealed: crate::memory::Sealed {}
 
 /// Gives floats, in a kernel, the methods that otherwise need `std`. It is also the bound for generic code.
 ///
@@ -17,6 +17,7 @@ pub trait Sealed: crate::memory::Sealed {}
 ///
 /// On the CPU, `x.exp()` on a plain `f32` or `f64` is `std`'s own method. `Float::exp(x)` and generic code use the
 /// GPU's algorithm everywhere.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Float:
     Sealed
     + Pod

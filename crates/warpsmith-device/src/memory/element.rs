@@ -4,9 +4,10 @@ use core::marker::PhantomData;
 
 use crate::Pod;
 
-pub trait Sealed {}
+pub(crate) trait Sealed {}
 
 /// The element of a [`View`](crate::View): any [`Pod`](trait@Pod) type, or [`Lanes`] of one.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Element: Sealed {
     /// What is read and written.
     type Value: Pod;

@@ -3,13 +3,14 @@
 use crate::{Ordering, Pod, Scope};
 
 /// A type that has atomic operations: the 32- and 64-bit integers and floats.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Atomic: Pod + Number {}
 
 /// An [`Atomic`] type that has the bitwise operations too.
 pub trait AtomicInteger: Atomic {}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
+pub(crate) enum Operation {
     Load,
     Store,
     Swap,
@@ -35,7 +36,8 @@ pub(crate) struct Request<T> {
     pub scope: Scope,
 }
 
-pub trait Number: Copy {
+pub(crate) trait Number: Copy {
+    #[cfg_attr(not(warpsmith_gpu), expect(dead_code, reason = "it chooses a GPU's instruction"))]
     const IS_SIGNED: bool;
     const IS_FLOAT: bool;
 

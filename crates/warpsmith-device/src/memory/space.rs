@@ -2,7 +2,7 @@
 
 /// What a load or a store must guard against.
 #[derive(Clone, Copy)]
-pub enum Access {
+pub(crate) enum Access {
     /// Nobody else writes this memory.
     Plain,
     /// Any thread of the launch may.
@@ -11,23 +11,27 @@ pub enum Access {
     Shared,
 }
 
-pub trait Sealed {
+pub(crate) trait Sealed {
     const ACCESS: Access;
 }
 
 /// The memory behind a [`View`](crate::View).
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Space: Sealed {}
 
 /// Memory that a kernel may write.
 pub trait Writable: Space {}
 
 /// A slice that nothing writes during the launch.
+#[derive(Clone, Copy, Debug)]
 pub enum ReadOnly {}
 
 /// A buffer that any thread of the launch may write.
+#[derive(Clone, Copy, Debug)]
 pub enum InGlobal {}
 
 /// The shared memory of a block.
+#[derive(Clone, Copy, Debug)]
 pub enum InShared {}
 
 impl Sealed for ReadOnly {

@@ -156,7 +156,8 @@ impl<E: Element, S: Space> Clone for View<'_, E, S> {
 impl<E: Element, S: Space> Copy for View<'_, E, S> {}
 
 /// Gives slices the views that [`Global`] and [`Shared`](crate::Shared) have.
-pub trait SliceViews<T: Pod>: Sealed {
+#[expect(private_bounds, reason = "it seals the trait")]
+pub trait SliceViews<T: Pod>: Sealed<T> {
     /// The slice as a [`View`].
     fn view(&self) -> View<'_, T, ReadOnly>;
 
@@ -175,9 +176,9 @@ pub trait SliceViews<T: Pod>: Sealed {
     }
 }
 
-pub trait Sealed {}
+trait Sealed<T> {}
 
-impl<T> Sealed for [T] {}
+impl<T> Sealed<T> for [T] {}
 
 impl<T: Pod> SliceViews<T> for [T] {
     #[inline(always)]

@@ -10,6 +10,7 @@ use crate::backend;
 
 /// The threads that an atomic operation or a fence works with. A narrower scope is faster on a GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// The threads of this block.
     Block,

@@ -8,9 +8,10 @@ use crate::memory::check_index;
 use crate::{Float, Pod, backend, bf16, bf16x2, f16, f16x2, has_arch, lane_idx, shuffle, warp_ballot};
 
 /// The types that tensor cores multiply: `f16` and `bf16`.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Half: Float + Pod + Sealed {}
 
-pub trait Sealed: Sized {
+pub(crate) trait Sealed: Sized {
     const IS_BF16: bool;
     fn pack(pair: [Self; 2]) -> u32;
     fn nearest(pair: [f32; 2]) -> u32;

@@ -17,6 +17,7 @@ pub struct Sm {
 
 /// How much portability an architecture gives up for special instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Suffix {
     /// No suffix: the PTX runs on every later device.
     Plain,
@@ -28,6 +29,7 @@ pub enum Suffix {
 
 impl Sm {
     /// The oldest architecture that Warpsmith builds for.
+    #[doc(hidden)]
     pub const FLOOR: Self = Self::new(7, 0);
 
     /// The architecture with no suffix.
@@ -36,6 +38,7 @@ impl Sm {
     }
 
     /// Reads a lower-case name: `sm_90a`, `compute_90a`, `90a` or `9.0a`.
+    #[doc(hidden)]
     pub fn parse(text: &str) -> Option<Self> {
         let text = ["sm_", "compute_", "sm"].iter().find_map(|p| text.strip_prefix(p)).unwrap_or(text);
         let (digits, suffix) = match (text.strip_suffix('a'), text.strip_suffix('f')) {
@@ -54,6 +57,7 @@ impl Sm {
     }
 
     /// The lowest PTX version that can name this architecture, if this release knows it.
+    #[doc(hidden)]
     pub fn lowest_ptx(self) -> Option<PtxVersion> {
         Some(match (self.major * 10 + self.minor, self.suffix) {
             (70 | 72 | 75 | 80, _) => PtxVersion::FLOOR,
@@ -70,6 +74,7 @@ impl Sm {
     }
 
     /// Whether PTX for this architecture can be compiled for `other`, a device or a target.
+    #[doc(hidden)]
     pub fn ptx_runs_on(self, other: Self) -> bool {
         let (own, other) = (self.current_name(), other.current_name());
         match self.suffix {
@@ -80,6 +85,7 @@ impl Sm {
     }
 
     /// Whether machine code for this architecture runs on `device`.
+    #[doc(hidden)]
     pub fn cubin_runs_on(self, device: Self) -> bool {
         let (own, other) = (self.current_name(), device.current_name());
         let is_tegra = |number| matches!(number, (7, 2) | (8, 7) | (11, 0));
@@ -90,6 +96,7 @@ impl Sm {
     }
 
     /// Whether code for this architecture may use every instruction of `needed`.
+    #[doc(hidden)]
     pub fn provides(self, needed: Self) -> bool {
         self.suffix >= needed.suffix && needed.ptx_runs_on(self)
     }

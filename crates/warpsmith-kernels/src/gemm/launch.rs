@@ -16,7 +16,7 @@ pub struct Product<'a, T> {
 }
 
 /// The instances of the kernels for one type.
-pub trait Kernels: Float + Pod {
+pub(crate) trait Kernels: Float + Pod {
     fn portable(on: &impl Queue, is_transposed: bool, product: Product<Self>) -> Result<()>;
     fn tuned(on: &impl Queue, path: Path, is_transposed: bool, product: Product<Self>) -> Result<()>;
     /// Copies `rows` rows from one width to another.

@@ -11,14 +11,15 @@ mod tests;
 
 use launch::{Kernels, Product};
 use path::{Gpu, Path};
-use warpsmith::device::{bf16, f16};
+use warpsmith::device::{Float, bf16, f16};
 use warpsmith::image::Arch;
 use warpsmith::{Device, ErrorKind, Queue, Result, Slice};
 
 use crate::arguments::check_matrix;
 
 /// The types that [`gemm`] multiplies: `f32`, `f16` and `bf16`.
-pub trait GemmElement: Kernels {}
+#[expect(private_bounds, reason = "it seals the trait")]
+pub trait GemmElement: Float + Kernels {}
 
 impl GemmElement for f32 {}
 impl GemmElement for f16 {}

@@ -12,6 +12,7 @@ use crate::arguments::{check_len, check_matrix, refuse};
 use crate::tuning::{is_aligned, prefetch_distance};
 
 /// The types that [`softmax`] and [`rms_norm`] take: `f32`, `f16` and `bf16`. They compute in `f32`, and round once.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait RowElement: Float + Kernels<Softmax> + Kernels<RmsNorm> {}
 
 /// Sets each row of `output` to `exp(x) / sum(exp(x))` of that of `input`. Both are row-major, `rows` by `columns`.
@@ -46,7 +47,7 @@ pub fn rms_norm<T: RowElement>(
     run::<T, RmsNorm>("rms_norm", on, Job { input, weights, output, shape, epsilon })
 }
 
-pub struct Job<'a, T> {
+struct Job<'a, T> {
     input: &'a Slice<T>,
     weights: &'a Slice<T>,
     output: &'a mut Slice<T>,
@@ -74,7 +75,7 @@ fn run<T: Kernels<O>, O>(routine: &str, on: &impl Queue, job: Job<T>) -> Result<
     T::launch(on, path, Launch::over(rows * team), job, shape)
 }
 
-pub trait Kernels<O>: Sized {
+trait Kernels<O>: Sized {
     fn launch(
         on: &impl Queue,
         path: Path,

@@ -19,5 +19,5 @@ mod report;
 
 pub use options::Options;
 pub(crate) use report::explain;
-pub use report::{Element, Report, Thread};
+pub use report::{Element, Location, Report, Thread};
 pub use warpsmith_device::__private::Action;

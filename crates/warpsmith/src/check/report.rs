@@ -44,8 +44,18 @@ pub struct Thread {
     pub thread: [usize; 3],
     /// What it did.
     pub action: Action,
-    /// The source file and the line where it did that. A thread that has ended has none.
-    pub location: Option<(&'static str, u32)>,
+    /// Where it did that. A thread that has ended has none.
+    pub location: Option<Location>,
+}
+
+/// A place in a kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The source file.
+    pub file: String,
+    /// The line in it.
+    pub line: u32,
 }
 
 /// `memory` gives the name of one of the launch's memories, and whether it is shared.
@@ -64,7 +74,7 @@ pub(crate) fn explain(
         block: position(witness.block, geometry.grid),
         thread: position(witness.thread, geometry.block),
         action: witness.action,
-        location: witness.site.map(|site| (site.file(), site.line())),
+        location: witness.site.map(|site| Location { file: site.file().into(), line: site.line() }),
     };
     let element = finding.element.map(|(number, index)| {
         let (name, is_shared) = memory(number);
@@ -146,18 +156,13 @@ impl fmt::Display for Element {
 
 impl fmt::Display for Thread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let action = match self.action {
-            Action::Read => "reads",
-            Action::Write => "writes",
-            Action::AtomicRead => "reads atomically",
-            Action::AtomicWrite => "writes atomically",
-            Action::BlockAtomicRead => "reads atomically, for its block only,",
-            Action::BlockAtomicWrite => "writes atomically, for its block only,",
-            Action::Barrier => "waits for its block",
-            Action::WarpOperation => "waits for its warp",
-            Action::End => "has ended",
-        };
-        write!(f, "thread {:?} of block {:?} {action}", self.thread, self.block)?;
-        self.location.map_or(Ok(()), |(file, line)| write!(f, " at {file}:{line}"))
+        write!(f, "thread {:?} of block {:?} {}", self.thread, self.block, self.action.predicate())?;
+        self.location.as_ref().map_or(Ok(()), |location| write!(f, " at {location}"))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
     }
 }

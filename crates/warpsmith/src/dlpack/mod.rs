@@ -42,14 +42,12 @@ impl Managed {
 }
 
 /// A type that DLPack has a name for.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Element: Pod + Send + Sync + Sealed {}
 
-pub(crate) use sealed::Sealed;
-mod sealed {
-    pub trait Sealed {
-        /// `DLDataTypeCode`.
-        const CODE: u8;
-    }
+trait Sealed {
+    /// `DLDataTypeCode`.
+    const CODE: u8;
 }
 
 macro_rules! elements {

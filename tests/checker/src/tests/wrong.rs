@@ -46,7 +46,7 @@ impl Case {
             ([block, 0, 0], (thread, 0), action),
             "{error}"
         );
-        assert_eq!(found.location.map(|(_, line)| line), self.line(mark), "{error}");
+        assert_eq!(found.location.as_ref().map(|at| at.line), self.line(mark), "{error}");
         let mut words = vec![format!("thread {:?} of block {:?}", found.thread, found.block)];
         words.extend(self.line(mark).map(|line| format!("src/kernels/wrong/{}.rs:{line}\n", self.module)));
         assert!(words.iter().all(|words| error.to_string().contains(words)), "{words:?} in {error}");

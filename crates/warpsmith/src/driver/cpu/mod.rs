@@ -248,7 +248,7 @@ pub(super) fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
     let kernel = kernel.name.to_string();
     match failure.fault {
         Fault::Panic { message, file, line } => {
-            KernelPanic { kernel, file, line, message, block, thread }.into()
+            KernelPanic { kernel, file, line, message, block, thread }.into_error()
         }
         Fault::Deadlock => Error::new(
             ErrorKind::Deadlock,

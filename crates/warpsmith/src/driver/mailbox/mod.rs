@@ -131,6 +131,6 @@ impl Mailbox {
             block: record.block.map(|n| n as usize),
             thread: record.thread.map(|n| n as usize),
         };
-        Ok(Some(panic.into()))
+        Ok(Some(panic.into_error()))
     }
 }
