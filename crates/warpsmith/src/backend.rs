@@ -3,15 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::choice::{self, Choice};
-use crate::driver::Driver;
+use crate::driver::{Choice, Driver};
 use crate::engine::{Engine, Lane};
 use crate::kernel::{self, Loaded, Source};
 use crate::queue::{Sealed, Target};
 use crate::registry::Registry;
 use crate::trace::span;
 use crate::{
-    Arg, Buffer, Device, ErrorKind, KernelHandle, Launch, Memory, Module, Pod, Queue, Result, check,
+    Arg, Buffer, Device, ErrorKind, KernelHandle, Launch, Memory, Module, Pod, Queue, Result, check, choice,
 };
 
 /// A GPU, or the CPU in its place. Clones are the same backend, and any thread may use one.
@@ -62,7 +61,7 @@ impl GpuBackend {
         Self::with(choice::checker(options, "GpuBackend::checked")?, modules)
     }
 
-    fn with(Choice { driver, reason }: Choice, modules: &[&'static Module]) -> Result<Self> {
+    fn with(Choice { driver, reason, .. }: Choice, modules: &[&'static Module]) -> Result<Self> {
         let (engine, kernels) = (Engine::new(driver), Registry::new());
         Ok(Self(Arc::new(Inner {
             kernels,

@@ -4,7 +4,10 @@ use std::fmt;
 
 use warpsmith_image::{Arch, Vendor};
 
-/// A GPU or the CPU. [`devices`](crate::devices) lists them, and [`GpuBackend::device`](crate::GpuBackend::device) is
+use crate::Module;
+use crate::driver::{GPU_DRIVERS, GpuDriver, cpu};
+
+/// A GPU or the CPU. [`devices`] lists them, and [`GpuBackend::device`](crate::GpuBackend::device) is
 /// a backend's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -23,10 +26,22 @@ pub struct Device {
     pub shared_bytes: usize,
     /// All its memory, if that is known.
     pub memory_bytes: Option<usize>,
-    /// Why it cannot be used, with the fix.
+    /// Why it cannot run the modules that it was listed for, with the fix. A backend's own device has `None`.
     pub unusable: Option<String>,
     pub(crate) detail: String,
     pub(crate) is_cpu: bool,
+}
+
+/// A driver that offers no device: it is not installed, does not start, or sees none. [`unavailable_drivers`] lists them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnavailableDriver {
+    /// What the ids of its devices would start with, such as `cuda`.
+    pub id: String,
+    /// Whose devices those would be.
+    pub vendor: Vendor,
+    /// What is wrong, with the fix.
+    pub reason: String,
 }
 
 /// How much memory a backend uses. [`GpuBackend::memory`](crate::GpuBackend::memory) tells.
@@ -41,26 +56,48 @@ pub struct Memory {
     pub free_bytes: Option<usize>,
 }
 
+/// Every GPU, and then the CPU, each with the reason if it cannot run `modules`. It opens none of them.
+///
+/// [`unavailable_drivers`] says why a driver adds none.
+///
+/// ```
+/// # static MODULES: &[&warpsmith::Module] = &[];
+/// for device in warpsmith::devices(MODULES) {
+///     match &device.unusable {
+///         Some(why) => println!("{device}: {why}"),
+///         None => println!("{}", warpsmith::GpuBackend::open(&device.id, MODULES)?),
+///     }
+/// }
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
+#[must_use]
+pub fn devices(modules: &[&'static Module]) -> Vec<Device> {
+    let gpus = GPU_DRIVERS.iter().flat_map(|driver| (driver.devices)(modules).unwrap_or_default());
+    gpus.chain([cpu::device(None)]).collect()
+}
+
+/// The drivers that add nothing to [`devices`], each with the reason.
+///
+/// One that this program lacks, such as Metal's on Linux, is listed only if `modules` have code for it.
+///
+/// ```
+/// # static MODULES: &[&warpsmith::Module] = &[];
+/// for driver in warpsmith::unavailable_drivers(MODULES) {
+///     println!("{}: {}", driver.id, driver.reason);
+/// }
+/// ```
+#[must_use]
+pub fn unavailable_drivers(modules: &[&'static Module]) -> Vec<UnavailableDriver> {
+    let unavailable = |&GpuDriver { id, vendor, devices, .. }| {
+        Some(UnavailableDriver { id: id.into(), vendor, reason: devices(modules).err()?.why })
+    };
+    GPU_DRIVERS.iter().filter_map(unavailable).collect()
+}
+
 impl Device {
     /// Whether it is a GPU, and not the CPU, which may be an OpenCL device too.
     pub fn is_gpu(&self) -> bool {
         !self.is_cpu
-    }
-
-    /// Stands for the GPUs of a driver that lists none.
-    pub(crate) fn absent(id: &str, vendor: Vendor, why: String) -> Self {
-        Self {
-            id: id.into(),
-            name: format!("no {vendor} GPU"),
-            arch: Arch::Generic(vendor),
-            multiprocessors: 0,
-            warp_size: 0,
-            shared_bytes: 0,
-            memory_bytes: None,
-            unusable: Some(why),
-            detail: id.into(),
-            is_cpu: false,
-        }
     }
 }
 
@@ -68,5 +105,12 @@ impl Device {
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{} ({})", self.name, self.detail))
+    }
+}
+
+/// Such as `no AMD GPU (hip): the HIP runtime sees no GPU`.
+impl fmt::Display for UnavailableDriver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "no {} GPU ({}): {}", self.vendor, self.id, self.reason)
     }
 }

@@ -33,6 +33,7 @@ fn check(gpu: &GpuBackend) -> Result<()> {
 }
 
 fn main() -> Result<()> {
+    warpsmith::unavailable_drivers(MODULES).iter().for_each(|driver| println!("{driver}"));
     for device in warpsmith::devices(MODULES) {
         if let Some(why) = &device.unusable {
             println!("{device}: {why}");

@@ -5,6 +5,7 @@ use amd_suite::{MODULES, kernels};
 use warpsmith::{GpuBackend, Launch};
 
 fn main() -> warpsmith::Result<()> {
+    warpsmith::unavailable_drivers(MODULES).iter().for_each(|driver| println!("{driver}"));
     for device in warpsmith::devices(MODULES) {
         println!("{device}, {} lanes: {}", device.warp_size, device.unusable.as_deref().unwrap_or("usable"));
     }

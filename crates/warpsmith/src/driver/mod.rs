@@ -12,6 +12,7 @@ mod mailbox;
 pub mod metal;
 #[cfg_attr(not(feature = "opencl"), path = "opencl_off.rs")]
 pub mod opencl;
+mod opening;
 mod slots;
 
 use std::ffi::c_void;
@@ -19,14 +20,36 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use warpsmith_device::__private::{CpuEntry, RawArg};
-use warpsmith_image::Signature;
+use warpsmith_image::{Signature, Vendor};
 
+pub(crate) use self::opening::{Choice, Unavailable};
 pub(crate) use self::slots::Slots;
 use crate::definition::Definition;
 use crate::kernel::Loaded;
 use crate::launch::{Geometry, Limits};
 use crate::tensor_map::Tiling;
 use crate::{Device, Error, Image, Module, Result};
+
+/// A driver whose devices can be listed and asked for by name.
+pub(crate) struct GpuDriver {
+    pub id: &'static str,
+    pub vendor: Vendor,
+    /// Lists its devices without opening them, each with the reason if it cannot run the modules.
+    pub devices: fn(&[&'static Module]) -> Result<Vec<Device>, Unavailable>,
+    /// Opens the best device that can run the modules, of those that the text after the name's colon allows.
+    pub open: fn(&str, &[&'static Module]) -> Result<Choice, Unavailable>,
+}
+
+pub(crate) const GPU_DRIVERS: [GpuDriver; 4] = [
+    GpuDriver { id: "cuda", vendor: Vendor::Nvidia, devices: cuda::devices, open: cuda::open },
+    GpuDriver { id: "hip", vendor: Vendor::Amd, devices: hip::devices, open: hip::open },
+    GpuDriver { id: "metal", vendor: Vendor::Apple, devices: metal::devices, open: metal::open },
+    GpuDriver { id: "opencl", vendor: Vendor::OpenCl, devices: opencl::devices, open: opencl::open },
+];
+
+pub(crate) fn has_code_for(vendor: Vendor, modules: &[&'static Module]) -> bool {
+    modules.iter().flat_map(|module| module.images()).any(|image| image.arch().vendor() == vendor)
+}
 
 /// A driver's stream, event, graph or the like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,15 +2,15 @@
 
 use warpsmith_image::Vendor;
 
-use crate::choice::{Choice, has_opencl_code};
+use super::{Choice, Unavailable, has_code_for};
 use crate::{Device, Module};
 
 const WHY: &str = "this program has no OpenCL driver. Turn on the `opencl` feature of `warpsmith`";
 
-pub(crate) fn devices(modules: &[&'static Module]) -> Vec<Device> {
-    Vec::from_iter(has_opencl_code(modules).then(|| Device::absent("opencl", Vendor::OpenCl, WHY.into())))
+pub(crate) fn devices(modules: &[&'static Module]) -> Result<Vec<Device>, Unavailable> {
+    if has_code_for(Vendor::OpenCl, modules) { Err(Unavailable::because(WHY)) } else { Ok(Vec::new()) }
 }
 
-pub(crate) fn open(_: &str, _: &[&'static Module]) -> Result<Choice, String> {
-    Err(WHY.into())
+pub(crate) fn open(_: &str, _: &[&'static Module]) -> Result<Choice, Unavailable> {
+    Err(Unavailable::because(WHY))
 }

@@ -30,7 +30,7 @@ fn on_fake(gpus: &str, device: &str) -> (String, bool) {
 fn the_real_runtime_has_every_entry_point_and_sees_no_gpu() {
     let (text, succeeded) = probe(&tool("HIP_RUNTIME"), &[]);
     assert!(succeeded, "{text}");
-    assert_has(&text, &["no AMD GPU (hip), 0 lanes: the HIP runtime sees no GPU", "on CPU"]);
+    assert_has(&text, &["no AMD GPU (hip): the HIP runtime sees no GPU", "on CPU"]);
     let (text, succeeded) = probe(&tool("HIP_RUNTIME"), &[("WARPSMITH_DEVICE", "hip")]);
     assert!(!succeeded && text.contains("asks for `hip`, but the HIP runtime sees no GPU"), "{text}");
 }

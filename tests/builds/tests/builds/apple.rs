@@ -72,7 +72,7 @@ fn launchers_are_typed_and_agree_with_the_other_languages() {
     let sample = "kernel void sample(texture2d<float> picture [[texture(0)]]) {}\n#warning careful\n";
     project.write("native/ops.metal", &format!("{FILL}{sample}"));
     let launch = "let null = warpsmith::PtrMut::<f32>::null(); native::blur::blur(&gpu, one, null, null, 1, 1, 0).ok();
-        warpsmith::devices(MODULES).iter().for_each(|device| println!(\"{device}: {:?}\", device.unusable));
+        warpsmith::unavailable_drivers(MODULES).iter().for_each(|driver| println!(\"{driver}\"));
         native::ops::fill(&gpu, one, &mut out)?;";
     assert_has(
         &project.write("src/main.rs", &main_with(launch)).fails("run"),
@@ -80,7 +80,7 @@ fn launchers_are_typed_and_agree_with_the_other_languages() {
             r#"native::blur has ["SPIR-V", "OpenCL C", "Metal library"]"#,
             "`sample` gets no launcher, because its parameter `picture`, a `texture2d<float>`, is neither",
             "native/ops.metal:4:2: warning: careful",
-            r#"no Apple GPU (metal): Some("Metal runs only on macOS")"#,
+            "no Apple GPU (metal): Metal runs only on macOS",
             "`fill`",
         ],
     );

@@ -5,7 +5,15 @@ use super::*;
 #[test]
 fn each_listed_device_opens_or_says_why_not() -> Result<()> {
     let devices = warpsmith::devices(crate::MODULES);
-    assert!(devices.len() > 1 && devices.last().is_some_and(|cpu| cpu.id == "cpu" && !cpu.is_gpu()));
+    assert!(devices.last().is_some_and(|cpu| cpu.id == "cpu" && !cpu.is_gpu()));
+    let unavailable = warpsmith::unavailable_drivers(crate::MODULES);
+    for id in ["cuda", "hip"] {
+        let has_device = devices.iter().any(|device| device.id.starts_with(id));
+        assert_ne!(has_device, unavailable.iter().any(|driver| driver.id == id), "{id}");
+    }
+    for driver in unavailable {
+        assert_refused(GpuBackend::open(&driver.id, crate::MODULES), ErrorKind::NoDevice, &[&driver.reason]);
+    }
     for device in devices {
         let opened = GpuBackend::open(&device.id, crate::MODULES);
         match &device.unusable {

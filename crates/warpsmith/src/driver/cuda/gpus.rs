@@ -1,12 +1,16 @@
-//! Lists the NVIDIA GPUs without opening them.
+//! Lists the NVIDIA GPUs without opening them, and chooses one.
 
+use std::cmp::Reverse;
 use std::ffi::{CStr, c_int};
 
-use warpsmith_image::{Arch, CudaDevice, CudaVersion, Sm};
+use warpsmith_image::{Arch, CudaDevice, CudaVersion, Sm, select};
 
+use super::Cuda;
 use super::api::{self, Api, cu};
 use super::sys::*;
-use crate::{Device, Result};
+use crate::driver::opening::{Choice, Unavailable, Words, first_usable, ordinal};
+use crate::trace::span;
+use crate::{Device, Module, Result};
 
 pub(crate) struct Gpu {
     pub ordinal: usize,
@@ -17,18 +21,34 @@ pub(crate) struct Gpu {
     pub(super) has_pools: bool,
 }
 
-/// Why there is no GPU to use.
-pub(crate) struct Unavailable {
-    pub why: String,
-    /// Whether the machine seems to have one all the same.
-    pub has_gpu: bool,
+pub(crate) fn devices(modules: &[&'static Module]) -> Result<Vec<Device>, Unavailable> {
+    Ok(gpus()?.into_iter().map(|gpu| Device { unusable: misfit(&gpu, modules), ..gpu.device }).collect())
+}
+
+pub(crate) fn open(number: &str, modules: &[&'static Module]) -> Result<Choice, Unavailable> {
+    span!(DEBUG, "open");
+    let (ordinal, mut gpus) = (ordinal(number)?, gpus()?);
+    gpus.sort_by_key(|gpu| (Reverse((gpu.target.capability, gpu.device.multiprocessors)), gpu.ordinal));
+    let open =
+        |gpu: Gpu| misfit(&gpu, modules).map_or_else(|| Cuda::open(&gpu).map_err(|e| e.to_string()), Err);
+    let words = Words { driver: "cuda", noun: "GPU", rank: "newest and largest" };
+    first_usable(words, gpus, |gpu| &gpu.device, ordinal, open)
+}
+
+/// Why `gpu` cannot run `modules`.
+fn misfit(gpu: &Gpu, modules: &[&'static Module]) -> Option<String> {
+    // A file that states a minimum expects to be absent on older GPUs.
+    let is_needed =
+        |module: &&&Module| module.min_arch().is_none_or(|sm| sm.ptx_runs_on(gpu.target.capability));
+    let lacking = modules.iter().filter(is_needed).find_map(|module| select(module, None, gpu.target).err());
+    gpu.device.unusable.clone().or(lacking.map(|why| why.to_string()))
 }
 
 /// At least one GPU, or why there is none.
-pub(crate) fn gpus() -> Result<Vec<Gpu>, Unavailable> {
+fn gpus() -> Result<Vec<Gpu>, Unavailable> {
     let has_kernel_driver = || std::path::Path::new("/proc/driver/nvidia/gpus").exists();
     let api = Api::get().map_err(|why| Unavailable { why: why.into(), has_gpu: has_kernel_driver() })?;
-    let no_device = || Unavailable { why: "the CUDA driver sees no GPU".into(), has_gpu: false };
+    let no_device = || Unavailable::because("the CUDA driver sees no GPU");
     // SAFETY: the flags must be 0, and it may be called again.
     let gpus = match unsafe { (api.cuInit)(0) } {
         CUDA_ERROR_NO_DEVICE => return Err(no_device()),

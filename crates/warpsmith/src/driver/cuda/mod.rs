@@ -15,7 +15,8 @@ use std::time::Duration;
 
 use api::{Api, cu};
 use context::{Context, address};
-pub(crate) use gpus::{Gpu, Unavailable, gpus};
+use gpus::Gpu;
+pub(crate) use gpus::{devices, open};
 pub(crate) use module::Entry;
 use pool::Pool;
 use sys::*;

@@ -1,13 +1,16 @@
-//! Lists the AMD GPUs without opening them.
+//! Lists the AMD GPUs without opening them, and chooses one.
 
+use std::cmp::Reverse;
 use std::ffi::{CStr, c_int};
 
 use warpsmith_image::{Arch, Gfx, Vendor};
 
 use super::api::{Api, hip};
 use super::sys::*;
-use crate::driver::cuda::Unavailable;
-use crate::{Device, Result};
+use super::{Hip, misfit};
+use crate::driver::opening::{Choice, Unavailable, Words, first_usable, ordinal};
+use crate::trace::span;
+use crate::{Device, Module, Result};
 
 pub(crate) struct Gpu {
     pub ordinal: usize,
@@ -15,10 +18,32 @@ pub(crate) struct Gpu {
     pub(super) api: &'static Api,
 }
 
+pub(crate) fn devices(modules: &[&'static Module]) -> Result<Vec<Device>, Unavailable> {
+    let judged = |Gpu { device, .. }| Device { unusable: misfit(&device, modules), ..device };
+    Ok(gpus()?.into_iter().map(judged).collect())
+}
+
+pub(crate) fn open(number: &str, modules: &[&'static Module]) -> Result<Choice, Unavailable> {
+    let (ordinal, mut gpus) = (ordinal(number)?, gpus()?);
+    span!(DEBUG, "open");
+    // The numbers of AMD's architectures do not say which is faster.
+    gpus.sort_by_key(|gpu| (Reverse(gpu.device.multiprocessors), gpu.ordinal));
+    let open = |gpu: Gpu| {
+        misfit(&gpu.device, modules).map_or_else(|| Hip::open(&gpu).map_err(|e| e.to_string()), Err)
+    };
+    first_usable(
+        Words { driver: "hip", noun: "GPU", rank: "largest" },
+        gpus,
+        |gpu| &gpu.device,
+        ordinal,
+        open,
+    )
+}
+
 /// At least one GPU, or why there is none.
-pub(crate) fn gpus() -> Result<Vec<Gpu>, Unavailable> {
+fn gpus() -> Result<Vec<Gpu>, Unavailable> {
     // Every Ryzen with graphics has the kernel's driver, so that alone is no sign of a GPU that anybody wants to use.
-    let api = Api::get().map_err(|why| Unavailable { why: why.into(), has_gpu: false })?;
+    let api = Api::get().map_err(Unavailable::because)?;
     let mut count = 0;
     // SAFETY: it writes one integer. The first call starts the runtime.
     let status = unsafe { (api.hipGetDeviceCount)(&mut count) };

@@ -17,7 +17,8 @@ use std::time::Duration;
 
 use api::{Api, hip};
 use context::{Context, pointer};
-pub(crate) use gpus::{Gpu, gpus};
+use gpus::Gpu;
+pub(crate) use gpus::{devices, open};
 use ops::Graph;
 use sys::*;
 use warpsmith_image::{Arch, Signature, select_gfx};
@@ -37,7 +38,7 @@ pub(crate) struct Hip {
 }
 
 /// Why `device` cannot run `modules`.
-pub(crate) fn misfit(device: &Device, modules: &[&'static Module]) -> Option<String> {
+fn misfit(device: &Device, modules: &[&'static Module]) -> Option<String> {
     // A file that states a minimum expects to be absent on other GPUs.
     let mut needed = modules.iter().filter(|module| module.min_arch().is_none());
     device.unusable.clone().or(needed.find_map(|module| Some(image(device, module, None).err()?.to_string())))

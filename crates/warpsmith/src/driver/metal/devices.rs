@@ -1,7 +1,6 @@
 //! Lists a Mac's GPUs without opening them, and chooses one.
 
 use std::ffi::{c_char, c_void};
-use std::sync::Arc;
 
 use objc2::rc::{Retained, autoreleasepool};
 use objc2::runtime::AnyObject;
@@ -10,54 +9,40 @@ use objc2_metal::{MTLCopyAllDevices, MTLDevice, MTLGPUFamily};
 use warpsmith_image::{Arch, Vendor};
 
 use super::{Metal, Object, library};
-use crate::choice::Choice;
+use crate::driver::opening::{Choice, Unavailable, Words, first_usable, ordinal};
 use crate::{Device, Module};
 
-const NO_GPU: &str = "Metal lists no GPU";
+type Found = (Object<dyn MTLDevice>, Device);
 
-/// Each device with the reason if it cannot run `modules`, or one entry that says why there is none.
-pub(crate) fn devices(modules: &[&'static Module]) -> Vec<Device> {
+pub(crate) fn devices(modules: &[&'static Module]) -> Result<Vec<Device>, Unavailable> {
     let judged = |(_, device)| Device { unusable: misfit(&device, modules), ..device };
-    match all() {
-        all if all.is_empty() => vec![Device::absent("metal", Vendor::Apple, NO_GPU.into())],
-        all => all.into_iter().map(judged).collect(),
-    }
+    Ok(all()?.into_iter().map(judged).collect())
 }
 
-/// Opens the device of this number, or without one the first that can run `modules`.
-pub(crate) fn open(number: &str, modules: &[&'static Module]) -> Result<Choice, String> {
-    let (all, mut refusals) = (all(), Vec::new());
-    let last = all.len().checked_sub(1).ok_or(NO_GPU)?;
-    for (raw, device) in all {
-        if number.is_empty() || device.id.strip_prefix("metal:") == Some(number) {
-            let name = device.to_string();
-            match misfit(&device, modules)
-                .map_or_else(|| Metal::open(raw, device).map_err(|e| e.to_string()), Err)
-            {
-                Ok(driver) => {
-                    let reason = "it is the Mac's GPU, and the embedded code runs on it".into();
-                    return Ok(Choice { driver: Arc::new(driver), reason });
-                }
-                Err(why) => refusals.push(format!("on {name}, {why}")),
-            }
-        }
-    }
-    Err(if refusals.is_empty() {
-        format!("the GPUs are metal:0 to metal:{last}")
-    } else {
-        refusals.join("; ")
-    })
+pub(crate) fn open(number: &str, modules: &[&'static Module]) -> Result<Choice, Unavailable> {
+    let (ordinal, words) = (ordinal(number)?, Words { driver: "metal", noun: "GPU", rank: "first" });
+    let open = |(raw, device): Found| {
+        misfit(&device, modules).map_or_else(|| Metal::open(raw, device).map_err(|e| e.to_string()), Err)
+    };
+    // Nothing can make the GPU of an Intel Mac usable, so it is worth no warning.
+    first_usable(words, all()?, |(_, device)| device, ordinal, open)
+        .map_err(|refusal| Unavailable { has_gpu: cfg!(target_arch = "aarch64"), ..refusal })
 }
 
 fn misfit(device: &Device, modules: &[&'static Module]) -> Option<String> {
     device.unusable.clone().or_else(|| modules.iter().find_map(|module| library::image(module).err()))
 }
 
-fn all() -> Vec<(Object<dyn MTLDevice>, Device)> {
-    autoreleasepool(|_| MTLCopyAllDevices().iter().enumerate().map(|(at, raw)| describe(at, raw)).collect())
+/// At least one GPU, or why there is none.
+fn all() -> Result<Vec<Found>, Unavailable> {
+    let all: Vec<_> = autoreleasepool(|_| {
+        MTLCopyAllDevices().iter().enumerate().map(|(at, raw)| describe(at, raw)).collect()
+    });
+    let none = || Unavailable { why: "Metal lists no GPU".into(), has_gpu: cfg!(target_arch = "aarch64") };
+    if all.is_empty() { Err(none()) } else { Ok(all) }
 }
 
-fn describe(ordinal: usize, raw: Object<dyn MTLDevice>) -> (Object<dyn MTLDevice>, Device) {
+fn describe(ordinal: usize, raw: Object<dyn MTLDevice>) -> Found {
     let unusable = match () {
         // Reflection has had its present form since then.
         () if !objc2::available!(macos = 13.0) => Some("it needs macOS 13 or later"),

@@ -1,7 +1,7 @@
 //! Lists the OpenCL devices without opening them, and chooses one.
 
 use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use opencl3::device::*;
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
@@ -10,8 +10,8 @@ use warpsmith_image::{Arch, Vendor};
 
 use super::status::{Called, failure, number, text};
 use super::{OpenCl, program};
-use crate::choice::Choice;
 use crate::driver::Handle;
+use crate::driver::opening::{Choice, Unavailable, Words, first_usable};
 use crate::{Device, Module, Result};
 
 const NVIDIA: usize = 0x10de;
@@ -56,50 +56,24 @@ impl Request {
     }
 }
 
-/// Each device with the reason if it cannot run `modules`, or one entry that says why there is none.
-pub(crate) fn devices(modules: &[&'static Module]) -> Vec<Device> {
-    match all() {
-        Ok(all) => Vec::from_iter(
-            all.iter().map(|one| Device { unusable: misfit(one, modules), ..one.device.clone() }),
-        ),
-        Err(why) => vec![Device::absent("opencl", Vendor::OpenCl, why.clone())],
-    }
+pub(crate) fn devices(modules: &[&'static Module]) -> Result<Vec<Device>, Unavailable> {
+    Ok(all()?.iter().map(|one| Device { unusable: misfit(one, modules), ..one.device.clone() }).collect())
 }
 
-/// Opens the best device that `options` allow and that can run `modules`.
-pub(crate) fn open(options: &str, modules: &[&'static Module]) -> Result<Choice, String> {
-    let (request, all) = (Request::parse(options)?, all().as_ref().map_err(String::clone)?);
-    let is_allowed = |(ordinal, _): &(usize, _)| request.ordinal.is_none_or(|wanted| wanted == *ordinal);
-    let mut allowed =
-        Vec::from_iter(all.iter().enumerate().filter(is_allowed).map(|(_, found)| found.clone()));
+pub(crate) fn open(options: &str, modules: &[&'static Module]) -> Result<Choice, Unavailable> {
+    let (request, mut ranked) = (Request::parse(options).map_err(Unavailable::because)?, all()?.to_vec());
     // Compute units of different vendors do not compare. A GPU with memory of its own is the faster kind.
     let has_own_memory = |id: Handle| number(get_device_data(id.0, CL_DEVICE_HOST_UNIFIED_MEMORY)) == Ok(0);
-    allowed.sort_by_key(|Found { device, id, .. }| {
+    ranked.sort_by_key(|Found { device, id, .. }| {
         Reverse((device.is_gpu(), has_own_memory(*id), device.memory_bytes))
     });
-
-    let mut refusals = Vec::new();
-    for mut found in allowed {
+    let open = |mut found: Found| {
         found.takes_spirv &= !request.wants_source;
         found.has_svm &= !request.wants_buffers;
-        let name = found.device.to_string();
-        match misfit(&found, modules).map_or_else(|| OpenCl::open(found).map_err(|e| e.to_string()), Err) {
-            Ok(driver) => {
-                let reason = match all.len() {
-                    1 => "it is the only OpenCL device".into(),
-                    count => {
-                        format!("of {count} OpenCL devices it is the largest that the embedded code runs on")
-                    }
-                };
-                return Ok(Choice { driver: Arc::new(driver), reason });
-            }
-            Err(why) => refusals.push(format!("on {name}, {why}")),
-        }
-    }
-    Err(match refusals.is_empty() {
-        true => format!("the OpenCL devices are opencl:0 to opencl:{}", all.len() - 1),
-        false => refusals.join("; "),
-    })
+        misfit(&found, modules).map_or_else(|| OpenCl::open(found).map_err(|e| e.to_string()), Err)
+    };
+    let words = Words { driver: "opencl", noun: "OpenCL device", rank: "largest" };
+    first_usable(words, ranked, |found| &found.device, request.ordinal, open)
 }
 
 fn misfit(found: &Found, modules: &[&'static Module]) -> Option<String> {
@@ -108,7 +82,7 @@ fn misfit(found: &Found, modules: &[&'static Module]) -> Option<String> {
 }
 
 /// At least one device, or why there is none. Some drivers fail if two threads ask at once.
-fn all() -> &'static Result<Vec<Found>, String> {
+fn all() -> Result<&'static [Found], Unavailable> {
     static ALL: LazyLock<Result<Vec<Found>, String>> = LazyLock::new(|| {
         let platforms = match get_platform_ids() {
             Err(DLOPEN_RUNTIME_LOAD_FAILED) => {
@@ -135,7 +109,7 @@ fn all() -> &'static Result<Vec<Found>, String> {
         }
         if all.is_empty() { Err(why) } else { Ok(all) }
     });
-    &ALL
+    ALL.as_deref().map_err(Unavailable::because)
 }
 
 fn lacks_its_linker(version: &str) -> bool {
