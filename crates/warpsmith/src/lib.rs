@@ -101,6 +101,7 @@ pub mod __private {
     pub use warpsmith_image::ParamKind;
 
     pub use crate::definition::{Defined, Definition, Home, HostParam};
+    pub use crate::devices::devices_of;
     pub use crate::kernel::Source;
     pub use crate::queue::launch;
 

@@ -1,0 +1,36 @@
+//! Shows and clears the cache, for `cargo warpsmith cache`.
+
+use std::path::PathBuf;
+
+use super::{Cache, JOBS, LAYOUT};
+
+/// What the cache holds.
+pub struct Usage {
+    /// The folder that `WARPSMITH_CACHE` names, or the default one.
+    pub folder: PathBuf,
+    /// How many results.
+    pub results: usize,
+    /// Their size.
+    pub bytes: u64,
+    /// The size above which a build trims it.
+    pub limit: u64,
+}
+
+/// Creates and changes nothing in a folder that no build has used.
+pub fn cache_usage() -> Result<Usage, String> {
+    let folder = Cache::chosen_folder().ok_or("this user has no cache folder. Set WARPSMITH_CACHE to one")?;
+    let (results, bytes) = if is_used(&folder) { Cache::get()?.measure()? } else { (0, 0) };
+    Ok(Usage { folder, results, bytes, limit: super::limit::from_environment()? })
+}
+
+/// Removes every result that no running build uses. Files whose names are not the cache's own stay.
+pub fn clear_cache() -> Result<(), String> {
+    match Cache::chosen_folder() {
+        Some(folder) if is_used(&folder) => Cache::get()?.clear(),
+        _ => Ok(()),
+    }
+}
+
+fn is_used(folder: &std::path::Path) -> bool {
+    folder.join(LAYOUT).join(JOBS).is_dir() && folder.join(LAYOUT).join("writable").is_file()
+}

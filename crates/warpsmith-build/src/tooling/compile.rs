@@ -1,0 +1,124 @@
+//! Takes one file through the pipeline, with no package around it.
+
+use std::path::{Path, PathBuf};
+
+use warpsmith_image::{Arch, ArchRequest, Format, Vendor};
+
+use crate::builder::conclude;
+use crate::error::IoContext;
+use crate::plan::Plan;
+use crate::targets::rust::{self, Gpu};
+use crate::targets::{BuiltIn, RustTarget};
+use crate::units::{Unit, Units};
+use crate::{Source, bindings, cargo, pipeline};
+
+/// The compile of one file.
+pub struct Compile<'a> {
+    /// The file, with its folders of headers and its macros.
+    pub source: Source,
+    /// Further arguments of its compiler.
+    pub flags: &'a [String],
+    /// None means the default.
+    pub archs: &'a [ArchRequest],
+    /// Whether the code names its source lines.
+    pub line_info: bool,
+    /// The folder that takes the images.
+    pub out: &'a Path,
+}
+
+/// What a [`Compile`] left.
+pub struct Compiled {
+    /// The images.
+    pub images: Vec<Written>,
+    /// What a build would have warned of.
+    pub warnings: Vec<String>,
+}
+
+/// An image in a file. Its signatures are beside it.
+pub struct Written {
+    /// The file.
+    pub path: PathBuf,
+    /// What it is for.
+    pub arch: Arch,
+    /// The kind of code.
+    pub format: Format,
+    /// The names of its kernels.
+    pub kernels: Vec<String>,
+}
+
+/// Why a [`Compile`] left nothing.
+pub enum CompileError {
+    /// The file, the options and the architectures do not go together.
+    Request(String),
+    /// The compiler is missing.
+    Tool(String),
+    /// The compiler or the disk refused.
+    Failed(String),
+}
+
+impl Compile<'_> {
+    /// Writes nothing unless every architecture compiles.
+    pub fn run(&self) -> Result<Compiled, CompileError> {
+        let plan = Plan::for_this_machine(self.archs);
+        let line_info = cargo::switch("WARPSMITH_LINE_INFO", false).map_err(CompileError::Request)? || self.line_info;
+        let (built_in, rust) = (BuiltIn::default(), Vec::from_iter(Gpu::all_for(&plan).map(RustTarget::of)));
+        let mut units = self.units(&built_in, &rust, line_info).map_err(CompileError::Request)?;
+        let path = units[0].path.display().to_string();
+        let has_archs = matches!(units[0].target.vendor(), Vendor::Nvidia | Vendor::Amd);
+        let is_served = |arch: &Arch| units.iter().any(|unit| unit.target.vendor() == arch.vendor());
+        if let Some(arch) = plan.named().find(|arch| has_archs && !is_served(arch)) {
+            return Err(CompileError::Request(format!(
+                "{path} is for {} GPUs, and {arch} is none. Leave that out",
+                units[0].target.vendor()
+            )));
+        }
+        units.retain(|unit| !plan.goals(unit.target.vendor(), None).is_empty());
+        if units.is_empty() {
+            return Err(CompileError::Request(format!("the list has no architecture for {path}. Name one")));
+        }
+        if let Some(unit) = units.iter().find(|unit| unit.target.find_compiler().is_none()) {
+            return Err(CompileError::Tool(unit.target.why_missing()));
+        }
+        let images = self.build(&units, &plan).map_err(CompileError::Failed)?;
+        Ok(Compiled { images, warnings: plan.warnings.into_iter().chain(cargo::warnings()).collect() })
+    }
+
+    fn units<'a>(
+        &self,
+        built_in: &'a BuiltIn,
+        rust: &'a [RustTarget],
+        line_info: bool,
+    ) -> Result<Vec<Unit<'a>>, String> {
+        let mut units = Units::new(built_in.all().into(), &[]);
+        if self.source.path.extension().is_some_and(|extension| extension == "rs") {
+            let flags = [self.flags, &Vec::from_iter(line_info.then(|| rust::LINE_INFO.into()))].concat();
+            rust.iter().try_for_each(|target| units.add_rust(&self.source, target, &flags))?;
+        } else {
+            // A loose file's images are named by its stem, whatever folder it is in.
+            let name = crate::names::foreign_module(Path::new(self.source.path.file_name().unwrap_or_default()), None);
+            let source = self.flags.iter().fold(self.source.clone(), |source, flag| source.flag(flag));
+            units.add_loose(name, &source)?;
+        }
+        Ok(units.into_list(line_info))
+    }
+
+    fn build(&self, units: &[Unit], plan: &Plan) -> Result<Vec<Written>, String> {
+        let mut outcomes = pipeline::build(units, units.iter().map(|_| None).collect(), plan, false);
+        let interfaces = units.iter().zip(&mut outcomes).map(|(unit, outcome)| conclude(unit, outcome, false, true));
+        let interfaces = Vec::from_iter(interfaces);
+        crate::cache::trim_if_grown();
+        outcomes.iter().find_map(|outcome| outcome.failure.clone()).map_or(Ok(()), Err)?;
+
+        std::fs::create_dir_all(self.out).cannot("create", self.out)?;
+        let mut written = Vec::new();
+        for ((unit, outcome), interface) in units.iter().zip(&outcomes).zip(&interfaces) {
+            for image in &outcome.images {
+                let path = self.out.join(bindings::image_file(&unit.name, image));
+                let held = bindings::write_image(&path, image, interface)?;
+                let kernels = held.iter().map(|kernel| kernel.name.to_string()).collect();
+                written.push(Written { path, arch: image.arch, format: image.format, kernels });
+            }
+        }
+        Ok(written)
+    }
+}
