@@ -55,6 +55,10 @@ pub struct Kernel<'a> {
     pub stack_bytes: usize,
     /// Whether it recurses or calls through pointers, and so needs more stack than that.
     pub has_dynamic_stack: bool,
+    /// The vector registers of a thread, if the compiler says.
+    pub registers: Option<usize>,
+    /// How many of them it keeps in memory at times.
+    pub spilled_registers: Option<usize>,
 }
 
 /// A variable of a code object.
@@ -164,6 +168,8 @@ impl<'a> Kernel<'a> {
             shared_bytes: number(".group_segment_fixed_size")?,
             stack_bytes: number(".private_segment_fixed_size")?,
             has_dynamic_stack: number(".uses_dynamic_stack") == Some(1),
+            registers: number(".vgpr_count"),
+            spilled_registers: number(".vgpr_spill_count"),
         })
     }
 
