@@ -4,19 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use warpsmith_image::{ArchRequest, Format, Module, Vendor, parse_archs};
+use warpsmith_image::{Format, Module, Vendor, parse_archs};
 
 use crate::interface::Interface;
 use crate::pipeline::{self, Outcome};
 use crate::plan::Plan;
 use crate::prebuilt::Prebuilt;
 use crate::source::CompilerOption;
-use crate::targets::{cpu, rust};
+use crate::targets::{BuiltIn, cpu, rust};
 use crate::units::{Target, Unit, Units};
-use crate::{
-    AmdTarget, AppleTarget, ComputeTarget, Error, NvidiaTarget, OpenClTarget, PtxasTarget, RustTarget,
-    Source, bindings, cargo, modules, native,
-};
+use crate::{ComputeTarget, Error, RustTarget, Source, bindings, cargo, modules, record};
 
 /// The kernels of one package. Use one `Build` in a build script.
 #[derive(Default)]
@@ -174,9 +171,7 @@ impl Build {
 
         let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
         let package = rust::Package::current()?;
-        // A second `core` takes half a minute, so Rust is built for AMD only if such a GPU is named or found.
-        let has_amd = plan.archs().any(|arch| arch.vendor() == Vendor::Amd);
-        let gpus = [rust::Gpu::Nvptx].into_iter().chain(has_amd.then_some(rust::Gpu::Amdgpu));
+        let gpus = rust::Gpu::all_for(&plan);
         let rust_targets = gpus.map(|gpu| RustTarget::with_dependencies(gpu, &package, &self.dependencies));
         let rust_targets = rust_targets.collect::<Result<Vec<_>, _>>()?;
         let line_info = cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?;
@@ -189,13 +184,8 @@ impl Build {
                 rust_flags.push(format!("--cfg={name}"));
             }
         }
-        let (nvidia, amd, opencl) = (NvidiaTarget::new(), AmdTarget::new(), OpenClTarget::new());
-        let apple = AppleTarget::new();
-        let mut units = self.units(&rust_targets, &rust_flags, &[&nvidia, &amd, &opencl, &apple])?;
-        units
-            .iter_mut()
-            .filter(|unit| line_info && unit.is_cuda())
-            .for_each(|u| u.flags.push("-lineinfo".into()));
+        let built_in = BuiltIn::default();
+        let units = self.units(&rust_targets, &rust_flags, &built_in.all())?.into_list(line_info);
         if let Some(arch) =
             plan.named().next()
             // A list may be set for a whole workspace, so one vendor that this package has is enough.
@@ -230,6 +220,7 @@ impl Build {
             offers.push((modules::interface(&files, &units, &interfaces)?, files));
         }
         bindings::write(&out_dir, &units, &outcomes, &interfaces, &offers, embeds_failures)?;
+        self.prebuilt.iter().try_for_each(|folder| record::note_prebuilt(&out_dir, folder))?;
         crate::cache::trim_if_grown();
 
         let returned = units.iter().zip(&outcomes).filter(|(unit, _)| !(embeds_failures && unit.is_rust));
@@ -250,13 +241,7 @@ impl Build {
         if requests.is_empty() {
             requests = own;
         }
-        // Starting the driver takes a moment, and by default serves only to choose what to assemble.
-        let native = match requests.contains(&ArchRequest::Native) {
-            true => native::gpus(true),
-            false if requests.is_empty() => native::gpus(PtxasTarget::new().find_compiler().is_some()),
-            false => Vec::new(),
-        };
-        Ok(Plan::new(&requests, &native))
+        Ok(Plan::for_this_machine(&requests))
     }
 
     fn units<'a>(
@@ -264,7 +249,7 @@ impl Build {
         rust_targets: &'a [RustTarget],
         rust_flags: &[String],
         built_in: &[Target<'a>],
-    ) -> Result<Vec<Unit<'a>>, String> {
+    ) -> Result<Units<'a>, String> {
         let targets = built_in.iter().copied().chain(self.targets.iter().map(|target| &**target as Target));
         let mut units = Units::new(targets.collect(), &self.options);
         for target in rust_targets {
@@ -272,12 +257,17 @@ impl Build {
         }
         self.files.iter().try_for_each(|source| units.add_file(source))?;
         self.folders.iter().try_for_each(|source| units.add_folder(source))?;
-        Ok(units.into_list())
+        Ok(units)
     }
 }
 
 /// Says what is missing from a file or makes that a failure, and returns what the file offers.
-fn conclude(unit: &Unit, outcome: &mut Outcome, is_strict: bool, is_whole_module: bool) -> Interface {
+pub(crate) fn conclude(
+    unit: &Unit,
+    outcome: &mut Outcome,
+    is_strict: bool,
+    is_whole_module: bool,
+) -> Interface {
     let interface = outcome.interface().unwrap_or_else(|why| {
         outcome.failure.get_or_insert(why);
         Interface::default()

@@ -96,15 +96,25 @@ pub fn warn(message: &str) {
     say("warning", message);
 }
 
+/// The warnings so far, for a program that has no Cargo to show them.
+pub fn warnings() -> Vec<String> {
+    let said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+    said.iter()
+        .filter(|(key, text)| *key == "warning" && !text.trim().is_empty())
+        .map(|(_, text)| text.clone())
+        .collect()
+}
+
 pub fn fail(message: &str) {
     say("error", message);
 }
 
+static SAID: Mutex<BTreeSet<(&str, String)>> = Mutex::new(BTreeSet::new());
+
 /// Gives each instruction once. Every line gets the key, so that no text can pose as an instruction.
 pub fn say(key: &'static str, value: &str) {
-    static SAID: Mutex<BTreeSet<(&str, String)>> = Mutex::new(BTreeSet::new());
     let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
-    if out_dir().is_some() && said.insert((key, value.into())) {
+    if said.insert((key, value.into())) && out_dir().is_some() {
         value.lines().for_each(|line| println!("cargo::{key}={line}"));
     }
 }

@@ -27,6 +27,7 @@ mod builder;
 mod cache;
 mod cargo;
 mod error;
+mod installed;
 mod interface;
 mod modules;
 mod names;
@@ -36,10 +37,14 @@ mod pipeline;
 mod plan;
 mod prebuilt;
 mod process;
+mod progress;
+mod record;
 mod source;
 mod step;
 mod target;
 mod targets;
+#[doc(hidden)]
+pub mod tooling;
 mod units;
 
 pub use builder::Build;

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int, c_uint};
 
 use libloading::Library;
-use warpsmith_image::{Arch, Gfx, Sm};
+use warpsmith_image::{Arch, CudaVersion, Gfx, Sm};
 
 use crate::cargo;
 
@@ -38,15 +38,31 @@ fn ask_hip() -> Option<Vec<Gfx>> {
     }
 }
 
+/// The newest CUDA that the driver supports. Drivers too old for anything else tell that too.
+pub fn cuda_driver_version() -> Option<CudaVersion> {
+    let mut version: c_uint = 0;
+    // SAFETY: this is the documented signature. The call writes one integer, and needs no `cuInit`.
+    let status = unsafe {
+        cuda_driver()?.get::<unsafe extern "system" fn(*mut c_uint) -> c_int>("cuDriverGetVersion").ok()?(
+            &mut version,
+        )
+    };
+    (status == 0 && version > 0).then_some(CudaVersion(version / 1000, version % 1000 / 10))
+}
+
+fn cuda_driver() -> Option<&'static Library> {
+    // SAFETY: the library of this name is the driver. It stays loaded, because it starts threads.
+    let driver = unsafe { Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }) };
+    Some(Box::leak(Box::new(driver.ok()?)))
+}
+
 fn ask() -> Option<Vec<Sm>> {
     const MAJOR: c_int = 75;
     const MINOR: c_int = 76;
     let succeeded = |status: c_int| (status == 0).then_some(());
-    // SAFETY: these are the driver's documented signatures. It stays loaded, because it starts threads.
+    // SAFETY: these are the driver's documented signatures.
     unsafe {
-        let driver = Box::leak(Box::new(
-            Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()?,
-        ));
+        let driver = cuda_driver()?;
         let init = driver.get::<unsafe extern "system" fn(c_uint) -> c_int>("cuInit").ok()?;
         let get = driver.get::<unsafe extern "system" fn(*mut c_int, c_int) -> c_int>("cuDeviceGet").ok()?;
         let attribute = driver

@@ -57,8 +57,14 @@ impl Drop for SendNoneOnDrop {
     }
 }
 
+static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
+
+/// Sets the number of jobs, in a program that Cargo gives no jobserver.
+pub fn use_jobs(jobs: std::num::NonZeroUsize) {
+    CLIENT.get_or_init(|| Client::new(jobs.get().min(1024) - 1).ok());
+}
+
 fn client() -> Option<Client> {
-    static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
     // SAFETY: Cargo passes its jobserver's descriptors open to a build script. The crate checks that they are
     // pipes, and duplicates them rather than taking them over.
     CLIENT.get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok()).clone()

@@ -10,6 +10,7 @@ use crate::artifact::Artifact;
 use crate::cache::Inputs;
 use crate::interface::{self, Interface};
 use crate::plan::{Goal, Need, Plan};
+use crate::progress::Progress;
 use crate::units::{Target, Unit};
 use crate::{cargo, parallel, step, targets};
 
@@ -144,9 +145,11 @@ fn reach(units: &[Unit], goals: &[Vec<Goal>], outcomes: &mut [Outcome], keeps_in
         let Unit { path, is_rust, .. } = &units[unit];
         (if *is_rust { rank } else { 0 }, Reverse(path.metadata().map_or(0, |metadata| metadata.len())))
     });
-    let results = parallel::map(&jobs, |(_, unit, goal)| {
-        let reached = reach_goal(&units[*unit], *goal)?;
-        Ok::<_, String>(Reached { inputs: reached.inputs.filter(|_| keeps_inputs), ..reached })
+    let results = Progress::of(jobs.iter().map(|&(_, unit, _)| &*units[unit].path), |progress| {
+        parallel::map(&jobs, |(_, unit, goal)| {
+            let reached = progress.job(&units[*unit].path, || reach_goal(&units[*unit], *goal))?;
+            Ok::<_, String>(Reached { inputs: reached.inputs.filter(|_| keeps_inputs), ..reached })
+        })
     });
     for ((_, unit, goal), result) in jobs.iter().zip(results) {
         match result {

@@ -2,6 +2,8 @@
 
 use warpsmith_image::{Arch, ArchRequest, Code, Gfx, Sm, Vendor};
 
+use crate::{ComputeTarget, PtxasTarget, native};
+
 /// The images for one architecture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Goal {
@@ -84,6 +86,17 @@ impl Goal {
 }
 
 impl Plan {
+    /// Asks the drivers for this machine's GPUs, if those matter.
+    pub fn for_this_machine(requests: &[ArchRequest]) -> Self {
+        // Starting the driver takes a moment, and by default serves only to choose what to assemble.
+        let native = match requests.contains(&ArchRequest::Native) {
+            true => native::gpus(true),
+            false if requests.is_empty() => native::gpus(PtxasTarget::new().find_compiler().is_some()),
+            false => Vec::new(),
+        };
+        Self::new(requests, &native)
+    }
+
     /// No `requests` means the default: portable PTX, and machine code for the `native` GPUs.
     pub fn new(requests: &[ArchRequest], native: &[Arch]) -> Self {
         let mut plan = Self { goals: Vec::new(), is_explicit: !requests.is_empty(), warnings: Vec::new() };

@@ -38,7 +38,12 @@ impl Step {
     /// Reads what [`Display`](fmt::Display) writes.
     pub fn parse(line: &str) -> Option<Self> {
         let [word, number, total, file] = Vec::from_iter(line.splitn(4, ' '))[..] else { return None };
-        Some(Self { is_end: word == "end", number: number.parse().ok()?, total: total.parse().ok()?, file: file.into() })
+        Some(Self {
+            is_end: word == "end",
+            number: number.parse().ok()?,
+            total: total.parse().ok()?,
+            file: file.into(),
+        })
     }
 }
 
@@ -63,7 +68,9 @@ impl<'a> Progress<'a> {
     pub fn of<R>(paths: impl Iterator<Item = &'a Path>, work: impl FnOnce(&Self) -> R) -> R {
         let mut paths = Vec::from_iter(paths);
         paths.sort_by_key(|path| path.as_os_str());
-        let files = Vec::from_iter(paths.chunk_by(|a, b| a.as_os_str() == b.as_os_str()).map(|same| (same[0], same.len())));
+        let files = Vec::from_iter(
+            paths.chunk_by(|a, b| a.as_os_str() == b.as_os_str()).map(|same| (same[0], same.len())),
+        );
         let (steps, received) = mpsc::channel();
         std::thread::scope(|scope| {
             scope.spawn(|| show(received));
@@ -116,7 +123,8 @@ fn show_if_long(steps: &mpsc::Receiver<Step>, patience: Duration, mut terminal: 
     }
     for Step { number, total, file, .. } in running.into_iter().chain(steps).filter(|step| !step.is_end) {
         // The line takes the place of Cargo's bar, which Cargo draws again.
-        let _ = terminal.write_all(format!("\r\x1b[K{:>12} {file} ({number}/{total})\n", "Kernels").as_bytes());
+        let _ =
+            terminal.write_all(format!("\r\x1b[K{:>12} {file} ({number}/{total})\n", "Kernels").as_bytes());
     }
 }
 
@@ -147,11 +155,15 @@ mod tests {
     #[test]
     fn a_file_starts_with_its_first_job_and_ends_with_its_last() {
         let ([a, b], (steps, received)) = (["a b.cu", "b.cu"].map(Path::new), mpsc::channel());
-        let progress = Progress { files: vec![(a, 2), (b, 1)], counts: Mutex::new((vec![[0; 2]; 2], [0; 2])), steps };
+        let progress =
+            Progress { files: vec![(a, 2), (b, 1)], counts: Mutex::new((vec![[0; 2]; 2], [0; 2])), steps };
         [a, b, a].into_iter().for_each(|path| progress.job(path, || ()));
         let lines = Vec::from_iter(received.try_iter().map(|step| step.to_string()));
         assert_eq!(lines, ["start 1 2 a b.cu", "start 2 2 b.cu", "end 1 2 b.cu", "end 2 2 a b.cu"]);
-        assert_eq!(Step::parse(&lines[3]), Some(Step { is_end: true, number: 2, total: 2, file: "a b.cu".into() }));
+        assert_eq!(
+            Step::parse(&lines[3]),
+            Some(Step { is_end: true, number: 2, total: 2, file: "a b.cu".into() })
+        );
     }
 
     #[test]

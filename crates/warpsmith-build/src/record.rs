@@ -76,7 +76,13 @@ pub struct Listed {
 }
 
 /// The record of a file, which ends with `signatures`. That is the text of `kernels`.
-pub fn write(unit: &Unit, outcome: &Outcome, kernels: &[Signature], signatures: &str, has_variables: bool) -> String {
+pub fn write(
+    unit: &Unit,
+    outcome: &Outcome,
+    kernels: &[Signature],
+    signatures: &str,
+    has_variables: bool,
+) -> String {
     let [package, version] = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"]
         .map(|name| cargo::unwatched_env(name).unwrap_or_default().to_string_lossy().into_owned());
     let (vendor, min_arch) = (unit.target.vendor(), unit.min_arch.map_or("-".into(), |sm| sm.to_string()));
@@ -86,7 +92,9 @@ pub fn write(unit: &Unit, outcome: &Outcome, kernels: &[Signature], signatures: 
         let (extension, interface) = (extension.clone(), Arc::default());
         let bare = Artifact { bytes: Vec::new(), symbols: Vec::new(), extension, interface, ..*image };
         let sample = String::from_iter(sample(bytes).map(|byte| format!("{byte:02x}")));
-        text.extend(if image.format == Format::Library { LIBRARY.into() } else { bare.description() }.lines().next());
+        text.extend(
+            if image.format == Format::Library { LIBRARY.into() } else { bare.description() }.lines().next(),
+        );
         let _ = write!(text, "\ncontent {} {} {sample}", bytes.len(), hash(bytes));
         let symbols = HashSet::<&str>::from_iter(image.symbols.iter().map(String::as_str));
         let held = kernels.iter().enumerate().filter(|(_, kernel)| symbols.contains(&*kernel.entry));
@@ -120,12 +128,15 @@ impl Record {
             return Some(Err("it was built by a newer Warpsmith. Install that one's cargo-warpsmith".into()));
         }
         let text = after_mark[end + 1..].get(..length).and_then(|text| str::from_utf8(text).ok());
-        Some(text.and_then(Self::parse).ok_or("the description of a module is damaged. Build it again".into()))
+        Some(
+            text.and_then(Self::parse).ok_or("the description of a module is damaged. Build it again".into()),
+        )
     }
 
     fn parse(text: &str) -> Option<Self> {
         let (head, mut rest) = text.split_once('\n')?;
-        let ["module", name, vendor, min_arch, has_variables, package] = Vec::from_iter(head.splitn(6, ' '))[..]
+        let ["module", name, vendor, min_arch, has_variables, package] =
+            Vec::from_iter(head.splitn(6, ' '))[..]
         else {
             return None;
         };
@@ -141,16 +152,18 @@ impl Record {
             }
         }
         let signatures = Signature::parse_list(rest).ok()?;
-        images.iter().flat_map(|image| &image.kernels).all(|&place| place < signatures.len()).then_some(Self {
-            package: package.into(),
-            name: name.into(),
-            vendor: VENDORS.into_iter().find(|known| known.to_string() == vendor)?,
-            min_arch: Sm::parse(min_arch),
-            has_variables: has_variables.parse().ok()?,
-            skipped,
-            images,
-            signatures,
-        })
+        images.iter().flat_map(|image| &image.kernels).all(|&place| place < signatures.len()).then_some(
+            Self {
+                package: package.into(),
+                name: name.into(),
+                vendor: VENDORS.into_iter().find(|known| known.to_string() == vendor)?,
+                min_arch: Sm::parse(min_arch),
+                has_variables: has_variables.parse().ok()?,
+                skipped,
+                images,
+                signatures,
+            },
+        )
     }
 }
 
@@ -160,7 +173,8 @@ impl Listed {
             LIBRARY => cpu::artifact(Interface::default(), Vec::new()),
             _ => Artifact::from_description(&format!("{description}\nholds\n"), Vec::new()).ok()?,
         };
-        let ["content", length, hash, sample, ref kernels @ ..] = Vec::from_iter(content.split(' '))[..] else {
+        let ["content", length, hash, sample, ref kernels @ ..] = Vec::from_iter(content.split(' '))[..]
+        else {
             return None;
         };
         let byte = |at| u8::from_str_radix(sample.get(at..at + 2)?, 16).ok();

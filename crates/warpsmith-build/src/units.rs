@@ -51,7 +51,10 @@ impl<'a> Units<'a> {
         Self { targets, options, list: Vec::new(), by_name: HashMap::new(), named: HashSet::new() }
     }
 
-    pub fn into_list(self) -> Vec<Unit<'a>> {
+    /// With `line_info`, nvcc is told to name source lines. Rust's flags say that already.
+    pub fn into_list(mut self, line_info: bool) -> Vec<Unit<'a>> {
+        let wanting = self.list.iter_mut().filter(|unit| line_info && unit.is_cuda());
+        wanting.for_each(|unit| unit.flags.push("-lineinfo".into()));
         self.list
     }
 
@@ -73,6 +76,11 @@ impl<'a> Units<'a> {
         self.named.insert(path.clone());
         let name = module(source)?.unwrap_or_else(|| names::foreign_module(&path, None));
         self.add_foreign(name, path, source)
+    }
+
+    /// Adds a file that belongs to no crate, so that its name cannot clash with a module of Rust.
+    pub fn add_loose(&mut self, name: String, source: &Source) -> Result<(), String> {
+        self.add_with_flags(name, existing(&source.path)?, source)
     }
 
     pub fn add_folder(&mut self, source: &Source) -> Result<(), String> {
@@ -104,7 +112,7 @@ impl<'a> Units<'a> {
     }
 
     fn add_foreign(&mut self, name: String, path: PathBuf, source: &Source) -> Result<(), String> {
-        let target = self.target_for(&path).ok_or_else(|| no_target(&path))?;
+        self.target_for(&path).ok_or_else(|| no_target(&path))?;
         let top = name.split("::").next().unwrap_or_default();
         let rust_files = [format!("src/{top}.rs"), format!("src/{top}/mod.rs")];
         if let Some(file) =
@@ -116,6 +124,11 @@ impl<'a> Units<'a> {
                 path.display()
             ));
         }
+        self.add_with_flags(name, path, source)
+    }
+
+    fn add_with_flags(&mut self, name: String, path: PathBuf, source: &Source) -> Result<(), String> {
+        let target = self.target_for(&path).ok_or_else(|| no_target(&path))?;
         self.check_extensions(&source.options)?;
         let flags = source::flags(self.options, &source.options, target.source_extension())?;
         // A folder's minimum is for its CUDA C++.

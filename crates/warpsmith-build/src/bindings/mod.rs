@@ -16,6 +16,7 @@ use crate::artifact::Artifact;
 use crate::error::IoContext;
 use crate::interface::Interface;
 use crate::pipeline::Outcome;
+use crate::record;
 use crate::targets::rust;
 use crate::units::Unit;
 
@@ -33,26 +34,23 @@ pub fn write(
     fs::create_dir_all(&folder).cannot("create", &folder)?;
 
     let (mut modules, mut errors, mut failed) = (String::new(), String::new(), HashSet::new());
+    let mut records = String::new();
     for (index, ((unit, outcome), interface)) in units.iter().zip(outcomes).zip(interfaces).enumerate() {
         let mut images = Vec::new();
         for artifact in &outcome.images {
-            let file = format!("{}.{}", unit.name.replace("::", "."), artifact.file_name());
-            fs::write(folder.join(&file), &artifact.bytes).cannot("write", &folder.join(&file))?;
-            let symbols = HashSet::<&str>::from_iter(artifact.symbols.iter().map(String::as_str));
-            let held = Vec::from_iter(interface.kernels.iter().filter(|k| symbols.contains(&*k.entry)));
-            // `GpuBackend::load_file` reads this.
-            let signatures = folder.join(format!("{file}.txt"));
-            fs::write(&signatures, String::from_iter(held.iter().map(|kernel| kernel.to_string())))
-                .cannot("write", &signatures)?;
+            let file = image_file(&unit.name, artifact);
+            let held = write_image(&folder.join(&file), artifact, interface)?;
             images.push(image(artifact, &file, &held));
         }
         let signatures = String::from_iter(interface.kernels.iter().map(Signature::to_string));
-        let skipped = Vec::from_iter(outcome.skipped());
+        let has_variables = !interface.variables.is_empty();
+        let record = record::write(unit, outcome, &interface.kernels, &signatures, has_variables);
+        let (start, skipped) = (record.len() - signatures.len(), Vec::from_iter(outcome.skipped()));
         let (name, images, min_arch) = (&unit.name, list(images), optional_sm(unit.min_arch));
         modules += &format!(
-            "pub static M{index}: Module = Module::new({name:?}, {signatures:?}, {images}, &{skipped:?}, {min_arch}, {});\n",
-            !interface.variables.is_empty()
+            "pub static M{index}: Module = Module::new({name:?}, {record:?}.split_at({start}).1, {images}, &{skipped:?}, {min_arch}, {has_variables});\n"
         );
+        records += &record;
         // A mistake mostly stops the file for every vendor, and is shown once.
         if let Some(failure) = outcome.failure.as_ref().filter(|_| embeds_failures && unit.is_rust)
             && failed.insert(&unit.name)
@@ -60,6 +58,8 @@ pub fn write(
             errors += &error(failure, rust::host_fails_too(failure));
         }
     }
+
+    fs::write(folder.join(record::FILE), records).cannot("write in", &folder)?;
 
     let mut wholes = Vec::new();
     for (place, (interface, files)) in offers.iter().enumerate() {
@@ -92,6 +92,26 @@ use ::warpsmith::__private::embed::*;
     wholes.retain(|(_, files, _)| !files[0].is_rust);
     launchers::write(&wholes, &mut text);
     fs::write(folder.join("kernels.rs"), text).cannot("write in", &folder)
+}
+
+/// Such as `gpu.blur.sm_90.ptx`.
+pub fn image_file(module: &str, artifact: &Artifact) -> String {
+    format!("{}.{}", module.replace("::", "."), artifact.file_name())
+}
+
+/// Writes an image, and beside it the signatures that `GpuBackend::load_file` reads. Returns those.
+pub fn write_image<'a>(
+    path: &Path,
+    artifact: &Artifact,
+    interface: &'a Interface,
+) -> Result<Vec<&'a Signature>, String> {
+    fs::write(path, &artifact.bytes).cannot("write", path)?;
+    let symbols = HashSet::<&str>::from_iter(artifact.symbols.iter().map(String::as_str));
+    let held = Vec::from_iter(interface.kernels.iter().filter(|k| symbols.contains(&*k.entry)));
+    let signatures = path.with_added_extension("txt");
+    fs::write(&signatures, String::from_iter(held.iter().map(|kernel| kernel.to_string())))
+        .cannot("write", &signatures)?;
+    Ok(held)
 }
 
 /// The module of several files. Each is a module of its own too, which its vendor's driver loads.

@@ -1,10 +1,14 @@
 //! Reads the cache's size limit.
 
-pub const VARIABLE: &str = "WARPSMITH_CACHE_SIZE";
+const VARIABLE: &str = "WARPSMITH_CACHE_SIZE";
 const DEFAULT: u64 = 2 << 30;
 
+pub fn from_environment() -> Result<u64, String> {
+    parse(&crate::cargo::unwatched_env(VARIABLE).unwrap_or_default().to_string_lossy())
+}
+
 /// The limit in bytes. Every unit is a power of 1024, and empty counts as unset.
-pub fn parse(value: &str) -> Result<u64, String> {
+fn parse(value: &str) -> Result<u64, String> {
     let text = value.trim().to_ascii_lowercase();
     if text.is_empty() {
         return Ok(DEFAULT);

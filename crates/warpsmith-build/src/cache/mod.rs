@@ -25,6 +25,7 @@ mod lock;
 mod privacy;
 mod scratch;
 mod trim;
+pub mod upkeep;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -79,22 +80,31 @@ pub fn trim_if_grown() {
     }
 }
 
+/// Neither the cache's place nor its size changes a result, so none of their variables causes a rebuild.
+fn path_in(variable: &str) -> Option<PathBuf> {
+    cargo::unwatched_env(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn named_folder() -> Option<PathBuf> {
+    path_in("WARPSMITH_CACHE")
+}
+
+fn users_folder() -> Option<PathBuf> {
+    let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+    let users =
+        [path_in("XDG_CACHE_HOME"), path_in("LOCALAPPDATA"), path_in("HOME").map(|home| home.join(in_home))];
+    Some(users.into_iter().flatten().find(|folder| folder.is_absolute())?.join("warpsmith"))
+}
+
 impl Cache {
     /// The cache in `WARPSMITH_CACHE`, else in the user's cache folder, else in `OUT_DIR`.
     pub fn get() -> Result<&'static Self, String> {
         let open = || {
-            // Neither the cache's place nor its size changes a result, so none of these causes a rebuild.
-            let limit =
-                limit::parse(&cargo::unwatched_env(limit::VARIABLE).unwrap_or_default().to_string_lossy())?;
-            let path = |name| cargo::unwatched_env(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-            if let Some(folder) = path("WARPSMITH_CACHE") {
+            let limit = limit::from_environment()?;
+            if let Some(folder) = named_folder() {
                 return Self::at(&folder, limit).map_err(|why| format!("{why}. {FIX}"));
             }
-            let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-            let users =
-                [path("XDG_CACHE_HOME"), path("LOCALAPPDATA"), path("HOME").map(|home| home.join(in_home))];
-            let user = users.into_iter().flatten().find(|folder| folder.is_absolute());
-            let why = match user.map(|folder| Self::at(&folder.join("warpsmith"), limit)) {
+            let why = match users_folder().map(|folder| Self::at(&folder, limit)) {
                 Some(Ok(cache)) => return Ok(cache),
                 Some(Err(why)) => why,
                 None => "this user has no cache folder".into(),

@@ -33,7 +33,22 @@ impl Cache {
         if read_total(&path).is_some_and(|total| total <= self.limit) {
             return Ok(());
         }
-        write_total(&path, self.trim()?)
+        write_total(&path, self.trim(self.limit)?)
+    }
+
+    /// Removes every result that is not in use.
+    pub(super) fn clear(&self) -> Result<(), String> {
+        self.clear_dead_jobs()?;
+        let path = self.root.join(TOTAL);
+        let _lock = Lock::exclusive(&path)?;
+        write_total(&path, self.trim(0)?)
+    }
+
+    /// The number of results, and their size.
+    pub(super) fn measure(&self) -> Result<(usize, u64), String> {
+        let names = stems(&self.root, &[""])?.into_iter().filter(|name| key_of_result(name).is_some());
+        let sizes = Vec::from_iter(names.map(|name| size_of_result(&self.root.join(name))));
+        Ok((sizes.len(), sizes.iter().sum()))
     }
 
     /// Removes what killed builds left. Finished jobs leave nothing, so the folder is small.
@@ -52,7 +67,7 @@ impl Cache {
     }
 
     /// Removes the results that were used longest ago, and returns the size of what is left.
-    fn trim(&self) -> Result<u64, String> {
+    fn trim(&self, limit: u64) -> Result<u64, String> {
         let (mut total, mut results, mut counts) = (0, Vec::new(), BTreeMap::new());
         let names = stems(&self.root, &["", "lock", "inputs"])?;
         for name in &names {
@@ -74,7 +89,7 @@ impl Cache {
         }
 
         // Going well below the limit puts off the next walk.
-        let goal = if total > self.limit { self.limit / 4 * 3 } else { total };
+        let goal = if total > limit { limit / 4 * 3 } else { total };
         for (_, size, folder, key) in results {
             if (total > goal || size == 0) && remove_result(&folder, size)? {
                 total = total.saturating_sub(size);

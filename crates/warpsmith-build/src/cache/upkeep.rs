@@ -1,8 +1,8 @@
 //! Shows and clears the cache, for `cargo warpsmith cache`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Cache, JOBS, LAYOUT};
+use super::{Cache, JOBS, LAYOUT, limit, named_folder, users_folder};
 
 /// What the cache holds.
 pub struct Usage {
@@ -18,19 +18,26 @@ pub struct Usage {
 
 /// Creates and changes nothing in a folder that no build has used.
 pub fn cache_usage() -> Result<Usage, String> {
-    let folder = Cache::chosen_folder().ok_or("this user has no cache folder. Set WARPSMITH_CACHE to one")?;
+    let folder = named_folder()
+        .or_else(users_folder)
+        .ok_or("this user has no cache folder. Set WARPSMITH_CACHE to one")?;
     let (results, bytes) = if is_used(&folder) { Cache::get()?.measure()? } else { (0, 0) };
-    Ok(Usage { folder, results, bytes, limit: super::limit::from_environment()? })
+    Ok(Usage { folder, results, bytes, limit: limit::from_environment()? })
 }
 
 /// Removes every result that no running build uses. Files whose names are not the cache's own stay.
 pub fn clear_cache() -> Result<(), String> {
-    match Cache::chosen_folder() {
+    match named_folder().or_else(users_folder) {
         Some(folder) if is_used(&folder) => Cache::get()?.clear(),
         _ => Ok(()),
     }
 }
 
-fn is_used(folder: &std::path::Path) -> bool {
+/// Opens the cache as a build does, and so creates it.
+pub fn check_cache() -> Result<(), String> {
+    Cache::get().map(drop)
+}
+
+fn is_used(folder: &Path) -> bool {
     folder.join(LAYOUT).join(JOBS).is_dir() && folder.join(LAYOUT).join("writable").is_file()
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use warpsmith_image::{CudaVersion, Sm};
 
-use crate::{cargo, process};
+use crate::{cargo, installed, process};
 
 /// The variables that name a toolkit's folder, in the order in which they count.
 const ROOTS: [&str; 3] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"];
@@ -69,11 +69,13 @@ impl Tool {
         folders.extend(environments[0].iter().map(|root| root.join(conda_programs)));
         folders.extend(environments.iter().flatten().flat_map(|root| wheels(root)));
         folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
+        folders.extend(installed::cuda().map(|root| root.join("bin")));
         folders.retain(|folder| !folder.as_os_str().is_empty());
         folders.iter().find_map(has_it).ok_or_else(|| {
             let tried: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
             format!(
-                "{name} is not in {}. Install the CUDA toolkit, or set CUDA_HOME to its folder",
+                "{name} is not in {}. Install the CUDA toolkit, or set CUDA_HOME to its folder. \
+                 `cargo warpsmith setup --nvcc` installs one",
                 tried.join(", ")
             )
         })
@@ -88,6 +90,7 @@ impl Tool {
             .chain(SYSTEM_FOLDERS.map(PathBuf::from))
             .filter(|folder| folder.is_absolute() && folder.is_dir())
             .for_each(|folder| cargo::watch(&folder));
+        installed::watch();
         self.path().err().unwrap_or_default()
     }
 

@@ -3,7 +3,7 @@
 mod apple;
 mod clang;
 pub mod cpu;
-mod cuda_toolkit;
+pub mod cuda_toolkit;
 mod debug_info;
 mod hip;
 pub mod nvidia;
@@ -19,3 +19,15 @@ pub use nvidia::NvidiaTarget;
 pub use opencl::OpenClTarget;
 pub use ptxas::PtxasTarget;
 pub use rust::RustTarget;
+
+use crate::units::Target;
+
+/// Those that every build has, for the other languages than Rust.
+#[derive(Default)]
+pub struct BuiltIn(NvidiaTarget, AmdTarget, OpenClTarget, AppleTarget);
+
+impl BuiltIn {
+    pub fn all(&self) -> [Target<'_>; 4] {
+        [&self.0, &self.1, &self.2, &self.3]
+    }
+}

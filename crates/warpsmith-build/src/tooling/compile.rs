@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use warpsmith_image::{Arch, ArchRequest, Format, Vendor};
 
+use super::needs_of_archs;
 use crate::builder::conclude;
 use crate::error::IoContext;
 use crate::plan::Plan;
@@ -60,7 +61,9 @@ impl Compile<'_> {
     /// Writes nothing unless every architecture compiles.
     pub fn run(&self) -> Result<Compiled, CompileError> {
         let plan = Plan::for_this_machine(self.archs);
-        let line_info = cargo::switch("WARPSMITH_LINE_INFO", false).map_err(CompileError::Request)? || self.line_info;
+        let switch = |name| cargo::switch(name, false).map_err(CompileError::Request);
+        let (line_info, is_strict) =
+            (switch("WARPSMITH_LINE_INFO")? || self.line_info, switch("WARPSMITH_STRICT")?);
         let (built_in, rust) = (BuiltIn::default(), Vec::from_iter(Gpu::all_for(&plan).map(RustTarget::of)));
         let mut units = self.units(&built_in, &rust, line_info).map_err(CompileError::Request)?;
         let path = units[0].path.display().to_string();
@@ -76,10 +79,13 @@ impl Compile<'_> {
         if units.is_empty() {
             return Err(CompileError::Request(format!("the list has no architecture for {path}. Name one")));
         }
-        if let Some(unit) = units.iter().find(|unit| unit.target.find_compiler().is_none()) {
-            return Err(CompileError::Tool(unit.target.why_missing()));
+        let assemblers = units.iter().filter_map(|unit| unit.target.assembler());
+        let assemblers = assemblers.filter(|_| !needs_of_archs(self.archs).real.is_empty());
+        let mut tools = units.iter().map(|unit| unit.target).chain(assemblers);
+        if let Some(tool) = tools.find(|tool| tool.find_compiler().is_none()) {
+            return Err(CompileError::Tool(tool.why_missing()));
         }
-        let images = self.build(&units, &plan).map_err(CompileError::Failed)?;
+        let images = self.build(&units, &plan, is_strict).map_err(CompileError::Failed)?;
         Ok(Compiled { images, warnings: plan.warnings.into_iter().chain(cargo::warnings()).collect() })
     }
 
@@ -95,16 +101,20 @@ impl Compile<'_> {
             rust.iter().try_for_each(|target| units.add_rust(&self.source, target, &flags))?;
         } else {
             // A loose file's images are named by its stem, whatever folder it is in.
-            let name = crate::names::foreign_module(Path::new(self.source.path.file_name().unwrap_or_default()), None);
+            let name = crate::names::foreign_module(
+                Path::new(self.source.path.file_name().unwrap_or_default()),
+                None,
+            );
             let source = self.flags.iter().fold(self.source.clone(), |source, flag| source.flag(flag));
             units.add_loose(name, &source)?;
         }
         Ok(units.into_list(line_info))
     }
 
-    fn build(&self, units: &[Unit], plan: &Plan) -> Result<Vec<Written>, String> {
+    fn build(&self, units: &[Unit], plan: &Plan, is_strict: bool) -> Result<Vec<Written>, String> {
         let mut outcomes = pipeline::build(units, units.iter().map(|_| None).collect(), plan, false);
-        let interfaces = units.iter().zip(&mut outcomes).map(|(unit, outcome)| conclude(unit, outcome, false, true));
+        let interfaces =
+            units.iter().zip(&mut outcomes).map(|(unit, outcome)| conclude(unit, outcome, is_strict, true));
         let interfaces = Vec::from_iter(interfaces);
         crate::cache::trim_if_grown();
         outcomes.iter().find_map(|outcome| outcome.failure.clone()).map_or(Ok(()), Err)?;

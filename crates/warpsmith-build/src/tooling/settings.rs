@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use warpsmith_image::{Arch, ArchRequest, Vendor};
 
-use crate::plan::{Need, Plan};
+use crate::plan::{Goal, Need, Plan};
 use crate::targets::BuiltIn;
 use crate::units::Units;
 use crate::{ComputeTarget, Source, cargo};
@@ -13,6 +13,10 @@ use crate::{ComputeTarget, Source, cargo};
 pub struct Needs {
     /// What the list spells out.
     pub named: Vec<Arch>,
+    /// Those whose compiler's own output is embedded.
+    pub portable: Vec<Arch>,
+    /// Those that get machine code if there is an assembler.
+    pub assembled: Vec<Arch>,
     /// Those that must get machine code.
     pub real: Vec<Arch>,
     /// The vendors whose compiler a build cannot do without.
@@ -22,10 +26,15 @@ pub struct Needs {
 /// Starts no driver, so `native` counts as a machine without GPUs.
 pub fn needs_of_archs(requests: &[ArchRequest]) -> Needs {
     let plan = Plan::new(requests, &[]);
-    let goals = plan.goals(Vendor::Nvidia, None);
+    let goals = [Vendor::Nvidia, Vendor::Amd].map(|vendor| plan.goals(vendor, None));
+    let those = |goals: &[Goal], keep: fn(&Goal) -> bool| {
+        goals.iter().filter(|goal| keep(goal)).map(|goal| goal.arch).collect()
+    };
     Needs {
         named: plan.named().collect(),
-        real: goals.iter().filter(|goal| goal.machine_code == Need::Required).map(|goal| goal.arch).collect(),
+        portable: those(&goals.concat(), |goal| goal.portable),
+        assembled: those(&goals[0], |goal| goal.machine_code != Need::No),
+        real: those(&goals[0], |goal| goal.machine_code == Need::Required),
         vendors: [Vendor::Nvidia, Vendor::Amd].into_iter().filter(|vendor| plan.asks_for(*vendor)).collect(),
     }
 }

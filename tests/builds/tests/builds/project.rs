@@ -194,6 +194,8 @@ impl Project {
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("CARGO_INCREMENTAL", "0");
+        // What `cargo warpsmith setup` has installed for this user would be found where a test hides a tool.
+        command.env("XDG_DATA_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("data"));
         command.env("RUST_BACKTRACE", "1").env("CUDA_VISIBLE_DEVICES", "");
         for name in ["WARPSMITH_STRICT", "WARPSMITH_ARCHS", "WARPSMITH_DEVICE", "OUT_DIR", "RUSTFLAGS"] {
             command.env_remove(name);

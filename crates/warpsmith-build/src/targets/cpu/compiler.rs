@@ -7,7 +7,7 @@ use crate::{cargo, process};
 
 /// A GCC or Clang that runs, and builds for the target.
 pub struct Compiler {
-    program: PathBuf,
+    pub program: PathBuf,
     /// The further words of the variable that names it.
     arguments: Vec<String>,
     pub is_clang: bool,
@@ -51,6 +51,12 @@ impl Platform {
             );
         }
         Ok(Self { is_cross: triple != get("HOST"), triple, arch_macro })
+    }
+
+    /// This machine itself, outside a build. `None` if no compiler would help.
+    pub fn of_host(triple: &str) -> Option<Self> {
+        let (_, arch_macro) = ARCHS.into_iter().find(|(name, _)| *name == std::env::consts::ARCH)?;
+        cfg!(target_os = "linux").then(|| Self { triple: triple.into(), is_cross: false, arch_macro })
     }
 
     /// The variables that name a compiler, the most specific first.

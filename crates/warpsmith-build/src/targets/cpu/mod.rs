@@ -16,7 +16,7 @@ use std::cmp::Reverse;
 
 use warpsmith_image::{Arch, CudaVersion, Format, Module, Sm, Vendor};
 
-use self::compiler::{Compiler, Platform};
+pub use self::compiler::{Compiler, Platform};
 use self::flags::Flags;
 use self::library::{Job, Verdict};
 use crate::artifact::Artifact;
@@ -120,7 +120,7 @@ fn covers(interface: &Interface, other: &Artifact) -> bool {
     other.interface.expressions.keys().all(|symbol| interface.expressions.contains_key(symbol))
 }
 
-fn artifact(interface: Interface, bytes: Vec<u8>) -> Artifact {
+pub fn artifact(interface: Interface, bytes: Vec<u8>) -> Artifact {
     Artifact {
         arch: Arch::Generic(Vendor::Cpu),
         format: Format::Library,

@@ -43,10 +43,7 @@ impl Libraries {
         let device =
             cache.get_or_create(&device_key(toolchain).with(MACROS.0).with_entry(&core), |folder| {
                 build_device(toolchain, &core.folder, folder).map(no_inputs).map_err(|why| {
-                    format!(
-                        "cannot build Warpsmith's device library with Rust {}. It is tested with 1.95\n{why}",
-                        toolchain.release
-                    )
+                    format!("cannot build Warpsmith's device library with Rust {}\n{why}", toolchain.release)
                 })
             })?;
         Ok(Self { core, device })

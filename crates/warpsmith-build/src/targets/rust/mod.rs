@@ -6,6 +6,7 @@ mod libraries;
 mod manifest;
 mod module;
 mod package;
+mod rustc;
 mod toolchain;
 
 use std::fs;
@@ -16,7 +17,8 @@ use dependencies::Dependencies;
 pub use diagnostics::host_fails_too;
 use libraries::Libraries;
 use package::Wanted;
-pub use package::{Package, check_is_module};
+pub use package::{LINE_INFO, Package, check_is_module};
+pub use rustc::{Rustc, TESTED};
 pub use toolchain::Gpu;
 use toolchain::Toolchain;
 use warpsmith_image::{Arch, ArchRequest, Gfx, Signature, Vendor, parse_archs};
@@ -49,12 +51,16 @@ impl RustTarget {
     pub fn new(triple: &str) -> Result<Self, Error> {
         match triple {
             NVPTX => Ok(Self::default()),
-            AMDGPU => Ok(Self { gpu: Gpu::Amdgpu, ..Self::default() }),
+            AMDGPU => Ok(Self::of(Gpu::Amdgpu)),
             _ => Err(Error(format!(
                 "`{triple}` is not a GPU. Rust kernels exist on two architectures, nvptx64 ({NVPTX}) and amdgpu \
                  ({AMDGPU}). The CPU runs them from the ordinary host build"
             ))),
         }
+    }
+
+    pub(crate) fn of(gpu: Gpu) -> Self {
+        Self { gpu, ..Self::default() }
     }
 
     /// The target for kernels that use these dependencies of `package`.
@@ -81,33 +87,15 @@ impl RustTarget {
             (_, Gpu::Amdgpu) => Err(format!("`{arch}` is not one architecture of {AMDGPU}, such as gfx942")),
         }
     }
-}
 
-impl ComputeTarget for RustTarget {
-    fn source_extension(&self) -> &str {
-        "rs"
-    }
-
-    fn output_extension(&self) -> &str {
-        if self.gpu == Gpu::Nvptx { "ptx" } else { "hsaco" }
-    }
-
-    fn output_is_text(&self) -> bool {
-        self.gpu == Gpu::Nvptx
-    }
-
-    fn find_compiler(&self) -> Option<PathBuf> {
-        self.toolchain().ok().map(|toolchain| toolchain.rustc.clone())
-    }
-
-    fn compile(
+    fn build(
         &self,
+        toolchain: &Toolchain,
         source: &Path,
         output: &Path,
-        arch: &str,
+        arch: Arch,
         extra_flags: &[String],
     ) -> Result<(), String> {
-        let (arch, toolchain) = (self.parse_arch(arch)?, self.toolchain()?);
         let target = match (arch, toolchain.linker.clone()) {
             (Arch::Sm(arch), _) => Target::Nvptx(arch),
             (Arch::Gfx(arch), Some(linker)) => Target::Amdgpu { arch, linker },
@@ -140,6 +128,36 @@ impl ComputeTarget for RustTarget {
             Some(text) => fs::write(output.with_extension("inputs"), text).cannot("write beside", output),
             None => Ok(()),
         }
+    }
+}
+
+impl ComputeTarget for RustTarget {
+    fn source_extension(&self) -> &str {
+        "rs"
+    }
+
+    fn output_extension(&self) -> &str {
+        if self.gpu == Gpu::Nvptx { "ptx" } else { "hsaco" }
+    }
+
+    fn output_is_text(&self) -> bool {
+        self.gpu == Gpu::Nvptx
+    }
+
+    fn find_compiler(&self) -> Option<PathBuf> {
+        self.toolchain().ok().map(|toolchain| toolchain.rustc.clone())
+    }
+
+    fn compile(
+        &self,
+        source: &Path,
+        output: &Path,
+        arch: &str,
+        extra_flags: &[String],
+    ) -> Result<(), String> {
+        let (arch, toolchain) = (self.parse_arch(arch)?, self.toolchain()?);
+        self.build(toolchain, source, output, arch, extra_flags)
+            .map_err(|why| why + &toolchain.note_if_untested())
     }
 
     fn vendor(&self) -> Vendor {

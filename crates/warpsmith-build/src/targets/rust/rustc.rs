@@ -9,7 +9,9 @@ use crate::{cargo, installed, process};
 pub const TESTED: [&str; 2] = ["1.95", "1.96"];
 
 pub fn is_tested(release: &str) -> bool {
-    release.rsplit_once('.').is_some_and(|(series, patch)| TESTED.contains(&series) && patch.parse::<u32>().is_ok())
+    release
+        .rsplit_once('.')
+        .is_some_and(|(series, patch)| TESTED.contains(&series) && patch.parse::<u32>().is_ok())
 }
 
 /// The rustc of a build, and the parts that go with it. Each error has the fix.

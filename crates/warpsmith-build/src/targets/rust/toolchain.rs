@@ -1,11 +1,14 @@
-//! Finds rustc, its LLVM and the source of `core`, and says how they are run.
+//! Says how rustc is run for a GPU.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use warpsmith_image::Vendor;
+
+use super::rustc::{Rustc, TESTED, is_tested};
 use crate::cache::Key;
-use crate::{cargo, process};
+use crate::plan::Plan;
 
 /// One of rustc's GPU targets.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -16,6 +19,12 @@ pub enum Gpu {
 }
 
 impl Gpu {
+    /// A second `core` takes half a minute, so Rust is built for AMD only if such a GPU is named or found.
+    pub fn all_for(plan: &Plan) -> impl Iterator<Item = Self> {
+        let has_amd = plan.archs().any(|arch| arch.vendor() == Vendor::Amd);
+        [Self::Nvptx].into_iter().chain(has_amd.then_some(Self::Amdgpu))
+    }
+
     pub const fn triple(self) -> &'static str {
         match self {
             Self::Nvptx => "nvptx64-nvidia-cuda",
@@ -65,24 +74,31 @@ const OWN_FLAGS: [&str; 4] =
 
 impl Toolchain {
     pub fn find(gpu: Gpu) -> Result<Self, String> {
-        let rustc = PathBuf::from(cargo::unwatched_env("RUSTC").unwrap_or("rustc".into()));
-        let ask = |argument| Ok::<_, String>(process::run(Command::new(&rustc).arg(argument), "")?.stdout);
-        let (version, sysroot) = (ask("-vV")?, PathBuf::from(ask("--print=sysroot")?.trim_end()));
-        let field = |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-
-        let library = find_library(&sysroot)?;
-        let llvm = find_llvm(&sysroot, field("LLVM version: ").split('.').next().unwrap_or_default())?;
-        let linker = (gpu == Gpu::Amdgpu).then(|| find_linker(&sysroot, field("host: "))).transpose()?;
+        let rustc = Rustc::find()?;
+        let (library, llvm) = (rustc.library()?, rustc.llvm()?);
+        let linker = (gpu == Gpu::Amdgpu).then(|| rustc.linker()).transpose()?;
         let llvm_name = llvm.file_name().unwrap_or_default().as_encoded_bytes();
         let key = Key::new("rustc")
-            .with(&version)
+            .with(&rustc.version)
             .with(llvm_name)
             .with(gpu.triple())
             .with_all(gpu.flags())
             .with_all(CODE_FLAGS)
             .with_all(OWN_FLAGS)
             .with_file(&library.join("core/src/lib.rs"));
-        Ok(Self { release: field("release: ").into(), gpu, rustc, llvm, linker, library, key })
+        Ok(Self { release: rustc.release().into(), gpu, rustc: rustc.path, llvm, linker, library, key })
+    }
+
+    /// What follows the message of a failure.
+    pub fn note_if_untested(&self) -> String {
+        let ([older, newer], release) = (TESTED, &self.release);
+        match is_tested(release) {
+            true => String::new(),
+            false => format!(
+                "\n\nnote: this is Rust {release}, and Warpsmith is tested with {older} and {newer}. If the error is \
+                 not in your code, build with one of those (`cargo +{newer} build`), or update Warpsmith"
+            ),
+        }
     }
 
     /// rustc for the GPU, writing to `out_dir`.
@@ -103,59 +119,4 @@ impl Toolchain {
 /// One argument from an option and a path, and what follows it.
 pub fn option(before: &str, path: &Path, after: &str) -> OsString {
     [before.as_ref(), path.as_os_str(), after.as_ref()].into_iter().collect()
-}
-
-fn find_library(sysroot: &Path) -> Result<PathBuf, String> {
-    let has_core = |library: &Path| library.join("core/src/lib.rs").is_file();
-    if let Some(library) = cargo::env("WARPSMITH_RUST_SRC").map(PathBuf::from) {
-        if has_core(&library) {
-            return Ok(library);
-        }
-        cargo::watch(&library);
-        return Err(format!(
-            "WARPSMITH_RUST_SRC is {}, which has no core/src/lib.rs. Set it to the `library` folder of rust-src",
-            library.display()
-        ));
-    }
-    let library = sysroot.join("lib/rustlib/src/rust/library");
-    if has_core(&library) {
-        return Ok(library);
-    }
-    cargo::watch(&sysroot.join("lib/rustlib"));
-    Err("rust-src is not installed. Run `rustup component add rust-src`, or set WARPSMITH_RUST_SRC to its \
-         `library` folder"
-        .into())
-}
-
-fn find_llvm(sysroot: &Path, major: &str) -> Result<PathBuf, String> {
-    if let Some(path) = cargo::env("WARPSMITH_LLVM") {
-        return Ok(path.into());
-    }
-    let files =
-        std::fs::read_dir(sysroot.join("lib")).into_iter().flatten().flatten().map(|item| item.path());
-    let is_llvm = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name == "libLLVM.dylib" || name.starts_with("libLLVM") && name.contains(".so") && name.contains(major)
-    };
-    // Beside the library lies a linker script of nearly the same name.
-    files.filter(is_llvm).max_by_key(|path| path.metadata().map_or(0, |metadata| metadata.len())).ok_or_else(|| {
-        format!(
-            "the Rust toolchain in {} has no LLVM library. Set WARPSMITH_LLVM to the shared library of LLVM \
-             {major} or later, which on Windows is the LLVM-C.dll of LLVM's own installer",
-            sysroot.display()
-        )
-    })
-}
-
-fn find_linker(sysroot: &Path, host: &str) -> Result<PathBuf, String> {
-    if let Some(path) = cargo::env("WARPSMITH_LLD") {
-        return Ok(path.into());
-    }
-    let name = format!("rust-lld{}", std::env::consts::EXE_SUFFIX);
-    Some(sysroot.join("lib/rustlib").join(host).join("bin").join(name)).filter(|path| path.is_file()).ok_or_else(|| {
-        format!(
-            "the Rust toolchain in {} has no rust-lld, which code for AMD needs. Set WARPSMITH_LLD to LLVM's `lld`",
-            sysroot.display()
-        )
-    })
 }
