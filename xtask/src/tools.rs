@@ -7,16 +7,8 @@ use std::process::{Command, Stdio};
 use crate::Result;
 use crate::workspace::{output, run};
 
-/// Every part is pinned: nvcc alone pulls in a newer nvvm, and then fails.
-const CUDA_WHEELS: [&str; 7] = [
-    "nvidia-cuda-nvcc==13.0.88",
-    "nvidia-nvvm==13.0.88",
-    "nvidia-cuda-crt==13.0.88",
-    "nvidia-cuda-runtime==13.0.96",
-    "nvidia-cuda-cccl==13.0.85",
-    "nvidia-cuda-cuobjdump==13.2.86",
-    "nvidia-cuda-nvdisasm==13.2.86",
-];
+#[path = "../../crates/cargo-warpsmith/src/setup/packages.rs"]
+mod packages;
 
 /// The `library` folder of rust-src, unless the build finds that by itself.
 pub fn rust_src(tools: &Path) -> Result<Option<PathBuf>> {
@@ -45,8 +37,10 @@ pub fn rust_src(tools: &Path) -> Result<Option<PathBuf>> {
 /// A CUDA toolkit from NVIDIA's wheels. The tests expect this version, so one on the machine does not serve.
 pub fn cuda(tools: &Path) -> Result<PathBuf> {
     let folder = tools.join("cuda-13.0");
-    install(&folder, "nvcc and ptxas (500 MB) from NVIDIA's wheels", || pip(&folder, &CUDA_WHEELS))?;
-    Ok(folder.join("nvidia/cu13"))
+    install(&folder, "nvcc and ptxas (500 MB) from NVIDIA's wheels", || {
+        pip(&folder, &packages::CUDA_WHEELS)
+    })?;
+    Ok(folder.join(packages::CUDA_ROOT))
 }
 
 /// The sources of candle-kernels, as real code that others wrote. Its own build script never runs.
@@ -99,17 +93,15 @@ pub fn python(tools: &Path) -> Result<PathBuf> {
 
 pub fn from_conda_forge(folder: &Path, package: &str, options: &[&str]) -> Result {
     install(folder, &format!("{package} from conda-forge"), || {
-        let mut command = Command::new("micromamba");
-        command
-            .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"])
-            .args(options);
-        run(command.arg("--prefix").arg(folder).arg(package))
+        run(Command::new("micromamba")
+            .args(packages::conda(folder, &[options, &[package]].concat()))
+            .arg("--quiet"))
     })
 }
 
-fn pip(folder: &Path, packages: &[&str]) -> Result {
+fn pip(folder: &Path, wheels: &[&str]) -> Result {
     let mut command = Command::new("python3");
-    command.args(["-m", "pip", "install", "--quiet", "--no-compile", "--target"]).arg(folder).args(packages);
+    command.args(packages::pip(folder, wheels)).arg("--quiet");
     run(command.env("PIP_ROOT_USER_ACTION", "ignore"))
         .map_err(|error| format!("{error}. This needs Python with pip, such as Debian's python3-pip").into())
 }

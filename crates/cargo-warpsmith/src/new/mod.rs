@@ -6,11 +6,12 @@ mod origin;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
 use origin::Origin;
 
 use crate::failure::{Exit, IoContext, Result};
-use crate::output;
+use crate::{cargo, output};
 
 /// Create a project with a kernel, and a test under the checker
 #[derive(clap::Args)]
@@ -70,9 +71,12 @@ fn fill(folder: &Path, manifest: &str) -> Result {
     write("Cargo.toml", manifest)?;
 
     // Cargo refuses a package below a workspace that does not list it, and that workspace is not ours to edit.
-    let mut locate = std::process::Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    let is_refusal = |output: Output| {
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("workspace")
+    };
+    let mut locate = cargo::command();
     locate.args(["metadata", "--no-deps", "--offline", "--format-version=1", "--manifest-path"]);
-    if locate.arg(folder.join("Cargo.toml")).output().is_ok_and(|output| !output.status.success()) {
+    if locate.arg(folder.join("Cargo.toml")).output().is_ok_and(is_refusal) {
         let table = "# To join the workspace above, remove this table and add the folder to its `members`.\n[workspace]";
         write("Cargo.toml", &format!("{manifest}\n{table}\n"))?;
     }

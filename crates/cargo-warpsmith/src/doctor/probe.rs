@@ -1,0 +1,138 @@
+//! Starts each driver in a process of its own, since one may crash or hang, alone or beside another.
+
+use std::io::{Read, Seek};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use warpsmith_build::tooling;
+
+use crate::failure::{Exit, Result};
+use crate::output;
+
+/// The hidden subcommand.
+pub const PROBE: &str = "probe-driver";
+/// Starts each line of the child's, because drivers print too.
+const MARK: &str = "warpsmith-probe ";
+/// Waking eight GPUs can take a quarter of a minute.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Each id, with its name and a part of its library's name.
+const DRIVERS: [(&str, &str, &str); 4] = [
+    ("cuda", "CUDA", "libcuda.so"),
+    ("hip", "HIP", "libamdhip64"),
+    ("opencl", "OpenCL", "libOpenCL"),
+    ("metal", "Metal", "/Metal"),
+];
+
+/// What is known of a driver so far.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Driver {
+    pub name: String,
+    pub library: Option<String>,
+    /// The newest CUDA that it supports.
+    pub version: Option<(u32, u32)>,
+    pub devices: Vec<Device>,
+    /// Why it has none, and whether the machine seems to have a GPU all the same.
+    pub unavailable: Option<(String, bool)>,
+    /// How its process ended, if that was not in order.
+    pub crash: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Device {
+    pub id: String,
+    pub name: String,
+    pub arch: String,
+    pub memory_bytes: Option<usize>,
+    pub unusable: Option<String>,
+}
+
+/// The child's part.
+pub fn probe(id: &str) -> Result {
+    let (.., library) =
+        DRIVERS.iter().find(|(known, ..)| *known == id).ok_or(Exit::Usage.because("no such driver"))?;
+    let tell = |driver: &mut Driver| {
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+        let mut files = maps.lines().filter_map(|line| Some(&line[line.find('/')?..]));
+        driver.library = files.find(|file| file.contains(library)).map(String::from);
+        output::print(&format!("\n{MARK}{}\n", serde_json::to_string(driver).expect("it is plain data")))
+    };
+    let version = (id == "cuda").then(tooling::cuda_driver_version).flatten();
+    let mut driver = Driver { version: version.map(|version| (version.0, version.1)), ..Driver::default() };
+    tell(&mut driver)?;
+    let describe = |device: warpsmith::Device| Device {
+        arch: device.arch.to_string(),
+        id: device.id,
+        name: device.name,
+        memory_bytes: device.memory_bytes,
+        unusable: device.unusable,
+    };
+    match warpsmith::__private::devices_of(id) {
+        Ok(devices) => driver.devices = devices.into_iter().map(describe).collect(),
+        Err(why) => driver.unavailable = Some(why),
+    }
+    tell(&mut driver)
+}
+
+/// The drivers of this system, asked side by side.
+pub fn all() -> Vec<Driver> {
+    let ask = |&(id, name, _): &(&str, &str, &str)| {
+        let mut command = Command::new(std::env::current_exe().unwrap_or("cargo-warpsmith".into()));
+        let driver = ask(command.args([PROBE, id]), PATIENCE);
+        let driver = driver.unwrap_or_else(|error| Driver {
+            crash: Some(format!("could not be asked ({error})")),
+            ..Driver::default()
+        });
+        Driver { name: name.into(), ..driver }
+    };
+    let is_possible =
+        |(id, ..): &&(&str, &str, &str)| *id == "opencl" || (*id == "metal") == cfg!(target_os = "macos");
+    std::thread::scope(|scope| {
+        let asking =
+            Vec::from_iter(DRIVERS.iter().filter(is_possible).map(|driver| scope.spawn(move || ask(driver))));
+        asking.into_iter().map(|thread| thread.join().expect("it does not panic")).collect()
+    })
+}
+
+fn ask(command: &mut Command, patience: Duration) -> std::io::Result<Driver> {
+    // A pipe could fill up, or be kept open by a process that the driver starts.
+    let mut file = tempfile::tempfile()?;
+    let mut child =
+        command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file.try_clone()?).spawn()?;
+    let start = Instant::now();
+    let crash = loop {
+        match child.try_wait()? {
+            Some(status) => {
+                break (!status.success()).then(|| format!("ends the process that starts it ({status})"));
+            }
+            // A process that hangs in the kernel does not even end when it is killed, so nothing waits for it.
+            None if start.elapsed() > patience => {
+                child.kill()?;
+                break Some(format!("gives no answer in {} s", patience.as_secs()));
+            }
+            None => std::thread::sleep(Duration::from_millis(10)),
+        }
+    };
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
+    let text = String::from_utf8_lossy(&bytes);
+    let told = text.lines().rev().find_map(|line| serde_json::from_str(line.strip_prefix(MARK)?).ok());
+    let last_words = text.lines().rfind(|line| !line.trim().is_empty() && !line.starts_with(MARK));
+    let crash =
+        crash.map(|how| last_words.map_or(how.clone(), |words| format!("{how}, after `{}`", words.trim())));
+    let driver: Driver = told.unwrap_or_default();
+    let is_silent = driver.devices.is_empty() && driver.unavailable.is_none();
+    Ok(Driver { crash: crash.or(is_silent.then(|| "ends the process that starts it".into())), ..driver })
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_driver_that_hangs_is_given_up() {
+        let driver = ask(Command::new("sleep").arg("100"), Duration::ZERO).unwrap();
+        assert_eq!(driver.crash.as_deref(), Some("gives no answer in 0 s"));
+    }
+}

@@ -1,0 +1,40 @@
+//! Reads Rust source as tokens, which works on macros' bodies and on code that does not compile.
+
+use std::path::Path;
+
+use proc_macro2::{TokenStream, TokenTree};
+
+/// `None` if the file cannot be read, or its brackets do not match. The compiler explains that better.
+pub fn of_file(path: &Path) -> Option<Vec<TokenTree>> {
+    let text = std::fs::read_to_string(path).ok()?;
+    Some(text.parse::<TokenStream>().ok()?.into_iter().collect())
+}
+
+/// What is between a token's brackets.
+pub fn inside(token: &TokenTree) -> Vec<TokenTree> {
+    match token {
+        TokenTree::Group(group) => group.stream().into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a token is this word or this punctuation.
+pub fn is(token: &TokenTree, text: &str) -> bool {
+    match token {
+        TokenTree::Ident(word) => word == text,
+        TokenTree::Punct(mark) => text.chars().eq([mark.as_char()]),
+        _ => false,
+    }
+}
+
+/// The value of a string literal.
+pub fn string(token: &TokenTree) -> Option<String> {
+    let TokenTree::Literal(literal) = token else { return None };
+    let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) else { return None };
+    Some(text.value())
+}
+
+/// The name that an identifier stands for.
+pub fn name(token: &TokenTree) -> String {
+    token.to_string().trim_start_matches("r#").into()
+}
