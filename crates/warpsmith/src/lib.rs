@@ -50,9 +50,8 @@ mod view;
 pub use arg::Arg;
 pub use backend::GpuBackend;
 pub use buffer::Buffer;
-pub use choice::devices;
 pub use completion::Completion;
-pub use devices::{Device, Memory};
+pub use devices::{Device, Memory, UnavailableDriver, devices, unavailable_drivers};
 pub use error::{Error, ErrorKind, KernelPanic, Result};
 pub use event::Event;
 pub use file::ModuleFile;
@@ -102,6 +101,7 @@ pub mod __private {
     pub use warpsmith_image::ParamKind;
 
     pub use crate::definition::{Defined, Definition, Home, HostParam};
+    pub use crate::devices::devices_of;
     pub use crate::kernel::Source;
     pub use crate::queue::launch;
 

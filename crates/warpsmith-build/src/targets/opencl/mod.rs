@@ -6,16 +6,15 @@
 pub mod kernels;
 pub mod self_contained;
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
 
 use warpsmith_image::Vendor;
 
 use super::clang::Clang;
+use super::reports::Reports;
 use super::{nvidia, preprocessed};
 use crate::cache::Key;
 use crate::error::IoContext;
@@ -38,14 +37,14 @@ pub struct OpenClTarget(SourceTarget);
 #[derive(Debug)]
 struct SourceTarget {
     clang: Clang,
-    /// What each compile of either target found out, by its output, until it is asked for.
-    reports: Mutex<HashMap<PathBuf, Report>>,
+    /// Those of both targets.
+    reports: Reports,
 }
 
 impl OpenClTarget {
     /// It looks for clang when it is first used.
     pub fn new() -> Self {
-        Self(SourceTarget { clang: Clang::new("spirv64", OLDEST_CLANG), reports: Mutex::default() })
+        Self(SourceTarget { clang: Clang::new("spirv64", OLDEST_CLANG), reports: Reports::default() })
     }
 }
 
@@ -88,17 +87,7 @@ impl SourceTarget {
         let included = preprocessed::included(printed.stdout.as_bytes(), &folders, Path::new("<none>"))
             .cannot("read the headers of", source)?;
         fs::write(output, self_contained::text(&printed.stdout, &all)).cannot("write", output)?;
-        Ok(Report {
-            dependencies: Some(included.files),
-            absent: included.absent,
-            variables: VARIABLES.map(String::from).into(),
-            warnings: printed.stderr,
-            ..Report::default()
-        })
-    }
-
-    fn keep(&self, output: &Path, report: Report) {
-        self.reports.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), report);
+        Ok(Report::of_preprocessed(included, &VARIABLES, printed.stderr))
     }
 }
 
@@ -131,15 +120,13 @@ impl ComputeTarget for OpenClTarget {
         let listing = clang(&["-S", "-emit-llvm", "-O0", "-g", "-cl-kernel-arg-info"], Path::new("-"))?;
         let (interface, losses) = kernels::read(&listing.stdout)?;
         report.warnings += &listing.stderr;
-        report.warnings.extend(losses.iter().map(|loss| format!("{}: {loss}\n", source.display())));
-        report.interface = Some(interface);
 
         // The back end crashes on the closed form that LLVM gives a summing loop. Where it still fails, the
         // driver's own compiler can optimise.
         clang(&["-c", "-w", "-mllvm", "-replexitval=never"], output)
             .or_else(|_| clang(&["-c", "-w", "-O0"], output))
             .map_err(|why| format!("clang accepts the file, but cannot make SPIR-V of it:\n{why}"))?;
-        self.0.keep(output, report);
+        self.0.reports.keep(output, report.with_kernels(source, interface, &losses));
         fs::remove_file(&flat).cannot("remove", &flat)
     }
 
@@ -182,7 +169,7 @@ impl ComputeTarget for SourceTarget {
     }
 
     fn compile(&self, source: &Path, output: &Path, _: &str, extra_flags: &[String]) -> Result<(), String> {
-        self.flatten(source, output, extra_flags).map(|report| self.keep(output, report))
+        self.flatten(source, output, extra_flags).map(|report| self.reports.keep(output, report))
     }
 
     fn vendor(&self) -> Vendor {
@@ -201,6 +188,7 @@ impl ComputeTarget for SourceTarget {
                     "targets/debug_info/",
                     "targets/nvidia/listing/",
                     "targets/preprocessed.rs",
+                    "targets/reports.rs",
                     "names.rs",
                 ])
                 .hex(),
@@ -208,7 +196,6 @@ impl ComputeTarget for SourceTarget {
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {
-        let report = self.reports.lock().unwrap_or_else(PoisonError::into_inner).remove(output);
-        report.ok_or_else(|| format!("{} was not compiled, or has been reported on", output.display()))
+        self.reports.take(output)
     }
 }
