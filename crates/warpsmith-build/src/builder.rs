@@ -19,6 +19,19 @@ use crate::{
 };
 
 /// The kernels of one package. Use one `Build` in a build script.
+///
+/// Paths start at the package's root. The order of the calls does not matter, except among flags, headers' folders
+/// and targets.
+///
+/// ```no_run
+/// warpsmith_build::Build::new()
+///     .rust("src/kernels.rs")
+///     .dir("native")
+///     .include("native/include")
+///     .define("TILE", 32)
+///     .archs("sm_80 sm_90a")
+///     .compile();
+/// ```
 #[derive(Default)]
 pub struct Build {
     rust: Vec<Source>,
@@ -152,6 +165,10 @@ impl Build {
     ///
     /// A mistake fails the build script, except that one in a Rust kernel fails the crate's own compile, like any
     /// other mistake in Rust, so that editors keep working.
+    ///
+    /// # Panics
+    ///
+    /// Outside a build script, where no Cargo hears of the failure.
     pub fn compile(&self) {
         if let Err(message) = self.run(true) {
             cargo::rerun_always();
@@ -163,6 +180,10 @@ impl Build {
     /// Like [`compile`](Self::compile), but returns any error.
     ///
     /// If the script goes on after a compiler failed, that module is left without GPU code.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong, a file does not compile, or a tool that was asked for is missing.
     pub fn try_compile(&self) -> Result<(), Error> {
         self.run(false).inspect_err(|_| cargo::rerun_always()).map_err(Error)
     }
@@ -273,6 +294,14 @@ impl Build {
         self.files.iter().try_for_each(|source| units.add_file(source))?;
         self.folders.iter().try_for_each(|source| units.add_folder(source))?;
         Ok(units.into_list())
+    }
+}
+
+impl std::fmt::Debug for Build {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Build");
+        fields.field("rust", &self.rust).field("files", &self.files).field("folders", &self.folders);
+        fields.field("archs", &self.archs).finish_non_exhaustive()
     }
 }
 

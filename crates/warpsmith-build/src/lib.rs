@@ -20,6 +20,11 @@
 //! | `WARPSMITH_CLANG` | The clang for OpenCL C and HIP. |
 //! | `WARPSMITH_RUST_SRC` | The `library` folder of `rust-src`, when the toolchain lacks it. |
 //! | `WARPSMITH_LLVM` | An LLVM library at least as new as rustc's, when the toolchain has none. |
+//! | `WARPSMITH_LLD` | LLVM's linker, for Rust kernels on AMD, when the toolchain has no `rust-lld`. |
+//!
+//! What these pages show keeps working in every later release, except the wording of messages. Hidden items may
+//! change in any release. [`ComputeTarget`] may gain methods, but no required one.
+#![warn(clippy::missing_errors_doc)]
 
 mod artifact;
 mod bindings;

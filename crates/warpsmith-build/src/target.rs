@@ -11,6 +11,27 @@ use crate::interface::Interface;
 ///
 /// Six methods are required. The provided ones let a target be cached and give better errors. Add a target
 /// of your own with [`Build::target`](crate::Build::target).
+///
+/// ```no_run
+/// # use std::path::{Path, PathBuf};
+/// use warpsmith_build::{Build, ComputeTarget, Vendor};
+///
+/// /// Embeds PTX that is already written.
+/// struct Verbatim;
+///
+/// impl ComputeTarget for Verbatim {
+///     fn source_extension(&self) -> &str { "ptx" }
+///     fn output_extension(&self) -> &str { "ptx" }
+///     fn output_is_text(&self) -> bool { true }
+///     fn find_compiler(&self) -> Option<PathBuf> { std::env::current_exe().ok() }
+///     fn compile(&self, source: &Path, output: &Path, _arch: &str, _flags: &[String]) -> Result<(), String> {
+///         std::fs::copy(source, output).map(drop).map_err(|error| error.to_string())
+///     }
+///     fn vendor(&self) -> Vendor { Vendor::Nvidia }
+/// }
+///
+/// Build::new().target(Verbatim).file("native/tuned.ptx").compile();
+/// ```
 pub trait ComputeTarget {
     /// The extension of the files that it compiles, without the dot.
     fn source_extension(&self) -> &str;
@@ -24,9 +45,13 @@ pub trait ComputeTarget {
     /// The compiler, if it and all that it needs are installed.
     fn find_compiler(&self) -> Option<PathBuf>;
 
-    /// Compiles `source` to `output` for `arch`, such as `sm_90a`. The error is the compiler's own message.
+    /// Compiles `source` to `output` for `arch`, such as `sm_90a`.
     ///
     /// The folder of `output` belongs to this call, and may take further files.
+    ///
+    /// # Errors
+    ///
+    /// The compiler's own message, which the user is shown.
     fn compile(&self, source: &Path, output: &Path, arch: &str, extra_flags: &[String])
     -> Result<(), String>;
 
@@ -39,6 +64,10 @@ pub trait ComputeTarget {
     }
 
     /// Says why this compiler cannot build for `arch`, if that is known without trying.
+    ///
+    /// # Errors
+    ///
+    /// The reason, with the fix.
     fn check_arch(&self, _arch: &str) -> Result<(), String> {
         Ok(())
     }
@@ -49,6 +78,10 @@ pub trait ComputeTarget {
     }
 
     /// What the successful [`compile`](Self::compile) to `output` found out.
+    ///
+    /// # Errors
+    ///
+    /// Why that cannot be had, which fails the compile.
     fn report(&self, _output: &Path) -> Result<Report, String> {
         Ok(Report::default())
     }
@@ -64,7 +97,7 @@ pub trait ComputeTarget {
     }
 }
 
-/// What a compile found out, besides the image.
+/// What a compile found out, besides the image. Start from the default, and set what is known.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {

@@ -2,6 +2,12 @@
 //!
 //! Every function means the same on a GPU and on the CPU, but for the Hopper parts of [`tensor`], and panics outside
 //! a kernel.
+//!
+//! A kernel's source is compiled for the host and again for the GPU, where `cfg(warpsmith_gpu)` is set. Only the host's
+//! compile checks [`Pod`](trait@Pod), so code that is left out of it must keep to such types by itself.
+//!
+//! The crate `warpsmith-device` is a part of Warpsmith, and no program should depend on it. Only what `warpsmith`
+//! re-exports is stable: hidden items may change in any release.
 #![cfg_attr(warpsmith_gpu, no_std, feature(asm_experimental_arch))]
 
 #[cfg_attr(warpsmith_gpu, path = "backend/gpu/mod.rs")]
@@ -9,6 +15,7 @@
 mod backend;
 mod bind;
 mod compiler;
+mod debug;
 mod each;
 mod index;
 mod limits;

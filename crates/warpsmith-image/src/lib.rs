@@ -1,6 +1,9 @@
 //! The vocabulary that Warpsmith's build and runtime share, and the choice of an image for a device.
 //!
-//! Nothing here does I/O. Programs use these types through `warpsmith` and `warpsmith-build`.
+//! Nothing here does I/O.
+//!
+//! This crate is a part of Warpsmith, and no program should depend on it. Only what `warpsmith` and `warpsmith-build`
+//! re-export is stable: the rest may change in any release.
 #![forbid(unsafe_code)]
 
 mod arch;

@@ -1,6 +1,7 @@
 //! Ready-made GPU routines, written in Rust against Warpsmith's public API.
 //!
-//! Each queues its work and returns without waiting for it. It takes any size, and runs on the CPU too.
+//! Each queues its work and returns without waiting for it. It takes any size, and runs on the CPU too. Besides the
+//! errors that its page names, it has those of a launch, and may run out of memory for its scratch buffers.
 //!
 //! ```
 //! let gpu = warpsmith::GpuBackend::new(warpsmith_kernels::MODULES)?;
@@ -10,6 +11,7 @@
 //! assert_eq!(sums.to_vec()?, [1, 3, 6]);
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
+#![warn(unnameable_types, clippy::missing_errors_doc)]
 
 mod arguments;
 mod common;

@@ -1,8 +1,10 @@
 //! Warpsmith's link stage: unoptimised bitcode from rustc in, GPU code out.
 //!
 //! rustc knows nothing of convergence, address spaces or launch bounds, so this stage adds them before any
-//! optimisation. It drives the LLVM library that ships with the Rust toolchain. Programs use it through
-//! `warpsmith-build`.
+//! optimisation. It drives the LLVM library that ships with the Rust toolchain.
+//!
+//! This crate is a part of Warpsmith, and no program should depend on it. Only what `warpsmith` and `warpsmith-build`
+//! re-export is stable: the rest may change in any release.
 
 mod amdgpu;
 mod child;

@@ -1,4 +1,7 @@
 //! Warpsmith's procedural macros. Programs reach them through `warpsmith::device::prelude`.
+//!
+//! This crate is a part of Warpsmith, and no program should depend on it. Only what `warpsmith` and `warpsmith-build`
+//! re-export is stable: the rest may change in any release.
 #![forbid(unsafe_code)]
 
 mod kernel;
@@ -20,6 +23,7 @@ use proc_macro::TokenStream;
 /// | `Each<T>`, `EachVector<T, N>`, `Global<T>` | `&mut Slice<T>` |
 /// | `Each2d<T>` | `(&mut Slice<T>, width)` |
 /// | `Shared<T, N>`, `SharedSlice<T>` | nothing |
+/// | `TensorMap<T, ROWS>`, `TensorMapMut<T, ROWS>` | `&TensorMap<T, ROWS>`, `&mut TensorMapMut<T, ROWS>` |
 /// | `*const T`, `*mut T`, in an `unsafe fn` | `&Slice<T>`, `&mut Slice<T>` |
 ///
 /// | Option | Meaning |
@@ -30,12 +34,35 @@ use proc_macro::TokenStream;
 /// | `fma` | A GPU may fuse the kernel's multiplies and adds. |
 /// | `stack = 8192` | The bytes of stack that a thread needs for recursion. |
 /// | `min_arch = "sm_80"` | The kernel is left out of images for older GPUs. |
+/// | `cluster = 2` | This many neighbouring blocks, at most 8, form a cluster. It needs a `min_arch` from `sm_90` on. |
+///
+/// A parameter's kind goes by the last name in its type, so an alias must keep that name.
+///
+/// ```
+/// # #[cfg(any())]
+/// #[kernel(block = 256, for T in [f32, f64])]
+/// pub fn scale<T: Float>(factor: T, values: Each<T>) {
+///     for (_, value) in values {
+///         *value *= factor;
+///     }
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Implements `Pod` for a `#[repr(C)]` struct of `Pod` fields with no padding.
+///
+/// ```
+/// # #[cfg(any())]
+/// #[derive(Clone, Copy, Pod)]
+/// #[repr(C)]
+/// pub struct Particle {
+///     pub position: [f32; 3],
+///     pub mass: f32,
+/// }
+/// ```
 #[proc_macro_derive(Pod)]
 pub fn derive_pod(item: TokenStream) -> TokenStream {
     pod::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -1,6 +1,7 @@
 //! Arguments, and the check that they fit a kernel's parameters.
 
 use std::any::{TypeId, type_name};
+use std::fmt;
 use std::marker::PhantomData;
 
 use warpsmith_device::__private::{MOST_SIDE, RawArg};
@@ -15,7 +16,8 @@ pub(crate) const UNSET: RawArg = RawArg { start: std::ptr::null_mut(), len: 0, w
 
 /// An argument of [`Queue::launch`](crate::Queue::launch). It borrows its value or its buffer.
 ///
-/// A [`Ptr`] or a [`PtrMut`] converts to one.
+/// A [`Ptr`], a [`PtrMut`] or a reference to a [tensor map](crate::TensorMap) converts to one.
+#[must_use]
 pub struct Arg<'a> {
     raw: RawArg,
     form: Form,
@@ -24,7 +26,7 @@ pub struct Arg<'a> {
     borrow: PhantomData<&'a mut ()>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Form {
     Value,
     Buffer,
@@ -232,6 +234,12 @@ impl<'a, T: 'static> From<PtrMut<'a, T>> for Arg<'a> {
     #[inline]
     fn from(pointer: PtrMut<'a, T>) -> Self {
         Self::from(pointer.0).writing(Form::PointerMut)
+    }
+}
+
+impl fmt::Debug for Arg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Arg({:?} of {})", self.form, (self.element.name)())
     }
 }
 

@@ -18,6 +18,15 @@ use crate::{
 /// It is a [`Queue`], whose work runs in order on its default stream. On a GPU a launch returns at once, so a kernel's
 /// panic comes from the next call that waits for a result, such as [`synchronize`](Self::synchronize) or
 /// [`to_vec`](crate::Slice::to_vec).
+///
+/// ```
+/// # static MODULES: &[&warpsmith::Module] = &[];
+/// let gpu = warpsmith::GpuBackend::new(MODULES)?;
+/// println!("on {gpu}, because {}", gpu.reason());
+/// let cpu = warpsmith::GpuBackend::open("cpu", MODULES)?;
+/// assert!(!cpu.is_gpu());
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct GpuBackend(Arc<Inner>);
 
@@ -33,6 +42,10 @@ impl GpuBackend {
     /// Opens the best GPU that can run all of `modules`, or else the CPU. [`reason`](Self::reason) says why.
     ///
     /// If `WARPSMITH_DEVICE` is set, this opens that device as [`open`](Self::open) does.
+    ///
+    /// # Errors
+    ///
+    /// If the device that `WARPSMITH_DEVICE` names is missing or cannot run `modules`.
     pub fn new(modules: &[&'static Module]) -> Result<Self> {
         let name = std::env::var_os("WARPSMITH_DEVICE").unwrap_or_default();
         let choice = match name.to_string_lossy().trim() {
@@ -88,11 +101,19 @@ impl GpuBackend {
     }
 
     /// A buffer with a copy of `elements`. It waits for the default stream.
+    ///
+    /// # Errors
+    ///
+    /// If the device has too little memory.
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
         self.default_stream().upload(elements)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    ///
+    /// If the device has too little memory.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Queue::zeros(self, len)
     }
@@ -107,6 +128,10 @@ impl GpuBackend {
     }
 
     /// How much memory it uses, and how much the device has left.
+    ///
+    /// # Errors
+    ///
+    /// If the driver fails.
     pub fn memory(&self) -> Result<Memory> {
         let (used_bytes, free_bytes) = (self.engine().device_bytes(), self.driver().free_bytes()?);
         Ok(Memory {
@@ -119,6 +144,10 @@ impl GpuBackend {
     /// Waits for all streams, and gives back the memory that is kept for later buffers and copies.
     ///
     /// An allocation that would fail does this itself. Call it to make room for another process.
+    ///
+    /// # Errors
+    ///
+    /// If the driver fails.
     pub fn trim_memory(&self) -> Result<()> {
         self.engine().trim()
     }
@@ -126,6 +155,10 @@ impl GpuBackend {
     /// Loads the kernels of the modules that this backend was opened with, so that no launch has to.
     ///
     /// Those that have no code for this device are left out, and fail when they are launched.
+    ///
+    /// # Errors
+    ///
+    /// If the driver cannot load one for another reason than its code.
     pub fn preload(&self) -> Result<()> {
         let mut all = self.0.modules.iter().flat_map(|module| Source::all_of(module));
         all.try_for_each(|(_, source)| match self.load(source) {
@@ -137,6 +170,10 @@ impl GpuBackend {
     /// Finds a kernel by name in the modules that this backend was opened with, and loads it.
     ///
     /// The name is its launcher's path below the module. For another language than Rust, its symbol serves too.
+    ///
+    /// # Errors
+    ///
+    /// If no kernel or more than one has that name, or it has no code that the device can load.
     pub fn kernel(&self, module: &str, function: &str) -> Result<KernelHandle> {
         Ok(KernelHandle {
             loaded: self.load(Source::find(&self.0.modules, module, function)?)?,
@@ -145,6 +182,10 @@ impl GpuBackend {
     }
 
     /// See [`Queue::launch`].
+    ///
+    /// # Errors
+    ///
+    /// As there.
     ///
     /// # Safety
     ///

@@ -11,6 +11,14 @@ use crate::slice::dereferences;
 /// [`GpuBackend::upload`](crate::GpuBackend::upload) and [`Queue::zeros`](crate::Queue::zeros) make one. It may be
 /// dropped, or moved to another thread, while queued work or a graph still uses it. Dropping does not wait: the memory
 /// goes back to the backend's pool, for work that comes later.
+///
+/// ```
+/// # let gpu = warpsmith::GpuBackend::new(&[])?;
+/// let mut buffer = gpu.zeros::<u32>(4)?;
+/// buffer.slice_mut(1..3).copy_from(&[7, 8])?;
+/// assert_eq!(buffer.to_vec()?, [0, 7, 8, 0]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 pub struct Buffer<T> {
     extent: Extent<'static>,
     _allocation: Arc<Allocation>,

@@ -8,6 +8,16 @@ use crate::check::Report;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, with a message that names the cause and the fix.
+///
+/// Besides what its own page says, any call that uses a device can fail with [`ErrorKind::Driver`] or
+/// [`ErrorKind::DeviceLost`], and any that waits for a kernel with that kernel's [`ErrorKind::Panic`].
+///
+/// ```
+/// # let gpu = warpsmith::GpuBackend::new(&[])?;
+/// let error = gpu.zeros::<u64>(usize::MAX).unwrap_err();
+/// assert_eq!(error.kind(), warpsmith::ErrorKind::OutOfMemory);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
@@ -71,7 +81,10 @@ pub struct KernelPanic {
 
 impl Error {
     /// An error of a library's own, such as for an argument that it refuses.
+    ///
+    /// It has no [`panic`](Self::panic) and no [`report`](Self::report), whatever its kind.
     #[cold]
+    #[must_use]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details { kind, message: message.into(), panic: None, report: None }))
     }

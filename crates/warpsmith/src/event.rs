@@ -37,6 +37,10 @@ impl Event {
     }
 
     /// Waits until it has happened.
+    ///
+    /// # Errors
+    ///
+    /// If a kernel before it may have panicked.
     pub fn wait(&self) -> Result<()> {
         span!(DEBUG, "wait", stream = self.milestone().moment.lane);
         self.milestone().fence.wait()?;
@@ -44,6 +48,10 @@ impl Event {
     }
 
     /// Whether it has happened.
+    ///
+    /// # Errors
+    ///
+    /// If a kernel before it may have panicked.
     pub fn is_done(&self) -> Result<bool> {
         Ok(self.milestone().fence.is_done()? && self.milestone().outcome().map(|()| true)?)
     }
@@ -51,6 +59,10 @@ impl Event {
     /// Waits for both, and returns the time from `earlier` to this by the device's clock, or zero if this came first.
     ///
     /// An NVIDIA GPU measures to about half a microsecond.
+    ///
+    /// # Errors
+    ///
+    /// If the two are of different backends, or a kernel before either may have panicked.
     pub fn duration_since(&self, earlier: &Self) -> Result<Duration> {
         let gpu = &self.0.1;
         if !gpu.is(&earlier.0.1) {

@@ -74,6 +74,10 @@ impl ModuleFile {
     }
 
     /// Finds a kernel by its name or its symbol, for [`Queue::launch`](crate::Queue::launch).
+    ///
+    /// # Errors
+    ///
+    /// If the file has no such kernel, or the driver cannot load it.
     pub fn kernel(&self, name: &str) -> Result<KernelHandle> {
         let path = self.path.display();
         let Some(index) =

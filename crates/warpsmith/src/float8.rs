@@ -81,9 +81,21 @@ macro_rules! float8 {
             }
         }
 
+        impl PartialOrd for $name {
+            fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+                self.to_f32().partial_cmp(&other.to_f32())
+            }
+        }
+
         impl fmt::Debug for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.to_f32().fmt(f)
+                fmt::Debug::fmt(&self.to_f32(), f)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(&self.to_f32(), f)
             }
         }
     };
@@ -111,6 +123,8 @@ mod tests {
         assert_eq!(e5m2, [1.0 / 65536.0, 1.0, 57344.0, f32::NEG_INFINITY]);
         assert!(F8E4M3::from_f32(f32::NAN).to_f32().is_nan() && F8E5M2::from_bits(0x7d).to_f32().is_nan());
         assert_eq!((F8E4M3::from_f32(1e9).0, F8E5M2::from_f32(f32::NEG_INFINITY).0), (0x7e, 0xfb));
+        let [minus_two, minus_one] = [-2.0, -1.0].map(F8E4M3::from_f32);
+        assert!(minus_two < minus_one && minus_two.to_string() == "-2");
     }
 
     #[test]

@@ -20,6 +20,7 @@ use crate::{Error, ErrorKind, GpuBackend, Queue, Result};
 /// A [`Queue`] that runs nothing, and makes a [`Graph`] of its work. [`GpuBackend::record`] makes one.
 ///
 /// Each call is checked as it is recorded. One that fails adds nothing.
+#[must_use = "nothing runs unless the graph is finished and replayed"]
 pub struct Recorder {
     recording: RefCell<Recording>,
     pub(crate) gpu: GpuBackend,
@@ -78,6 +79,10 @@ impl GpuBackend {
 
 impl Recorder {
     /// The graph of all that was recorded, in that order.
+    ///
+    /// # Errors
+    ///
+    /// If the driver cannot make a graph of it.
     pub fn finish(self) -> Result<Graph> {
         let recording = self.recording.into_inner();
         span!(DEBUG, "create_graph", steps = recording.steps.len());

@@ -57,6 +57,10 @@ impl GpuBackend {
     ///
     /// The CPU has only the null stream.
     ///
+    /// # Errors
+    ///
+    /// If the stream is not of this device, or the driver shares nothing with other libraries, as OpenCL's does not.
+    ///
     /// # Safety
     ///
     /// It is a live stream that is not being captured, until these are dropped: the result and its clones, the buffers
@@ -80,6 +84,10 @@ impl Stream {
     ///
     /// Work on the buffer follows what this stream has been given so far. When the buffer is dropped, the stream's
     /// later work follows all work on it, on any stream. The host waits for neither.
+    ///
+    /// # Errors
+    ///
+    /// If the address is null, is not aligned for `T`, or is not memory that this device can use.
     ///
     /// # Safety
     ///

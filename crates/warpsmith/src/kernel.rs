@@ -11,18 +11,45 @@ use crate::launch::Line;
 use crate::{Error, ErrorKind, GpuBackend, Launch, Result, file};
 
 /// The type that stands beside a typed launcher, under the same name.
+///
+/// `#[kernel]` and [`include_kernels!`](crate::include_kernels) implement it, and nothing else should. As a bound, it
+/// lets generic code call a generic launcher: `where kernels::scale<T>: Kernel`.
+///
+/// ```
+/// # use warpsmith::{GpuBackend, Kernel, Launch, Result};
+/// /// The grid that just fills the device, such as `full_grid::<kernels::saxpy>(&gpu)`.
+/// fn full_grid<K: Kernel>(gpu: &GpuBackend) -> Result<usize> {
+///     Ok(K::load(gpu)?.occupancy(Launch::blocks(1).threads(256))? * gpu.device().multiprocessors)
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listed instance of this kernel",
     note = "add the argument to its list in `#[kernel(for .. in [..])]`"
 )]
 pub trait Kernel: Defined {
     /// Loads the kernel now, and not at its first launch.
+    ///
+    /// # Errors
+    ///
+    /// If it has no code that the device can load.
     fn load(gpu: &GpuBackend) -> Result<KernelHandle> {
         Ok(KernelHandle { loaded: gpu.load(Self::source())?, owner: gpu.clone() })
     }
 }
 
 /// A kernel, loaded on one backend, for [`Queue::launch`](crate::Queue::launch) and for questions about it.
+///
+/// ```no_run
+/// # use warpsmith::{Arg, GpuBackend, Launch};
+/// # static MODULES: &[&warpsmith::Module] = &[];
+/// # let gpu = GpuBackend::new(MODULES)?;
+/// # let (x, mut y) = (gpu.zeros::<f32>(3)?, gpu.zeros::<f32>(3)?);
+/// let saxpy = gpu.kernel("kernels", "saxpy")?;
+/// let args = [Arg::value(&2.0f32), Arg::buffer(&x), Arg::buffer_mut(&mut y)];
+/// // SAFETY: it is a safe Rust kernel.
+/// unsafe { gpu.launch(&saxpy, Launch::over(3), &args) }?;
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct KernelHandle {
     pub(crate) loaded: Arc<Loaded>,

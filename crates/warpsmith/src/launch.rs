@@ -5,6 +5,15 @@ use warpsmith_image::Signature;
 use crate::{Error, ErrorKind, Result};
 
 /// How many threads run a kernel, and how they are grouped into blocks.
+///
+/// The launch checks it against the kernel and the device. One with no threads does nothing.
+///
+/// ```
+/// # use warpsmith::Launch;
+/// let line = Launch::over(1000); // 4 blocks of 256 threads
+/// let image = Launch::over([1920, 1080]).threads([16, 16]);
+/// let tiled = Launch::blocks(132).threads(512).shared_bytes(96 << 10);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Launch {

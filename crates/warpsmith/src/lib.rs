@@ -3,13 +3,63 @@
 //! `warpsmith-build` compiles and embeds the kernels, [`include_kernels!`] brings them into the crate, and a
 //! [`GpuBackend`] runs them: on the GPU that it finds, or else on the CPU. Kernels use [`device`].
 //!
+//! ```standalone_crate
+//! use warpsmith::{GpuBackend, Launch};
+//!
+//! // In src/kernels.rs, which build.rs names.
+//! mod kernels {
+//!     use warpsmith::device::prelude::*;
+//!
+//!     #[kernel]
+//!     pub fn saxpy(a: f32, x: &[f32], y: Each<f32>) {
+//!         for (i, y) in y {
+//!             *y += a * x[i];
+//!         }
+//!     }
+//! }
+//! # #[cfg(any())]
+//! warpsmith::include_kernels!();
+//! # static CPU_ONLY: warpsmith::Module = warpsmith::Module::new("kernels", "", &[], &[], None, false);
+//! # const PUT_WARPSMITH_INCLUDE_KERNELS_AT_THE_CRATE_ROOT: &[&warpsmith::Module] = &[&CPU_ONLY];
+//! # static MODULES: &[&warpsmith::Module] = &[&CPU_ONLY];
+//!
+//! fn main() -> warpsmith::Result<()> {
+//!     let gpu = GpuBackend::new(MODULES)?;
+//!     let (x, mut y) = (gpu.upload(&[1.0, 2.0, 3.0])?, gpu.upload(&[10.0; 3])?);
+//!     kernels::saxpy(&gpu, Launch::over(3), 2.0, &x, &mut y)?;
+//!     assert_eq!(y.to_vec()?, [12.0, 14.0, 16.0]);
+//!     Ok(())
+//! }
 //! ```
-//! # static MODULES: &[&warpsmith::Module] = &[];
-//! let gpu = warpsmith::GpuBackend::new(MODULES)?;
-//! let buffer = gpu.upload(&[1.0f32, 2.0, 3.0])?;
-//! assert_eq!(buffer.to_vec()?, [1.0, 2.0, 3.0]);
-//! # Ok::<(), warpsmith::Error>(())
-//! ```
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `half` | `f16` and `bf16`, which are the `half` crate's types, with packed pairs and the tensor cores' fragments |
+//! | `opencl` | the OpenCL driver, which runs `.cl` files |
+//! | `tracing` | spans for loads, launches, copies, allocations and waits |
+//!
+//! # Environment
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `WARPSMITH_DEVICE` | The device that [`GpuBackend::new`] opens, spelled as for [`GpuBackend::open`]. |
+//! | `ROCM_PATH` | Where AMD's runtime is installed. |
+//! | `OPENCL_DYLIB_PATH` | The OpenCL loader. |
+//!
+//! # Stability
+//!
+//! What these pages show keeps working in every later release. That leaves out hidden items, which serve generated code
+//! and need not be sound in other hands, and the wording of messages: match on an [`ErrorKind`].
+//!
+//! A release may add an item, also to the kernels' prelude, a method to a type or a trait, and a variant or a field to
+//! what is marked non-exhaustive. For that reason no trait here can be implemented by another crate, except
+//! [`Pod`](trait@Pod). It is the trait of `bytemuck` 1, and `f16` and `bf16` are the types of `half` 2. No other
+//! crate's types appear.
+#![warn(unnameable_types, clippy::missing_errors_doc)]
 
 // Each driver is thin, unsafe and validates nothing. The engine above them keeps work in order and owns the lifetimes.
 // The files beside this one do all the validation, the same for every driver.
@@ -73,7 +123,15 @@ pub use warpsmith_device as device;
 pub use warpsmith_device::Pod;
 pub use warpsmith_image::{Image, Module};
 
-/// What a [`Module`] and its images are described with.
+/// What a [`Module`], its images and a [`Device`] are described with.
+///
+/// ```
+/// use warpsmith::image::{Arch, Sm};
+///
+/// # let gpu = warpsmith::GpuBackend::new(&[])?;
+/// let has_tensor_maps = matches!(gpu.device().arch, Arch::Sm(sm) if sm >= Sm::new(9, 0));
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 pub mod image {
     pub use warpsmith_image::{Arch, CudaVersion, Format, Gfx, PtxVersion, Sm, Suffix, Vendor};
 }
@@ -81,7 +139,7 @@ pub mod image {
 /// Brings in what the build script made. Put it once at the root of each crate that has kernels.
 ///
 /// It defines `pub static MODULES: &[&Module]`, for [`GpuBackend::new`], and a module of launchers for each file
-/// in another language: `native::ops` for `native/ops.cu`.
+/// in another language: `native::ops` for `native/ops.cu`. Its other names are private, and have `warpsmith` in them.
 #[macro_export]
 macro_rules! include_kernels {
     () => {

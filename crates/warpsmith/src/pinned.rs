@@ -41,6 +41,10 @@ impl GpuBackend {
     /// A pinned buffer of `len` elements whose bytes are all zero.
     ///
     /// Making and dropping one takes milliseconds, and dropping may wait for the GPU, so keep it.
+    ///
+    /// # Errors
+    ///
+    /// If the system cannot lock that much memory.
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         Ok(Pinned(Buffer::new(Allocation::pinned(self, bytes_of::<T>(len)?)?)))
     }
@@ -57,6 +61,10 @@ impl<T: Pod> Pinned<T> {
     }
 
     /// Like [`read`](Self::read), and waits for the work that reads them too.
+    ///
+    /// # Errors
+    ///
+    /// Among others, if a kernel panicked.
     pub fn write(&mut self) -> Result<PinnedMut<'_, T>> {
         Ok(PinnedMut(Guard::new(self.extent(), true)?, PhantomData))
     }

@@ -10,6 +10,7 @@ use crate::{Buffer, Pinned, Pod, Slice, SliceMut, SliceRef};
 ///
 /// It borrows its buffer. Use it for [null](Self::null), for an [offset](Self::offset) or for [another
 /// type](Self::cast).
+#[must_use]
 pub struct Ptr<'a, T> {
     pub(crate) start: *mut u8,
     /// The slice that it points into, any part of which the kernel may use.
@@ -29,6 +30,7 @@ pub struct Ptr<'a, T> {
 /// scale(both, both);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[must_use]
 pub struct PtrMut<'a, T>(pub(crate) Ptr<'a, T>);
 
 /// The element of a `void*`, which takes a buffer of any type.
@@ -79,7 +81,6 @@ impl<'a, T> Ptr<'a, T> {
     ///
     /// If that is past the end of the buffer.
     #[inline]
-    #[must_use]
     #[track_caller]
     pub fn offset(self, count: usize) -> Self {
         let size = size_of::<T>().max(1);
@@ -109,8 +110,11 @@ impl<'a, T> PtrMut<'a, T> {
     }
 
     /// See [`Ptr::offset`].
+    ///
+    /// # Panics
+    ///
+    /// As there.
     #[inline]
-    #[must_use]
     #[track_caller]
     pub fn offset(self, count: usize) -> Self {
         Self(self.0.offset(count))

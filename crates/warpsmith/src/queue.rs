@@ -18,6 +18,18 @@ use crate::{
 ///
 /// Its methods queue work, and wait for none. The work runs in order, and after whatever other streams were given
 /// earlier that uses the same elements, unless both only read them.
+///
+/// ```
+/// # use warpsmith::{Buffer, Queue, Result, Slice};
+/// fn duplicate(on: &impl Queue, input: &Slice<f32>) -> Result<Buffer<f32>> {
+///     let mut output = on.allocate(input.len())?;
+///     on.copy(input, &mut output)?;
+///     Ok(output)
+/// }
+/// # let gpu = warpsmith::GpuBackend::new(&[])?;
+/// assert_eq!(duplicate(&gpu.stream()?, &gpu.upload(&[1.5])?)?.to_vec()?, [1.5]);
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Queue: Sealed {
     /// The backend that runs the work.
@@ -26,6 +38,10 @@ pub trait Queue: Sealed {
     }
 
     /// A buffer of `len` elements whose bytes are all zero. In a graph, each replay zeroes it again.
+    ///
+    /// # Errors
+    ///
+    /// If the device has too little memory.
     fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.target().allocate(len, true)?;
         if let Target::Recorder(_) = self.target() {
@@ -35,11 +51,19 @@ pub trait Queue: Sealed {
     }
 
     /// A buffer of `len` elements of no particular value, for one that is written before it is read.
+    ///
+    /// # Errors
+    ///
+    /// If the device has too little memory.
     fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.target().allocate(len, false)
     }
 
     /// Sets every element.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is another backend's, or was imported as read-only.
     fn fill<T: Pod>(&self, to: &mut Slice<T>, value: T) -> Result<()> {
         let to = to.extent();
         span!(TRACE, "fill", bytes = to.bytes);
@@ -50,6 +74,10 @@ pub trait Queue: Sealed {
     }
 
     /// Copies between buffers of this backend, on the device or [pinned](crate::Pinned).
+    ///
+    /// # Errors
+    ///
+    /// If the lengths differ, either is another backend's, or `to` was imported as read-only.
     fn copy<T: Pod>(&self, from: &Slice<T>, to: &mut Slice<T>) -> Result<()> {
         same_length(from.len(), to.len())?;
         let (from, to) = (from.extent(), to.extent());
@@ -61,6 +89,10 @@ pub trait Queue: Sealed {
     }
 
     /// Queues a kernel, after checking the arguments against its signature and the shape against the limits.
+    ///
+    /// # Errors
+    ///
+    /// If either check fails, or the kernel or a buffer is another backend's. The CPU also reports a panic here.
     ///
     /// # Safety
     ///
@@ -85,11 +117,19 @@ pub trait Queue: Sealed {
     }
 
     /// Lets other code read a buffer by its address, in work that is queued here while the loan lives.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is another backend's.
     fn lend<'a, T>(&'a self, slice: &'a Slice<T>) -> Result<Loan<'a>> {
         Loan::new(self.target(), slice.extent().read())
     }
 
     /// Like [`lend`](Self::lend), for work that may write.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is another backend's, or was imported as read-only.
     fn lend_mut<'a, T>(&'a self, slice: &'a mut Slice<T>) -> Result<Loan<'a>> {
         Loan::new(self.target(), slice.extent().write())
     }
@@ -225,6 +265,10 @@ impl<'a> Target<'a> {
 }
 
 /// The body of a typed launcher.
+///
+/// # Errors
+///
+/// As for [`Kernel::load`](crate::Kernel::load) and [`Queue::launch`].
 ///
 /// # Safety
 ///

@@ -72,7 +72,7 @@ impl<T> Slice<T> {
     ///
     /// # Panics
     ///
-    /// If the range is out of bounds, here and in the other methods that take one.
+    /// If the range is out of bounds.
     #[inline]
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> SliceRef<'_, T> {
@@ -80,6 +80,10 @@ impl<T> Slice<T> {
     }
 
     /// A view through which some of the elements can be written.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds.
     #[inline]
     #[track_caller]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
@@ -87,6 +91,10 @@ impl<T> Slice<T> {
     }
 
     /// Views of the elements before `middle` and of the rest. Different streams can write them at the same time.
+    ///
+    /// # Panics
+    ///
+    /// If `middle` is past the end.
     #[track_caller]
     pub fn split_at_mut(&mut self, middle: usize) -> (SliceMut<'_, T>, SliceMut<'_, T>) {
         (SliceMut::new(part::<T>(self.extent(), ..middle)), SliceMut::new(part::<T>(self.extent(), middle..)))
@@ -128,6 +136,10 @@ impl<T: Pod> Slice<T> {
     }
 
     /// Like [`cast`](Self::cast), for writing.
+    ///
+    /// # Errors
+    ///
+    /// As there.
     pub fn cast_mut<U: Pod>(&mut self) -> Result<SliceMut<'_, U>> {
         castable::<U>(self.extent()).map(SliceMut::new)
     }
@@ -153,6 +165,10 @@ impl<T: Pod> Slice<T> {
     }
 
     /// Like [`to_vec`](Self::to_vec), into memory that the caller has.
+    ///
+    /// # Errors
+    ///
+    /// Among others, if the lengths differ or a kernel panicked.
     pub fn copy_to(&self, elements: &mut [T]) -> Result<()> {
         same_length(self.len(), elements.len())?;
         // SAFETY: it holds that many bytes, and any bits are a valid `Pod`.
@@ -162,6 +178,10 @@ impl<T: Pod> Slice<T> {
     /// Replaces the elements, after the queued work that uses them, and waits for that.
     ///
     /// A copy that does not wait is [`Queue::copy`](crate::Queue::copy) from a [`Pinned`](crate::Pinned) buffer.
+    ///
+    /// # Errors
+    ///
+    /// If the lengths differ, or the memory was imported as read-only.
     pub fn copy_from(&mut self, elements: &[T]) -> Result<()> {
         same_length(elements.len(), self.len())?;
         // SAFETY: it holds that many bytes, and this is borrowed exclusively.

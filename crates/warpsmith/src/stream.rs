@@ -30,6 +30,10 @@ pub struct Stream {
 
 impl GpuBackend {
     /// A new stream.
+    ///
+    /// # Errors
+    ///
+    /// If the driver cannot make one.
     pub fn stream(&self) -> Result<Stream> {
         Ok(Stream { lane: self.engine().create_lane()?, gpu: self.clone() })
     }
@@ -42,6 +46,10 @@ impl GpuBackend {
 
 impl Stream {
     /// A buffer with a copy of `elements`. It waits for this stream.
+    ///
+    /// # Errors
+    ///
+    /// If the device has too little memory.
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(elements.len())?;
         buffer.copy_from(elements).map(|()| buffer)
@@ -57,6 +65,10 @@ impl Stream {
     }
 
     /// An event that happens when the work that this stream has been given so far is done.
+    ///
+    /// # Errors
+    ///
+    /// If the driver cannot make one.
     pub fn event(&self) -> Result<Event> {
         Ok(Event::new(self.lane.milestone()?, &self.gpu))
     }
@@ -65,6 +77,10 @@ impl Stream {
     ///
     /// The host does not wait, unless the two devices are of different vendors. Another backend's panic stays with
     /// that backend.
+    ///
+    /// # Errors
+    ///
+    /// If the driver fails.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         self.lane.follow(event.milestone())
     }

@@ -14,6 +14,13 @@ pub(crate) const ROW_BYTES: usize = 128;
 /// A row-major matrix from which a kernel loads [tiles](Tile) of `ROWS` rows, at most 256.
 ///
 /// It is the argument for a [`device::tensor::TensorMap`](crate::device::tensor::TensorMap), and borrows its buffer.
+///
+/// ```no_run
+/// # let gpu = warpsmith::GpuBackend::new(&[])?;
+/// let matrix = gpu.zeros::<f32>(1024 * 512)?;
+/// let map = warpsmith::TensorMap::<f32, 64>::new(&matrix, [1024, 512], 512)?; // a launcher takes `&map`
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
 pub struct TensorMap<'a, T, const ROWS: usize> {
     encoded: EncodedTensorMap<T, ROWS, ReadOnly>,
     elements: &'a Slice<T>,
@@ -47,6 +54,10 @@ impl<'a, T: Pod, const ROWS: usize> TensorMap<'a, T, ROWS> {
 
 impl<'a, T: Pod, const ROWS: usize> TensorMapMut<'a, T, ROWS> {
     /// Like [`TensorMap::new`], but each row must also end at a multiple of 16 bytes.
+    ///
+    /// # Errors
+    ///
+    /// If one does not, and as there.
     pub fn new(elements: &'a mut Slice<T>, shape: [usize; 2], stride: usize) -> Result<Self> {
         // The engine stores whole vectors, and would write past the end of a row, or of the buffer.
         if !shape[1].wrapping_mul(size_of::<T>()).is_multiple_of(16) {

@@ -11,6 +11,14 @@ use crate::{Error, ErrorKind, GpuBackend, Module, Result};
 ///
 /// Each backend has its own, which starts with the value in the source. A read or a write first waits for the
 /// kernels of all streams.
+///
+/// ```
+/// # use warpsmith::{GpuBackend, Result, Variable};
+/// # fn example(gpu: GpuBackend, weights: &Variable<[f32; 3]>) -> Result<()> {
+/// // For `__constant__ float weights[3]` in native/blur.cu, this is `native::blur::weights`.
+/// weights.set(&gpu, &[0.25, 0.5, 0.25])?;
+/// # Ok(()) }
+/// ```
 pub struct Variable<T> {
     module: &'static Module,
     name: &'static str,
@@ -28,11 +36,19 @@ impl<T: Copy> Variable<T> {
     }
 
     /// Replaces the value.
+    ///
+    /// # Errors
+    ///
+    /// If its module has no code that the device can load.
     pub fn set(&self, gpu: &GpuBackend, value: &T) -> Result<()> {
         self.write(gpu, std::slice::from_ref(value))
     }
 
     /// Waits for the queued kernels, and returns the value.
+    ///
+    /// # Errors
+    ///
+    /// If its module has no code that the device can load, or a kernel panicked.
     pub fn get(&self, gpu: &GpuBackend) -> Result<T> {
         let mut value = MaybeUninit::uninit();
         // SAFETY: the copy fills it with the first value, one that was set, or one that a launch vouched for.
@@ -90,6 +106,10 @@ unsafe fn copy(gpu: &GpuBackend, to: *mut u8, from: *const u8, bytes: usize) -> 
 /// These keep a large array off the stack.
 impl<T: Copy, const N: usize> Variable<[T; N]> {
     /// Replaces the first elements, and leaves the rest.
+    ///
+    /// # Errors
+    ///
+    /// If there are more than `N`, and as for [`set`](Self::set).
     pub fn copy_from(&self, gpu: &GpuBackend, elements: &[T]) -> Result<()> {
         if elements.len() > N {
             let message =
@@ -100,6 +120,10 @@ impl<T: Copy, const N: usize> Variable<[T; N]> {
     }
 
     /// Waits for the queued kernels, and returns the elements.
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get).
     pub fn to_vec(&self, gpu: &GpuBackend) -> Result<Vec<T>> {
         let mut elements = Vec::<T>::with_capacity(N);
         // SAFETY: there is room for the array, which the copy fills as in `get`.

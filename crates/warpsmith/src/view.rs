@@ -8,12 +8,14 @@ use crate::slice::{castable, dereferences, part};
 use crate::{Pod, Result};
 
 /// A view of part of a buffer, or of a buffer as another type. It dereferences to a [`Slice`](crate::Slice).
+#[must_use]
 pub struct SliceRef<'a, T> {
     extent: Extent<'a>,
     elements: PhantomData<&'a T>,
 }
 
 /// Like a [`SliceRef`], and kernels can write through it.
+#[must_use]
 pub struct SliceMut<'a, T> {
     extent: Extent<'a>,
     elements: PhantomData<&'a mut T>,
@@ -27,14 +29,21 @@ impl<'a, T> SliceRef<'a, T> {
     }
 
     /// See [`Slice::slice`](crate::Slice::slice).
+    ///
+    /// # Panics
+    ///
+    /// As there.
     #[inline]
-    #[must_use]
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         Self::new(part::<T>(self.extent, range))
     }
 
     /// See [`Slice::cast`](crate::Slice::cast).
+    ///
+    /// # Errors
+    ///
+    /// As there.
     pub fn cast<U: Pod>(self) -> Result<SliceRef<'a, U>>
     where
         T: Pod,

@@ -9,6 +9,18 @@ use crate::limits::MOST_SIDE;
 ///
 /// The host passes `(&mut Slice<T>, width)`. `Launch::over([width, height])` gives each GPU thread
 /// one element.
+///
+/// ```
+/// # use warpsmith_device::prelude::*;
+/// # #[cfg(any())]
+/// #[kernel]
+/// # fn needs_a_build_script() {}
+/// pub fn chessboard(image: Each2d<u8>) {
+///     for ([x, y], pixel) in image {
+///         *pixel = if (x / 8 + y / 8) % 2 == 0 { 0 } else { 255 };
+///     }
+/// }
+/// ```
 pub struct Each2d<'a, T> {
     start: *mut T,
     width: usize,

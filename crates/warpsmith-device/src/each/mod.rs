@@ -18,6 +18,18 @@ use crate::backend::{Place, Share};
 /// Every element goes to exactly one thread, whatever the shape of the launch. Which elements a
 /// thread gets is unspecified, but equal for equal lengths, so two can be zipped. The host passes
 /// `&mut Slice<T>`.
+///
+/// ```
+/// # use warpsmith_device::prelude::*;
+/// # #[cfg(any())]
+/// #[kernel]
+/// # fn needs_a_build_script() {}
+/// pub fn saxpy(a: f32, x: &[f32], y: Each<f32>) {
+///     for (i, y) in y {
+///         *y += a * x[i];
+///     }
+/// }
+/// ```
 pub struct Each<'a, T> {
     start: *mut T,
     share: Share,

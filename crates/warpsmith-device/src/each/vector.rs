@@ -10,6 +10,18 @@ use crate::{Element, Lanes, Pod};
 ///
 /// A GPU reaches its memory's full speed with vectors of 16 bytes. The buffer may have any length.
 /// The host passes `&mut Slice<T>`, and `Launch::over(len.div_ceil(N))` gives each GPU thread one vector.
+///
+/// ```
+/// # use warpsmith_device::prelude::*;
+/// # #[cfg(any())]
+/// #[kernel]
+/// # fn needs_a_build_script() {}
+/// pub fn double(input: &[f32], output: EachVector<f32, 4>) {
+///     for vector in output {
+///         vector.set(vector.read(input).map(|x| 2.0 * x));
+///     }
+/// }
+/// ```
 pub struct EachVector<'a, T, const N: usize> {
     start: *mut T,
     len: usize,

@@ -10,6 +10,7 @@ use crate::{Ordering, Scope};
 /// [`View::atomic`](crate::View::atomic).
 ///
 /// Each `fetch_` method returns what the element held before.
+#[must_use]
 pub struct AtomicRef<'a, T, S> {
     at: *mut T,
     watch: Watch,
@@ -31,7 +32,6 @@ impl<T: Atomic, S: Writable> AtomicRef<'_, T, S> {
     ///
     /// Without this call they are all that can reach the element: the device's, or in shared memory the block's.
     #[inline(always)]
-    #[must_use]
     pub fn scope(self, scope: Scope) -> Self {
         Self { scope, ..self }
     }
@@ -70,6 +70,10 @@ impl<T: Atomic, S: Writable> AtomicRef<'_, T, S> {
     }
 
     /// Writes `new` if the element has the bits of `current`. Returns what it held: `Ok` if that was replaced.
+    ///
+    /// # Errors
+    ///
+    /// If it had other bits. Nothing is written then.
     ///
     /// # Panics
     ///

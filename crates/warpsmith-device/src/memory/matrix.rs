@@ -6,6 +6,7 @@ use super::{Element, Space, View, Writable, check_range};
 use crate::backend::{self, Watch};
 
 /// Rows of elements of type `E` in the memory `S`. Made by [`View::matrix`].
+#[must_use]
 pub struct Matrix<'a, E: Element, S: Space> {
     start: *mut E::Value,
     rows: usize,
@@ -43,6 +44,10 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     }
 
     /// One row.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn row(self, row: usize) -> View<'a, E, S> {
@@ -54,6 +59,10 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     }
 
     /// Reads one element.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn get(self, row: usize, column: usize) -> E::Value {
@@ -64,6 +73,10 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     ///
     /// With a constant size, the compiler drops the check of any index that it knows to be smaller:
     /// a constant, an unrolled loop's counter, or a thread index under a declared block shape.
+    ///
+    /// # Panics
+    ///
+    /// If they are out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn tile(self, [row, column]: [usize; 2], [rows, columns]: [usize; 2]) -> Self {
@@ -81,6 +94,10 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     }
 
     /// The matrix in tiles of `rows` whole rows, from the top, without any rows left over. They need no check.
+    ///
+    /// # Panics
+    ///
+    /// If `rows` is 0.
     #[inline(always)]
     #[track_caller]
     pub fn row_chunks(self, rows: usize) -> impl ExactSizeIterator<Item = Self> {
@@ -99,6 +116,10 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     }
 
     /// Like [`row_chunks`](Self::row_chunks), in tiles of `columns` whole columns, from the left.
+    ///
+    /// # Panics
+    ///
+    /// If `columns` is 0.
     #[inline(always)]
     #[track_caller]
     pub fn column_chunks(self, columns: usize) -> impl ExactSizeIterator<Item = Self> {
@@ -119,6 +140,10 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
 
 impl<E: Element, S: Writable> Matrix<'_, E, S> {
     /// Writes one element.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn set(self, row: usize, column: usize, value: E::Value) {

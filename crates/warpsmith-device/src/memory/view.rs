@@ -11,9 +11,22 @@ use crate::{Ordering, Pod};
 /// A kernel parameter: a buffer that every thread may read and write at any index.
 ///
 /// The host passes `&mut Slice<T>`.
+///
+/// ```
+/// # use warpsmith_device::prelude::*;
+/// # #[cfg(any())]
+/// #[kernel]
+/// # fn needs_a_build_script() {}
+/// pub fn count(bytes: &[u8], counts: Global<u32>) {
+///     if let Some(&byte) = bytes.get(global_idx().x) {
+///         counts.atomic_add(byte.into(), 1);
+///     }
+/// }
+/// ```
 pub type Global<'a, T> = View<'a, T, InGlobal>;
 
 /// Elements of type `E` in the memory `S`. Every access is bounds-checked.
+#[must_use]
 pub struct View<'a, E: Element, S: Space> {
     start: *mut E::Value,
     len: usize,
@@ -44,6 +57,10 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     }
 
     /// Reads the element at `index`.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn get(self, index: usize) -> E::Value {
@@ -54,6 +71,10 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     /// The `len` elements from `start`, checked once here.
     ///
     /// With a constant `len`, the checks of an unrolled loop over the part cost nothing.
+    ///
+    /// # Panics
+    ///
+    /// If they are out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn part(self, start: usize, len: usize) -> Self {
@@ -63,6 +84,10 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     }
 
     /// The first `rows * columns` elements as a row-major matrix, checked once here.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer.
     #[inline(always)]
     #[track_caller]
     pub fn matrix(self, rows: usize, columns: usize) -> Matrix<'a, E, S> {
@@ -89,6 +114,10 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
 
 impl<E: Element, S: Writable> View<'_, E, S> {
     /// Writes the element at `index`.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn set(self, index: usize, value: E::Value) {
@@ -99,6 +128,10 @@ impl<E: Element, S: Writable> View<'_, E, S> {
 
 impl<'a, T: Atomic, S: Writable> View<'a, T, S> {
     /// The element at `index`, for atomic operations with an ordering and a scope.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn atomic(self, index: usize) -> AtomicRef<'a, T, S> {
@@ -110,6 +143,10 @@ impl<'a, T: Atomic, S: Writable> View<'a, T, S> {
     ///
     /// Integers wrap. The operation orders no other access. In an NVIDIA GPU's global memory,
     /// `f32` treats subnormal numbers as zero.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn atomic_add(self, index: usize, value: T) -> T {
@@ -161,14 +198,14 @@ pub trait SliceViews<T: Pod>: Sealed<T> {
     /// The slice as a [`View`].
     fn view(&self) -> View<'_, T, ReadOnly>;
 
-    /// See [`View::vectors`].
+    /// See [`View::vectors`], also for when it panics.
     #[inline(always)]
     #[track_caller]
     fn vectors<const N: usize>(&self) -> View<'_, Lanes<T, N>, ReadOnly> {
         self.view().vectors()
     }
 
-    /// See [`View::matrix`].
+    /// See [`View::matrix`], also for when it panics.
     #[inline(always)]
     #[track_caller]
     fn matrix(&self, rows: usize, columns: usize) -> Matrix<'_, T, ReadOnly> {

@@ -18,6 +18,7 @@ use crate::{
 /// If `scratch` is too short.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn block_reduce<T: Pod>(value: T, scratch: &SharedSlice<T>, combine: impl Fn(T, T) -> T) -> T {
     let warps = Warps::new(scratch);
     warps.share(warp_reduce(value, &combine));
@@ -27,8 +28,13 @@ pub fn block_reduce<T: Pod>(value: T, scratch: &SharedSlice<T>, combine: impl Fn
 }
 
 /// Combines the `value` of the block's threads up to and including this one. See [`block_reduce`] for the rules.
+///
+/// # Panics
+///
+/// If `scratch` is too short.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn block_inclusive_scan<T: Pod>(value: T, scratch: &SharedSlice<T>, combine: impl Fn(T, T) -> T) -> T {
     let warps = Warps::new(scratch);
     let mut result = warp_inclusive_scan(value, &combine);
@@ -42,8 +48,13 @@ pub fn block_inclusive_scan<T: Pod>(value: T, scratch: &SharedSlice<T>, combine:
 
 /// Combines the `value` of the block's threads before this one. The first gets `identity`, which `combine` must
 /// ignore. See [`block_reduce`] for the rules.
+///
+/// # Panics
+///
+/// If `scratch` is too short.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn block_exclusive_scan<T: Pod>(
     value: T,
     identity: T,

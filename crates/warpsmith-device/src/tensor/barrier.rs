@@ -51,6 +51,10 @@ impl<'a, const N: usize> Barriers<'a, N> {
     }
 
     /// The barrier at `index`.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn get(self, index: usize) -> Barrier<'a> {

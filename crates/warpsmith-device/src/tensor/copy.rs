@@ -8,6 +8,10 @@ use crate::{Element, InShared, ReadOnly, View, has_arch};
 /// The element has 4, 8 or 16 bytes, and is aligned to its size. It holds an unspecified value until this thread has
 /// called [`commit_copies`] and [`wait_for_copies`], and for other threads until a barrier after that. Before sm_80 and on
 /// the CPU the copy happens at once, so the checker does not see a missing wait.
+///
+/// # Panics
+///
+/// If `to_index` is out of bounds.
 #[inline(always)]
 #[track_caller]
 pub fn copy_async<E: Element>(

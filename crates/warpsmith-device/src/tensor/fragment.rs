@@ -56,6 +56,10 @@ pub struct Fragment<T>([u32; 4], PhantomData<T>);
 
 impl Sums {
     /// The `[row, column]` of this lane's value at `index`. Those at 0 and 1 are neighbours in a row, and so on.
+    ///
+    /// # Panics
+    ///
+    /// Unless `index` is below 8.
     #[inline(always)]
     #[track_caller]
     pub fn position(index: usize) -> [usize; 2] {

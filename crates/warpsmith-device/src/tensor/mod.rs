@@ -1,4 +1,4 @@
-//! NVIDIA's tensor cores, and the hardware that feeds them. `docs/tensor-cores.md` shows how the parts fit.
+//! NVIDIA's tensor cores, and the hardware that feeds them. The manual's page on tensor cores shows how the parts fit.
 //!
 //! [`copy_async`], [`Tile`] and `Fragment` work everywhere, and have instructions of their own from sm_80 on. The
 //! rest exists only on Hopper: it needs a kernel with `min_arch = "sm_90a"`, and panics anywhere else.

@@ -47,6 +47,10 @@ impl<'a, T: Pod, const ROWS: usize> Tile<'a, T, ROWS> {
     }
 
     /// The `PART` rows from row `first` on, which is a multiple of 8.
+    ///
+    /// # Panics
+    ///
+    /// If they are out of bounds, or `first` is no such multiple.
     #[inline(always)]
     #[track_caller]
     pub fn rows<const PART: usize>(self, first: usize) -> Tile<'a, T, PART> {
@@ -61,6 +65,10 @@ impl<'a, T: Pod, const ROWS: usize> Tile<'a, T, ROWS> {
     }
 
     /// Reads one element.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn get(self, row: usize, column: usize) -> T {
@@ -68,6 +76,10 @@ impl<'a, T: Pod, const ROWS: usize> Tile<'a, T, ROWS> {
     }
 
     /// Writes one element.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn set(self, row: usize, column: usize, value: T) {
@@ -75,6 +87,10 @@ impl<'a, T: Pod, const ROWS: usize> Tile<'a, T, ROWS> {
     }
 
     /// The memory as vectors of 16 bytes, and the index in it of one of the eight vectors of a row.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn vector<const N: usize>(

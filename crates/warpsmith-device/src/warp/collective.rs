@@ -13,6 +13,7 @@ use crate::Pod;
 /// same way on every device with the same warp size, so sums of floats have the same bits.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
     match partial_warp() {
         None => reduce(value, None, combine),
@@ -23,6 +24,7 @@ pub fn warp_reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
 /// Combines the `value` of the running lanes up to and including this one. See [`warp_reduce`] for the rules.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_inclusive_scan<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
     match partial_warp() {
         None => scan(value, None, combine),
@@ -34,6 +36,7 @@ pub fn warp_inclusive_scan<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
 /// for the rules.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_exclusive_scan<T: Pod>(value: T, identity: T, combine: impl Fn(T, T) -> T) -> T {
     let lane = lane_idx();
     let (before, is_first) = match partial_warp() {

@@ -18,6 +18,7 @@ pub(crate) enum Source {
 /// Returns the `value` of lane `lane % warp_size()`. Every running lane of the warp must take part.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn shuffle<T: Pod>(value: T, lane: usize) -> T {
     exchange(value, Source::Lane, lane)
 }
@@ -25,6 +26,7 @@ pub fn shuffle<T: Pod>(value: T, lane: usize) -> T {
 /// Returns the `value` of the lane `delta % warp_size()` below this one, or its own if there is none.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn shuffle_up<T: Pod>(value: T, delta: usize) -> T {
     exchange(value, Source::Up, delta)
 }
@@ -32,6 +34,7 @@ pub fn shuffle_up<T: Pod>(value: T, delta: usize) -> T {
 /// Returns the `value` of the lane `delta % warp_size()` above this one, or its own if there is none.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn shuffle_down<T: Pod>(value: T, delta: usize) -> T {
     exchange(value, Source::Down, delta)
 }
@@ -39,6 +42,7 @@ pub fn shuffle_down<T: Pod>(value: T, delta: usize) -> T {
 /// Returns the `value` of lane `(lane_idx() ^ mask) % warp_size()`.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn shuffle_xor<T: Pod>(value: T, mask: usize) -> T {
     exchange(value, Source::Xor, mask)
 }

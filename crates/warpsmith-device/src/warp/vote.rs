@@ -6,6 +6,7 @@ use crate::{Pod, backend};
 /// The mask of the lanes whose `predicate` is true. Every running lane of the warp must take part.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_ballot(predicate: bool) -> u64 {
     backend::ballot(predicate)
 }
@@ -13,6 +14,7 @@ pub fn warp_ballot(predicate: bool) -> u64 {
 /// Whether `predicate` is true in any lane. Every running lane of the warp must take part.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_any(predicate: bool) -> bool {
     warp_ballot(predicate) != 0
 }
@@ -20,6 +22,7 @@ pub fn warp_any(predicate: bool) -> bool {
 /// Whether `predicate` is true in every running lane. All of them must take part.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_all(predicate: bool) -> bool {
     warp_ballot(!predicate) == 0
 }
@@ -27,6 +30,7 @@ pub fn warp_all(predicate: bool) -> bool {
 /// The mask of the lanes whose `value` has the same bits as this one's. Every running lane must take part.
 #[inline(always)]
 #[track_caller]
+#[must_use]
 pub fn warp_match<T: Pod>(value: T) -> u64 {
     let (mut mask, mut index) = (backend::match_word(word_of(&value, 0)), 1);
     while index * 4 < size_of::<T>() {

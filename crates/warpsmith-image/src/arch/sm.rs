@@ -5,6 +5,8 @@ use std::fmt;
 use crate::PtxVersion;
 
 /// An NVIDIA architecture, or with no suffix the compute capability of a device.
+///
+/// They are ordered by their numbers, and then by their suffixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sm {
     /// The 9 of `sm_90a`.

@@ -31,6 +31,10 @@ impl GemmElement for bf16 {}
 /// equal bits.
 ///
 /// On a GPU, a matrix whose rows do not start at multiples of 16 bytes may first be copied, which takes time and memory.
+///
+/// # Errors
+///
+/// Unless each matrix has exactly the elements of its shape.
 pub fn gemm<T: GemmElement>(
     on: &impl Queue,
     a: &Slice<T>,
@@ -42,6 +46,10 @@ pub fn gemm<T: GemmElement>(
 }
 
 /// Like [`gemm`], with the transpose of `b`, which is `n` by `k`. That is how a linear layer keeps its weights.
+///
+/// # Errors
+///
+/// Unless each matrix has exactly the elements of its shape.
 pub fn gemm_transposed<T: GemmElement>(
     on: &impl Queue,
     a: &Slice<T>,

@@ -7,6 +7,10 @@ use warpsmith::{Launch, Queue, Result, Slice};
 use crate::arguments::check_len;
 
 /// Sets each of the 256 `counts` to the number of `bytes` that equal its index.
+///
+/// # Errors
+///
+/// Unless `counts` has 256 elements.
 pub fn histogram(on: &impl Queue, bytes: &Slice<u8>, counts: &mut Slice<u64>) -> Result<()> {
     check_len("histogram", "counts", counts.len(), 256)?;
     on.fill(counts, 0)?;

@@ -16,6 +16,10 @@ const MOST_BLOCKS: usize = 4096;
 macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident: $operation:ident;)*) => {$(
         $(#[$doc])*
+        ///
+        /// # Errors
+        ///
+        /// Unless `result` has one element.
         pub fn $name<T: Number>(on: &impl Queue, input: &Slice<T>, result: &mut Slice<T>) -> Result<()> {
             check_len(stringify!($name), "result", result.len(), 1)?;
             match T::KIND {

@@ -13,11 +13,17 @@ use crate::tuning::{is_aligned, prefetch_distance};
 
 /// The types that [`softmax`] and [`rms_norm`] take: `f32`, `f16` and `bf16`. They compute in `f32`, and round once.
 #[expect(private_bounds, reason = "it seals the trait")]
-pub trait RowElement: Float + Kernels<Softmax> + Kernels<RmsNorm> {}
+pub trait RowElement: Float + Sealed {}
+
+trait Sealed: Kernels<Softmax> + Kernels<RmsNorm> {}
 
 /// Sets each row of `output` to `exp(x) / sum(exp(x))` of that of `input`. Both are row-major, `rows` by `columns`.
 ///
 /// Minus infinity masks an element. A row with NaN or infinity, or with nothing but minus infinity, becomes NaN.
+///
+/// # Errors
+///
+/// Unless each matrix has exactly the elements of its shape.
 pub fn softmax<T: RowElement>(
     on: &impl Queue,
     input: &Slice<T>,
@@ -29,6 +35,10 @@ pub fn softmax<T: RowElement>(
 
 /// Sets each row of `output` to `x / sqrt(mean(x²) + epsilon) * weights` of that of `input`. Both are row-major, `rows`
 /// by `columns`, and `weights` is one row.
+///
+/// # Errors
+///
+/// Unless each argument has exactly the elements of its shape, and `epsilon` is finite and not negative.
 pub fn rms_norm<T: RowElement>(
     on: &impl Queue,
     input: &Slice<T>,
@@ -88,6 +98,7 @@ trait Kernels<O>: Sized {
 macro_rules! elements {
     ($($type:ident in $word:ident),*) => {$(
         impl RowElement for $type {}
+        impl Sealed for $type {}
         elements!($type in $word for Softmax);
         elements!($type in $word for RmsNorm);
     )*};

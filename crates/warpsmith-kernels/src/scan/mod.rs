@@ -14,6 +14,10 @@ macro_rules! scans {
         $(#[$doc])*
         ///
         /// Integers wrap, and equal floats give equal bits.
+        ///
+        /// # Errors
+        ///
+        /// If the lengths differ.
         pub fn $name<T: Number>(on: &impl Queue, input: &Slice<T>, output: &mut Slice<T>) -> Result<()> {
             check_len(stringify!($name), "output", output.len(), input.len())?;
             match T::KIND {

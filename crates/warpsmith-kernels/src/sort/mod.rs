@@ -15,6 +15,10 @@ const PORTION: usize = 1 << 29;
 pub const PAIRS_SHARED_BYTES: usize = 99 << 10;
 
 /// Sorts `keys` from the least. It borrows as much memory again from the backend's pool.
+///
+/// # Errors
+///
+/// If the pool cannot lend that. The keys are then as they were.
 pub fn sort(on: &impl Queue, keys: &mut Slice<u32>) -> Result<()> {
     run(on, Path::Keys, PORTION, keys, &mut on.allocate(0)?)
 }
@@ -22,6 +26,10 @@ pub fn sort(on: &impl Queue, keys: &mut Slice<u32>) -> Result<()> {
 /// Sorts `keys` from the least, and moves each of the `values` with its key. Those of equal keys keep their order.
 ///
 /// It borrows as much memory again from the backend's pool.
+///
+/// # Errors
+///
+/// If the lengths differ, or the pool cannot lend that. Both are then as they were.
 pub fn sort_pairs(on: &impl Queue, keys: &mut Slice<u32>, values: &mut Slice<u32>) -> Result<()> {
     check_len("sort_pairs", "values", values.len(), keys.len())?;
     let has_room = on.backend().device().shared_bytes >= PAIRS_SHARED_BYTES;

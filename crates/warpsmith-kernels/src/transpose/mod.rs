@@ -10,6 +10,10 @@ use crate::tuning::is_aligned;
 /// Writes the row-major `input` of `rows` by `columns` to `output` as `columns` by `rows`.
 ///
 /// An element has 1, 2, 4 or 8 bytes. Any other type fails to compile.
+///
+/// # Errors
+///
+/// Unless each matrix has exactly the elements of its shape.
 pub fn transpose<T: Pod>(
     on: &impl Queue,
     input: &Slice<T>,

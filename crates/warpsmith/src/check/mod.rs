@@ -14,10 +14,11 @@
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
 
+mod action;
 mod options;
 mod report;
 
+pub use action::Action;
 pub use options::Options;
 pub(crate) use report::explain;
 pub use report::{Element, Location, Report, Thread};
-pub use warpsmith_device::__private::Action;

@@ -73,7 +73,7 @@ pub(crate) fn explain(
     let thread = |witness: Witness| Thread {
         block: position(witness.block, geometry.grid),
         thread: position(witness.thread, geometry.block),
-        action: witness.action,
+        action: Action::of(witness.action),
         location: witness.site.map(|site| Location { file: site.file().into(), line: site.line() }),
     };
     let element = finding.element.map(|(number, index)| {
@@ -125,8 +125,10 @@ pub(crate) fn explain(
 
 fn race_fix(finding: &Finding, options: Options) -> &'static str {
     let (a, b) = (finding.first, finding.second.unwrap_or(finding.first));
-    let plain =
-        [a, b].iter().filter(|witness| matches!(witness.action, Action::Read | Action::Write)).count();
+    let plain = [a, b]
+        .iter()
+        .filter(|witness| matches!(Action::of(witness.action), Action::Read | Action::Write))
+        .count();
     match plain {
         0 => "`Scope::Block` is too narrow for an element that several blocks use. Leave out `.scope(..)`",
         1 => {

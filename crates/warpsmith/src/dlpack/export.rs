@@ -59,6 +59,10 @@ impl Stream {
 
 impl Export {
     /// Gives the tensor this shape, in rows.
+    ///
+    /// # Errors
+    ///
+    /// Unless its product is the number of elements.
     pub fn reshape(&mut self, shape: &[usize]) -> Result<()> {
         let (mut strides, mut step) = (vec![0; shape.len()], Some(1i64));
         for (stride, extent) in strides.iter_mut().zip(shape).rev() {

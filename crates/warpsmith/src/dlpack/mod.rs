@@ -41,7 +41,7 @@ impl Managed {
     }
 }
 
-/// A type that DLPack has a name for.
+/// A type that DLPack has a name for: the integers of 8 to 64 bits, and the floats.
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Element: Pod + Send + Sync + Sealed {}
 

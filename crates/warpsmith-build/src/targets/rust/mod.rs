@@ -33,7 +33,8 @@ const AMDGPU: &str = Gpu::Amdgpu.triple();
 /// Compiles a module of Rust kernels to PTX or to an AMD code object, with no CUDA toolkit and no ROCm.
 ///
 /// It runs the build's own rustc with `RUSTC_BOOTSTRAP=1`, set for that child process only, because rustc's GPU
-/// targets are unstable. The extra flags go to rustc, and without an `--edition` among them it is 2024.
+/// targets are unstable. The extra flags go to rustc, and without an `--edition` among them it is 2024. The
+/// default is the target for NVIDIA.
 #[derive(Default)]
 pub struct RustTarget {
     gpu: Gpu,
@@ -44,8 +45,18 @@ pub struct RustTarget {
     ptxas: PtxasTarget,
 }
 
+impl std::fmt::Debug for RustTarget {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "RustTarget({})", self.gpu.triple())
+    }
+}
+
 impl RustTarget {
     /// The target for one of rustc's GPU triples, `nvptx64-nvidia-cuda` and `amdgcn-amd-amdhsa`.
+    ///
+    /// # Errors
+    ///
+    /// For any other triple.
     pub fn new(triple: &str) -> Result<Self, Error> {
         match triple {
             NVPTX => Ok(Self::default()),

@@ -1,4 +1,4 @@
-//! What the checker reports. The runtime adds the names and the advice.
+//! What the checker reports. The runtime adds the names and the words.
 
 use super::Checker;
 use super::stamp::Stamp;
@@ -7,7 +7,6 @@ use crate::backend::state::Site;
 
 /// What a thread did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Action {
     /// A `get`.
     Read,
@@ -27,24 +26,6 @@ pub enum Action {
     WarpOperation,
     /// It has returned from the kernel.
     End,
-}
-
-impl Action {
-    /// What follows the thread in a sentence.
-    #[doc(hidden)]
-    pub fn predicate(self) -> &'static str {
-        match self {
-            Self::Read => "reads",
-            Self::Write => "writes",
-            Self::AtomicRead => "reads atomically",
-            Self::AtomicWrite => "writes atomically",
-            Self::BlockAtomicRead => "reads atomically, for its block only,",
-            Self::BlockAtomicWrite => "writes atomically, for its block only,",
-            Self::Barrier => "waits for its block",
-            Self::WarpOperation => "waits for its warp",
-            Self::End => "has ended",
-        }
-    }
 }
 
 /// The kinds of bug.
