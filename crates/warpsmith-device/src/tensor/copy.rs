@@ -12,9 +12,14 @@ use crate::{Element, InShared, ReadOnly, View, has_arch};
 /// # Panics
 ///
 /// If `to_index` is out of bounds.
+///
+/// # Safety
+///
+/// `from` lies in a slice that is a parameter of the kernel, or in a `static`. The instruction cannot reach a thread's own
+/// variables.
 #[inline(always)]
 #[track_caller]
-pub fn copy_async<E: Element>(
+pub unsafe fn copy_async<E: Element>(
     to: View<E, InShared>,
     to_index: usize,
     from: View<E, ReadOnly>,
@@ -41,8 +46,8 @@ pub fn copy_async<E: Element>(
             )
         };
     }
-    // SAFETY: the target is in bounds, and the source is read only if it is. Both are aligned. A race on shared
-    // memory gives only a wrong number.
+    // SAFETY: the target is in bounds, and the source is read only if it is. Both are aligned, and the caller
+    // vouches for the source's memory. A race on shared memory gives only a wrong number.
     unsafe {
         match const { size_of::<E::Value>() } {
             4 => copy!("cp.async.ca.shared.global", 4),

@@ -100,6 +100,7 @@ fn copy<T: Half, const ROWS: usize>(
     let first = if vector < row_vectors { (top + t / 8) * row_vectors + vector } else { vectors.len() };
     for row in unrolled((0..ROWS / 32).map(|turn| turn * 32)) {
         let (to, at) = tile.vector::<8>(row + t / 8, t % 8);
-        copy_async(to, at, vectors, first + row * row_vectors);
+        // SAFETY: the matrix is `a` or `b`, which are parameters.
+        unsafe { copy_async(to, at, vectors, first + row * row_vectors) };
     }
 }

@@ -72,7 +72,8 @@ pub fn gemm<const TRANSPOSED: bool, const SCALE: usize>(
         }
         if let Some(b_vectors) = b_vectors {
             for row in unrolled(0..SCALE).map(|turn| turn * (DEPTH / SCALE) + b_row) {
-                copy_async(vectors, (start + row * b_pitch) / 4 + b_vector, b_vectors, b_index);
+                // SAFETY: `b` is a parameter.
+                unsafe { copy_async(vectors, (start + row * b_pitch) / 4 + b_vector, b_vectors, b_index) };
                 b_index += DEPTH / SCALE * row_vectors;
             }
         }
@@ -152,7 +153,9 @@ impl<'a> Rows<'a> {
     fn copy(&self, step: usize, to: SharedSlice<f32>, count: usize) {
         let (line, depth) = (thread_idx().x / DEPTH, thread_idx().x % DEPTH);
         for turn in unrolled(0..count / 32) {
-            copy_async(to, depth * (count + PADDING) + turn * 32 + line, self.0[turn], step * DEPTH + depth);
+            let at = depth * (count + PADDING) + turn * 32 + line;
+            // SAFETY: the rows are those of `a` or `b`, which are parameters.
+            unsafe { copy_async(to, at, self.0[turn], step * DEPTH + depth) };
         }
     }
 }

@@ -8,7 +8,8 @@ pub fn reverse_vectors<const N: usize>(input: &[u32], output: Global<u32>, memor
         vectors.set(index, [7; N]);
     }
     for index in [t, 32 + t] {
-        copy_async(vectors, index, input.vectors::<N>(), index);
+        // SAFETY: `input` is a parameter.
+        unsafe { copy_async(vectors, index, input.vectors::<N>(), index) };
         commit_copies();
     }
     wait_for_copies::<1>();
