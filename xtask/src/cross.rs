@@ -6,24 +6,26 @@ use std::process::Command;
 use crate::workspace::{Workspace, output, run};
 use crate::{Result, tools};
 
-const TARGETS: [&str; 1] = ["x86_64-pc-windows-msvc"];
+pub const WINDOWS: &str = "x86_64-pc-windows-msvc";
 const APPLE: &str = "aarch64-apple-darwin";
 const APPLE_RUST: &str = "1.96.0";
 
-/// Runs clippy on the published crates and the first example.
+/// Runs clippy on the published crates, and for Windows on the first example too.
 pub fn check(workspace: &Workspace) -> Result {
-    for target in TARGETS {
-        let mut clippy = workspace
-            .cargo("clippy --all-features --keep-going --package warpsmith --package warpsmith-build");
-        clippy.args(["--package", "warpsmith-kernels", "--package", "quickstart", "--target", target]);
-        // With `--target`, build scripts and macros do not get these flags.
-        let mut flag = std::ffi::OsString::from("--sysroot=");
-        flag.push(sysroot(&workspace.target.join("tools"), target)?);
-        // With no C compiler for the target, blake3 uses its Rust code.
-        clippy.env(format!("CC_{target}"), "none-for-this-target");
-        run(clippy.args(["--", "--deny", "warnings"]).env("CARGO_ENCODED_RUSTFLAGS", flag))?;
-    }
+    check_windows(workspace)?;
     check_apple(workspace)
+}
+
+fn check_windows(workspace: &Workspace) -> Result {
+    let mut clippy =
+        workspace.cargo("clippy --all-features --keep-going --package warpsmith --package warpsmith-build");
+    clippy.args(["--package", "warpsmith-kernels", "--package", "quickstart", "--target", WINDOWS]);
+    // With `--target`, build scripts and macros do not get these flags.
+    let mut flag = std::ffi::OsString::from("--sysroot=");
+    flag.push(sysroot(&workspace.target.join("tools"), WINDOWS)?);
+    // With no C compiler for the target, blake3 uses its Rust code.
+    clippy.env(format!("CC_{WINDOWS}"), "none-for-this-target");
+    run(clippy.args(["--", "--deny", "warnings"]).env("CARGO_ENCODED_RUSTFLAGS", flag))
 }
 
 /// conda-forge has the standard library for Apple only of some releases, so this takes the compiler from there too.

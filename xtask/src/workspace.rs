@@ -58,7 +58,7 @@ impl Workspace {
             ("OCL_ICD_VENDORS", pocl.join("etc/OpenCL/vendors").into()),
             // In gibibytes. A test of larger buffers would fill that much of the machine's memory.
             ("POCL_MEMORY_LIMIT", "2".into()),
-            ("WINDOWS_SYSROOT", cross::sysroot(&tools, "x86_64-pc-windows-msvc")?.into()),
+            ("WINDOWS_SYSROOT", cross::sysroot(&tools, cross::WINDOWS)?.into()),
             ("POCL_CACHE_DIR", self.target.join("pocl-cache").into()),
         ]);
         Ok(())
