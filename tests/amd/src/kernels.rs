@@ -105,6 +105,11 @@ pub fn talk(x: &[u32]) {
     assert_eq!(x.len(), 1);
 }
 
+#[kernel(stack = 16384)]
+pub fn talk_on_a_deep_stack(x: &[u32]) {
+    println!("{:?}", x.first());
+}
+
 #[kernel(min_arch = "sm_80")]
 pub fn only_nvidia(y: Each<u32>) {
     y.for_each(|(_, y)| *y = 80);

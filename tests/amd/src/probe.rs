@@ -32,6 +32,7 @@ fn main() -> warpsmith::Result<()> {
         )?;
         println!("{:?}", reduce::total(&gpu, Launch::blocks(1).threads(512), &x, &mut y, 4u32));
     }
+    println!("deep: {:?}", kernels::talk_on_a_deep_stack(&gpu, Launch::over(1), &words));
     println!("{:?}", kernels::only_nvidia(&gpu, Launch::over(1), &mut words));
     println!("{:?}", kernels::count(&gpu, Launch::over(1 << 32), &mut words));
     gpu.synchronize()

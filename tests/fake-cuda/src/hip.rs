@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use warpsmith_device::__private::PANIC_LINK;
 use warpsmith_image::Gfx;
@@ -26,6 +26,9 @@ const NOT_READY: i32 = 600;
 const ILLEGAL_ADDRESS: i32 = 700;
 const COPY_DEFAULT: i32 = 4;
 const SHARED_BYTES: usize = 64 << 10;
+
+static VERSION: LazyLock<i32> =
+    LazyLock::new(|| std::env::var("FAKE_ROCM").map_or(60_342_131, |text| text.parse().unwrap()));
 
 thread_local! {
     static LAST_ERROR: Cell<i32> = const { Cell::new(0) };
@@ -75,8 +78,9 @@ macro_rules! runtime {
                 0
             };
             let status = run();
-            // A lost GPU is everybody's failure.
-            LAST_ERROR.set(if status == ILLEGAL_ADDRESS { 0 } else { status });
+            // A lost GPU is everybody's failure, and from ROCm 7 on an event that is not ready is none.
+            let is_kept = status != ILLEGAL_ADDRESS && (status != NOT_READY || *VERSION < 70_000_000);
+            LAST_ERROR.set(if is_kept { status } else { 0 });
             status
         }
     )*};
@@ -84,7 +88,7 @@ macro_rules! runtime {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipRuntimeGetVersion(version: &mut i32) -> i32 {
-    *version = 60_342_131;
+    *version = *VERSION;
     0
 }
 

@@ -40,11 +40,11 @@ fn values_lie_in_the_arguments_themselves() {
 fn only_formatting_needs_a_dynamic_stack_and_no_array_moves_to_shared_memory() {
     for (gfx, image) in images("kernels") {
         for kernel in CodeObject::parse(image.bytes()).unwrap().kernels {
-            assert_eq!(kernel.has_dynamic_stack, kernel.name == "talk", "{kernel:?} on {gfx}");
+            assert_eq!(kernel.has_dynamic_stack, kernel.name.starts_with("talk"), "{kernel:?} on {gfx}");
             // A kernel that calls a function leaves its name there, for a panic.
             assert!(kernel.shared_bytes <= 8, "{kernel:?} on {gfx}");
             assert!(
-                kernel.stack_bytes == 0 || ["talk", "arguments"].contains(&kernel.name),
+                kernel.stack_bytes == 0 || kernel.has_dynamic_stack || kernel.name == "arguments",
                 "{kernel:?} on {gfx}"
             );
         }

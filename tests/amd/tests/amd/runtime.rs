@@ -20,10 +20,14 @@ fn probe(folder: &Path, variables: &[(&str, &str)]) -> (String, bool) {
 }
 
 fn on_fake(gpus: &str, device: &str) -> (String, bool) {
+    on_fake_with(&[("FAKE_AMD_GPUS", gpus), ("WARPSMITH_DEVICE", device)])
+}
+
+fn on_fake_with(variables: &[(&str, &str)]) -> (String, bool) {
     let folder = tempfile::tempdir().unwrap();
     let library = std::env::current_exe().unwrap().with_file_name("libfake_cuda.so");
     std::fs::copy(library, folder.path().join("libamdhip64.so.7")).unwrap();
-    probe(folder.path(), &[("FAKE_AMD_GPUS", gpus), ("WARPSMITH_DEVICE", device)])
+    probe(folder.path(), variables)
 }
 
 #[test]
@@ -73,5 +77,19 @@ fn a_gpu_is_named_by_its_number() {
         &on_fake("gfx1030", "").0,
         &["warpsmith: kernels run on the CPU", "Add gfx1030 to WARPSMITH_ARCHS"],
     );
+    assert_has(&on_fake("gfx942", "hip:first").0, &["`first` is not a device's number"]);
     assert_has(&on_fake("", "hip").0, &["the HIP runtime sees no GPU"]);
+}
+
+#[test]
+fn a_large_stack_is_refused_on_rocm_6_and_reserved_on_7() {
+    let on = |version| on_fake_with(&[("FAKE_AMD_GPUS", "gfx942"), ("FAKE_ROCM", version)]).0;
+    let largest = |text: &str| {
+        let sizes = text.lines().filter_map(|line| line.strip_prefix("driver sets the stack to "));
+        sizes.map(|size| size.parse::<usize>().unwrap()).max().unwrap()
+    };
+    let (six, seven) = (on("60443483"), on("70051831"));
+    assert_has(&six, &["deep: Err(", "ROCm 6 gives 16384", "#[kernel(stack = ..)]"]);
+    assert_has(&seven, &["deep: Ok(())"]);
+    assert!(largest(&six) <= 16384 && largest(&seven) >= 2 * 16384, "{six}{seven}");
 }
