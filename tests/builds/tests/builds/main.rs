@@ -17,6 +17,7 @@ mod opencl;
 mod prebuilt;
 mod project;
 mod rebuilds;
+mod soundness;
 mod targets;
 mod vendors;
 
