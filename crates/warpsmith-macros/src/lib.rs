@@ -38,8 +38,7 @@ use proc_macro::TokenStream;
 ///
 /// A parameter's kind goes by the last name in its type, so an alias must keep that name.
 ///
-/// ```
-/// # #[cfg(any())]
+/// ```ignore
 /// #[kernel(block = 256, for T in [f32, f64])]
 /// pub fn scale<T: Float>(factor: T, values: Each<T>) {
 ///     for (_, value) in values {
@@ -54,8 +53,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Implements `Pod` for a `#[repr(C)]` struct of `Pod` fields with no padding.
 ///
-/// ```
-/// # #[cfg(any())]
+/// ```ignore
 /// #[derive(Clone, Copy, Pod)]
 /// #[repr(C)]
 /// pub struct Particle {
