@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use warpsmith_image::hsaco::{self, CodeObject};
 use warpsmith_image::ptx::Outline;
-use warpsmith_image::{Signature, Slot, Vendor, cubin, opencl};
+use warpsmith_image::{Signature, Slot, Vendor, cubin, limits, opencl};
 
 use crate::driver::OpenFile;
 use crate::kernel::Loaded;
@@ -49,8 +49,10 @@ impl GpuBackend {
         let path = path.as_ref().to_owned();
         span!(DEBUG, "load_file", path = %path.display());
         let load = || {
-            let bytes =
-                std::fs::read(&path).map_err(|error| Error::new(ErrorKind::NotFound, error.to_string()))?;
+            let bytes = limits::read(&path).map_err(|error| match error.kind() {
+                std::io::ErrorKind::FileTooLarge => Error::new(ErrorKind::NoImage, error.to_string()),
+                _ => Error::new(ErrorKind::NotFound, error.to_string()),
+            })?;
             let signatures = signatures(&path, &bytes, self.device())
                 .map_err(|why| Error::new(ErrorKind::NoImage, why))?;
             // SAFETY: it is whole and of this device's kind, and the caller vouches for the rest.
@@ -123,7 +125,7 @@ impl Drop for Code {
 /// Those beside the file if there are any, checked against its own.
 fn signatures(path: &Path, bytes: &[u8], device: &Device) -> Result<Vec<Signature>, String> {
     let beside = path.with_added_extension("txt");
-    let stated = match std::fs::read_to_string(&beside) {
+    let stated = match limits::read_text(&beside) {
         // Those of a prebuilt folder start with other things.
         Ok(text) => {
             let lines =
