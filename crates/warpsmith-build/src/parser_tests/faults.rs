@@ -4,11 +4,11 @@ use super::shapes::{IMAGE, chain, each, hip, metal, nvcc, opencl};
 use super::{meter, parsers};
 
 #[track_caller]
-fn accepts(parser: &str, input: impl AsRef<[u8]>) -> bool {
+pub fn accepts(parser: &str, input: impl AsRef<[u8]>) -> bool {
     meter::measure(parsers::named(parser).run, input.as_ref(), parser).is_accepted
 }
 
-fn is_typed_by_clang(types: &str) -> [bool; 2] {
+pub fn is_typed_by_clang(types: &str) -> [bool; 2] {
     [accepts("hip_listing", hip(1, 1, types)), accepts("opencl_listing", opencl(1, types))]
 }
 
@@ -27,15 +27,6 @@ fn a_struct_that_holds_itself() {
 fn a_metal_struct_that_holds_itself() {
     let list = "!0 = !{!\"air.struct_type_info\", !0, i32 0, i32 4, i32 0, !\"T\", !\"a\"}";
     assert!(!accepts("metal_listing", metal(1, list)));
-}
-
-#[test]
-fn types_nest_up_to_the_limit() {
-    let most = warpsmith_image::limits::MOST_DEPTH;
-    assert_eq!(
-        [is_typed_by_clang(&chain(most - 1)), is_typed_by_clang(&chain(most))],
-        [[true; 2], [false; 2]]
-    );
 }
 
 #[test]

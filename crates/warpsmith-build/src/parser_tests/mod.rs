@@ -4,6 +4,7 @@
 
 mod campaign;
 mod faults;
+mod limits;
 mod meter;
 mod mutation;
 mod parsers;

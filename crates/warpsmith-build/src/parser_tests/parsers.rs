@@ -18,6 +18,7 @@ use crate::artifact::Artifact;
 use crate::cache::{self, Cache, Inputs, Key};
 use crate::interface::{self, Interface};
 use crate::prebuilt::{self, index::Index};
+use crate::record::Record;
 use crate::targets::nvidia::listing::{self, naming};
 use crate::targets::{apple, clang, cpu, hip, nvidia, opencl, preprocessed, rust};
 use crate::units::Unit;
@@ -78,6 +79,7 @@ parsers! {
     cache_inputs ["inputs.txt"];
     cache_entry ["inputs.txt"];
     prebuilt_index ["index.txt"];
+    program_record ["record.txt"];
     panics_and_prints ["prints.bin"];
 }
 
@@ -320,6 +322,20 @@ fn cache_entry(input: &[u8]) -> bool {
 fn prebuilt_index(input: &[u8]) -> bool {
     let Ok(index) = Index::parse(&text(input)) else { return false };
     assert_is_stable(&index.to_string(), |text| Index::parse(text).unwrap().to_string());
+    true
+}
+
+/// A change to a record would seldom keep its stated length, so it is also read with its real one.
+fn program_record(input: &[u8]) -> bool {
+    let body = input.splitn(2, |byte| *byte == b'\n').nth(1).unwrap_or_default();
+    Record::read(input);
+    let Some(Ok(record)) = Record::read(&[format!("1 {}\n", body.len()).as_bytes(), body].concat()) else {
+        return false;
+    };
+    for image in &record.images {
+        let _ = (image.start(), image.at_start_of(body));
+        assert!(image.kernels.iter().all(|place| *place < record.signatures.len()));
+    }
     true
 }
 

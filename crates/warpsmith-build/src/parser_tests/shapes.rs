@@ -93,6 +93,7 @@ shapes! {
     manifest HOSTILE "deep keys" |n| format!("[{}a]", "a.".repeat(n));
     cache_inputs VALID "many files" |n| each(n, "file §.h\nabsent-units 1 2 3\n");
     prebuilt_index VALID "many files" |n| format!("warpsmith-prebuilt 1\n{}end\n", each(n, "input 00 ./§.h\n"));
+    program_record VALID "many images" |n| format!("\nmodule m CPU - true p\n{}", "library\ncontent 0 00 00\n".repeat(n));
     panics_and_prints VALID "many entries" |n| b"\x08\0\0\0text".repeat(n);
 }
 

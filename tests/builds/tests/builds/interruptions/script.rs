@@ -156,10 +156,11 @@ impl Script {
         let (output, reference) = (self.output(out), &self.reference.0);
         assert_eq!(Vec::from_iter(output.keys()), Vec::from_iter(reference.keys()));
         for ((name, bytes), first) in output.iter().zip(reference.values()) {
-            // A library has a hash of its own code.
-            let is_right = match name.extension().unwrap() == "so" {
-                true => bytes.windows(4).any(|word| word == self.value.to_le_bytes()),
-                false => *bytes == self.with_value(first, self.value),
+            // A library has a hash of its own code, and the records have one of each image.
+            let is_right = match name.extension().unwrap_or(name.as_os_str()).to_str().unwrap() {
+                "records" => bytes.len() == first.len(),
+                "so" => bytes.windows(4).any(|word| word == self.value.to_le_bytes()),
+                _ => *bytes == self.with_value(first, self.value),
             };
             assert!(is_right, "{} is wrong for {}", name.display(), self.value);
         }
