@@ -229,7 +229,7 @@ impl Project {
         if run.compiles > 0 {
             self.images()
                 .iter()
-                .filter(|file| file.extension().unwrap() == "ptx")
+                .filter(|file| file.extension().is_some_and(|extension| extension == "ptx"))
                 .for_each(|file| drop(assemble(file)));
         }
         run
