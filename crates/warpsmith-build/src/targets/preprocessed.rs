@@ -32,10 +32,10 @@ pub fn included(mut output: impl BufRead, folders: &[PathBuf], toolkit: &Path) -
                 let path = unescape(name);
                 let is_listed = || folders.iter().any(|folder| is_below(&path, folder));
                 let is_own = (!flags.contains(&b'3') || is_listed()) && !is_below(&path, toolkit);
-                if let Some((parent, true)) = open.last() {
+                // Names such as `<command-line>` are no files.
+                if let Some((parent, true)) = open.last().filter(|_| !name.starts_with(b"<")) {
                     search.shadows(parent, &path);
                 }
-                // Names such as `<command-line>` are no files.
                 if search.note(&path, false) && is_own {
                     own.push(path.clone());
                 }

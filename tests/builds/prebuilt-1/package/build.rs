@@ -31,7 +31,7 @@ fn main() {
         .rust("src/kernels.rs")
         .cfg("twice", true)
         .device_dependency("numbers")
-        .file(ops.include("../beside").include(here.join("include")).include(out))
+        .file(ops.include("../beside").include(here.with_file_name("absolute")).include(out))
         .file(Source::new("native/newest.cu").min_arch("sm_100"))
         .dir("native")
         .target(Copier)

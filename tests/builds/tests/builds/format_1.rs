@@ -35,7 +35,18 @@ fn it_serves_every_vendor_without_a_compiler() {
     let mut project = project();
     hide_rust_src(&mut project);
     let run = project.unset("WARPSMITH_CLANG").gpus("90").ok("run -- cuda");
-    assert_has(&run.text, &["IMAGES"]);
+    assert_has(
+        &run.text,
+        &[
+            r#"kernels has ["sm_75 PTX 7.0", "sm_90a cubin (CUDA 13.0)", "sm_90a PTX 8.0", "gfx942:xnack- code object"]"#,
+            r#"native::ops has ["sm_75 PTX 9.0", "sm_90a cubin (CUDA 13.0)", "sm_90a PTX 9.0"]"#,
+            r#"native::all has ["OpenCL C", "SPIR-V", "sm_75 PTX 9.0", "#,
+            r#""gfx942:xnack- code object", "Metal library"]"#,
+            r#"native::notes has ["generic OpenCL code"]"#,
+            "driver sets the stack to 2048",
+            "`later` of module `native::newest` was built without GPU code: it needs sm_100",
+        ],
+    );
     assert_eq!((run.compiles, run.text.matches("driver launches").count()), (0, 5), "{}", run.text);
 
     // A packaged copy lacks what lies outside the package.

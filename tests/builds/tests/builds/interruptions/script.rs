@@ -150,15 +150,21 @@ impl Script {
         bytes
     }
 
-    /// Each file must be that of the first build, to the byte, but for the value.
+    /// Each file must be that of the first build, but for the value and the hashes of it.
     #[track_caller]
     pub fn assert_output_is_right(&self, out: &str) {
         let (output, reference) = (self.output(out), &self.reference.0);
         assert_eq!(Vec::from_iter(output.keys()), Vec::from_iter(reference.keys()));
+        let letters = |text: &[u8]| {
+            let mut letters =
+                Vec::from_iter(text.iter().map(|b| if b.is_ascii_hexdigit() { b'0' } else { *b }));
+            letters.sort();
+            letters
+        };
         for ((name, bytes), first) in output.iter().zip(reference.values()) {
-            // A library has a hash of its own code, and the records have one of each image.
+            // A library has a hash of its own code. The records have one of each image, in any order.
             let is_right = match name.extension().unwrap_or(name.as_os_str()).to_str().unwrap() {
-                "records" => bytes.len() == first.len(),
+                "records" | "rs" => letters(bytes) == letters(first),
                 "so" => bytes.windows(4).any(|word| word == self.value.to_le_bytes()),
                 _ => *bytes == self.with_value(first, self.value),
             };
