@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use warpsmith_image::hsaco::{self, CodeObject};
 use warpsmith_image::ptx::{Entry, Outline};
-use warpsmith_image::{Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, opencl, parse_archs};
+use warpsmith_image::{
+    Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, cubin, opencl, parse_archs,
+};
 
 use crate::interface::Interface;
 use crate::{ComputeTarget, Report};
@@ -71,8 +73,8 @@ impl Artifact {
                 (arch, symbols) = (Arch::Sm(header.target), header.symbols);
                 Format::Ptx(header.version)
             }
-            ("cubin", _) if !bytes.starts_with(b"\x7fELF") => {
-                return Err("the compiler's cubin is not an ELF file".into());
+            ("cubin", _) if !cubin::is_whole(&bytes) => {
+                return Err("the compiler's cubin is not a whole ELF file. Its disk may be full".into());
             }
             ("cubin", _) => Format::Cubin(report.toolkit.unwrap_or(CudaVersion(11, 0))),
             ("hsaco", _) => {

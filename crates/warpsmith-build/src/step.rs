@@ -8,7 +8,7 @@ use warpsmith_image::{Arch, limits};
 
 use crate::ComputeTarget;
 use crate::artifact::Artifact;
-use crate::cache::{Cache, Entry, Inputs, Key};
+use crate::cache::{Cache, Entry, Inputs, Key, room};
 use crate::error::IoContext;
 
 /// An artifact, and the file that holds it for as long as this lives.
@@ -39,6 +39,7 @@ pub fn run(
         let (work, image) = (folder.join("work"), image_in(folder));
         fs::create_dir(&work).cannot("create", &work)?;
         target.compile(source, &image_in(&work), &arch.to_string(), flags)?;
+        room::check(&work)?;
         if image_in(&work).metadata().map_or(0, |metadata| metadata.len()) == 0 {
             return Err(format!(
                 "the compiler reported success for {arch}, but wrote no .{extension} file or an empty one"

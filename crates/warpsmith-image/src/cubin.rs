@@ -13,6 +13,12 @@ pub struct Entry<'a> {
     pub sizes: Vec<usize>,
 }
 
+/// Whether `file` is an ELF file with both its tables of headers, which ptxas writes last.
+pub fn is_whole(file: &[u8]) -> bool {
+    let segments = || part(file, number::<8>(file, 32)?, number::<2>(file, 54)? * number::<2>(file, 56)?);
+    file.starts_with(b"\x7fELF\x02\x01") && segments().is_some() && Sections::of(file).is_some()
+}
+
 /// The kernels, or `None` if `file` is not a whole cubin.
 pub fn entries(file: &[u8]) -> Option<Vec<Entry<'_>>> {
     const NVIDIA: usize = 190;
@@ -20,10 +26,9 @@ pub fn entries(file: &[u8]) -> Option<Vec<Entry<'_>>> {
     const SYMBOLS: usize = 2;
     const IS_KERNEL: u8 = 0x10;
 
-    if !file.starts_with(b"\x7fELF\x02\x01") || number::<2>(file, 18)? != NVIDIA {
+    if !is_whole(file) || number::<2>(file, 18)? != NVIDIA {
         return None;
     }
-    part(file, number::<8>(file, 32)?, number::<2>(file, 54)? * number::<2>(file, 56)?)?;
     let sections = Sections::of(file)?;
     let names = sections.content(sections.headers.get(number::<2>(file, 62)?)?)?;
 

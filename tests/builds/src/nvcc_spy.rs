@@ -7,7 +7,7 @@
 //! | `SPY_LOG` | The file that gets a line when a compile starts, and one when it ends. |
 //! | `SPY_NVCC` | The real nvcc, unless the first argument names it. |
 //! | `SPY_RELEASE` | The release that `--version` names. `--help` then also offers sm_130. |
-//! | `SPY_FAULT` | `WORD:FILE` spoils the compile of that file: `kill`, `cicc`, `silence`, `listing` or `layout`. |
+//! | `SPY_FAULT` | `WORD:FILE` spoils the compile of that file: `kill`, `cicc`, `silence`, `listing`, `layout` or `cut`. |
 
 use std::env::var;
 use std::ffi::OsString;
@@ -55,6 +55,7 @@ fn main() -> Result<ExitCode> {
         let replace = |from, to| fs::write(&path, fs::read_to_string(&path)?.replace(from, to));
         match (fault, path.extension().unwrap_or_default().to_str()) {
             ("listing", Some("gpu")) => replace("__global__", "__kernel__")?,
+            ("cut", Some("gpu")) => fs::write(&path, "")?,
             ("layout", Some("gpu")) => replace("int ", "short ")?,
             (_, Some("ptx")) if has("compute_130") => replace("sm_120", "sm_130")?,
             _ => {}

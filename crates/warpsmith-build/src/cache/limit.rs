@@ -8,7 +8,7 @@ pub fn from_environment() -> Result<u64, String> {
 }
 
 /// The limit in bytes. Every unit is a power of 1024, and empty counts as unset.
-fn parse(value: &str) -> Result<u64, String> {
+pub fn parse(value: &str) -> Result<u64, String> {
     let text = value.trim().to_ascii_lowercase();
     if text.is_empty() {
         return Ok(DEFAULT);

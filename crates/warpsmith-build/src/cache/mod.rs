@@ -23,6 +23,7 @@ pub mod limit;
 mod lists;
 mod lock;
 mod privacy;
+pub mod room;
 mod scratch;
 mod trim;
 pub mod upkeep;

@@ -1,7 +1,10 @@
 //! Small inputs that make a careless parser panic, hang or overflow the stack, and what must become of each.
 
+use warpsmith_image::{Arch, Sm};
+
 use super::shapes::{IMAGE, chain, each, hip, metal, nvcc, opencl};
 use super::{meter, parsers};
+use crate::artifact::Artifact;
 
 #[track_caller]
 pub fn accepts(parser: &str, input: impl AsRef<[u8]>) -> bool {
@@ -91,6 +94,16 @@ fn a_float_with_the_most_digits() {
         "panics_and_prints",
         [&(2 * float.len() as u32).to_le_bytes(), float.as_bytes()].concat()
     ));
+}
+
+/// ptxas reports success when a full disk has cut its output short.
+#[test]
+fn a_cubin_that_is_cut_short() {
+    let whole = parsers::named("cubin").seeds().remove(0);
+    let (target, arch) = (crate::PtxasTarget::new(), Arch::Sm(Sm::new(9, 0)));
+    let is_image =
+        |len| Artifact::inspect(&target, whole[..len].into(), arch, &mut Default::default()).is_ok();
+    assert_eq!((0..=whole.len()).find(|len| is_image(*len)), Some(whole.len()));
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn it_serves_every_vendor_without_a_compiler() {
     assert_eq!((run.compiles, run.text.matches("driver launches").count()), (0, 5), "{}", run.text);
 
     // A packaged copy lacks what lies outside the package.
-    fs::remove_dir_all(project.root.join("../beside")).unwrap();
+    fs::remove_file(project.root.join("../beside/beside.h")).unwrap();
     amd_gpus(&mut project, "gfx942:sramecc+:xnack-");
     let text = project.ok("run -- hip").text;
     assert_eq!(text.matches("driver launches").count(), 2, "{text}");

@@ -21,6 +21,7 @@ use warpsmith_image::{Sm, Vendor, limits, ptx};
 
 use super::preprocessed::{self, Included};
 use super::reports::Reports;
+use crate::cache::room;
 use crate::error::IoContext;
 use crate::{ComputeTarget, Report, artifact};
 
@@ -115,6 +116,14 @@ fn read_kept(workspace: &Workspace, ending: &str) -> Result<String, String> {
     }))
 }
 
+/// A full disk ends a file at the end of a block.
+fn may_be_cut_short(workspace: &Workspace, ending: &str) -> bool {
+    workspace
+        .kept(ending)
+        .and_then(|path| path.metadata().ok())
+        .is_some_and(|file| file.len().is_multiple_of(4096))
+}
+
 /// Looks for a rare `letter` of `from`. In an unoptimised build script that is many times faster than `str::replace`.
 fn replace(text: String, from: &str, letter: char, to: &str) -> String {
     let (lead, mut new, mut done) = (from.find(letter).unwrap_or(0), String::new(), 0);
@@ -186,6 +195,16 @@ impl ComputeTarget for NvidiaTarget {
             stub: &read_kept(&workspace, ".cudafe1.stub.c")?,
             names_int128: names("int128"),
         });
+        // Another job may have freed room since a write failed.
+        if losses.iter().any(|loss| loss.contains(listing::UNREAD))
+            && [".cudafe1.gpu", ".cudafe1.stub.c"].iter().any(|ending| may_be_cut_short(&workspace, ending))
+        {
+            return Err(format!(
+                "nvcc's listing in {} is cut short. {}",
+                workspace.folder.display(),
+                room::FULL
+            ));
+        }
         warnings.extend(losses.iter().map(|loss| format!("\n{}: {loss}", source.display())));
         let mut variables: Vec<_> = nvcc::VARIABLES.map(String::from).into();
         // The lines name the package's folder.

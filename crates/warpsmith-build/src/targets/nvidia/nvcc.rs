@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::command::Workspace;
 use super::msvc::{self, Msvc};
-use crate::cache::Key;
+use crate::cache::{Key, room};
 use crate::targets::cuda_toolkit::Tool;
 use crate::{cargo, process};
 
@@ -121,6 +121,7 @@ impl Nvcc {
         // This puts the compiler on PATH.
         command.envs(self.msvc().into_iter().flat_map(|msvc| msvc.environment.clone()));
         let printed = process::run(command.args(arguments), "").map_err(with_hint)?;
+        room::check(&workspace.folder)?;
         Ok(printed.stderr.trim_end().into())
     }
 }

@@ -33,6 +33,7 @@ fn code_that_could_not_load_fails_the_build_and_is_not_cached() {
     assert_has(&project.fails("check"), &["Not a name of any known instruction", "is in `no.such;`"]);
     project.write("native/ops.cu", &fill("1111"));
     assert_has(&project.set("SPY_FAULT", "silence:ops.cu").fails("check"), &["wrote no PTX"]);
+    assert_has(&project.set("SPY_FAULT", "cut:ops.cu").fails("check"), &["is cut short. Make room"]);
     assert_builds(project.unset("SPY_FAULT"), 1, "1111");
 }
 

@@ -188,8 +188,8 @@ fn with_mounts_of_its_own() {
 
     let mut failed = [0; 3];
     for round in 0..script.rounds {
-        // The cache gets half of the rounds.
-        let (disk, most_pages) = [(0, 500), (1, 4), (0, 380), (2, 12)][round % 4];
+        // The cache gets half of the rounds. nvcc has written about 320 pages when it starts on its listing.
+        let (disk, pages) = [(0, 300..450), (1, 1..8), (0, 1..900), (2, 1..12)][round % 4].clone();
         let folder = &folders[disk];
         if disk > 0 {
             folder.read_dir().unwrap().for_each(|item| fs::remove_dir_all(item.unwrap().path()).unwrap());
@@ -198,7 +198,7 @@ fn with_mounts_of_its_own() {
             Command::new("df").args(["--output=used", "--block-size=4096"]).arg(folder).output().unwrap();
         let used: usize =
             String::from_utf8(used.stdout).unwrap().lines().nth(1).unwrap().trim().parse().unwrap();
-        mount(&format!("remount,nr_blocks={}", used + script.random.usize(1..most_pages)), folder);
+        mount(&format!("remount,nr_blocks={}", used + script.random.usize(pages)), folder);
         script.edit();
         match script.run(script.command("", "out")) {
             Ok(()) => script.assert_output_is_right("out"),

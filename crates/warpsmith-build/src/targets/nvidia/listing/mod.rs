@@ -17,6 +17,9 @@ use warpsmith_image::{Param, ParamKind, Signature, Slot, ptx};
 
 use crate::interface::{Interface, Variable, element, primitive};
 
+/// Stands in the warning about kernels that the files do not describe at all.
+pub const UNREAD: &str = "cannot be read";
+
 /// What nvcc left for one architecture.
 pub struct Kept<'a> {
     pub entries: &'a [ptx::Entry<'a>],
@@ -53,7 +56,7 @@ pub fn read(kept: &Kept) -> (Interface, Vec<String>) {
     if let [first, others @ ..] = &unlisted[..] {
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         reader.warnings.push(format!(
-            "this nvcc's listing of kernel `{first}`{others} cannot be read, so the launcher takes `Arg`s that \
+            "this nvcc's listing of kernel `{first}`{others} {UNREAD}, so the launcher takes `Arg`s that \
              are checked by size alone"
         ));
     }
