@@ -8,7 +8,8 @@ use crate::{Result, tools};
 
 const TARGETS: [&str; 1] = ["x86_64-pc-windows-msvc"];
 const APPLE: &str = "aarch64-apple-darwin";
-const APPLE_RUST: &str = "1.96.0";
+/// The newest release that is tested.
+const NEWER_RUST: &str = "1.96.0";
 
 /// Runs clippy on the published crates and the first example.
 pub fn check(workspace: &Workspace) -> Result {
@@ -26,13 +27,19 @@ pub fn check(workspace: &Workspace) -> Result {
     check_apple(workspace)
 }
 
+/// The prefix of a newer toolchain, with rust-src and the standard library for Apple.
+pub fn newer_rust(tools: &Path) -> Result<PathBuf> {
+    let folder = tools.join(format!("rust-{NEWER_RUST}"));
+    let host = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let [own, apple] = [&*host, APPLE].map(|target| format!("rust-std-{target}=={NEWER_RUST}"));
+    let source = format!("rust-src=={NEWER_RUST}");
+    tools::from_conda_forge(&folder, &format!("rust=={NEWER_RUST}"), &["--no-deps", &own, &apple, &source])?;
+    Ok(folder)
+}
+
 /// conda-forge has the standard library for Apple only of some releases, so this takes the compiler from there too.
 fn check_apple(workspace: &Workspace) -> Result {
-    let folder = workspace.target.join("tools").join(format!("rust-for-apple-{APPLE_RUST}"));
-    let host = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-    let [own, apple] = [&*host, APPLE].map(|target| format!("rust-std-{target}=={APPLE_RUST}"));
-    tools::from_conda_forge(&folder, &format!("rust=={APPLE_RUST}"), &["--no-deps", &own, &apple])?;
-
+    let folder = newer_rust(&workspace.target.join("tools"))?;
     let (bin, path) = (folder.join("bin"), std::env::var_os("PATH").unwrap_or_default());
     // Cargo would prefer rustup's `cargo-clippy` to the one beside it.
     let mut clippy = workspace.command(bin.join("cargo-clippy"));

@@ -59,6 +59,7 @@ impl Workspace {
             // In gibibytes. A test of larger buffers would fill that much of the machine's memory.
             ("POCL_MEMORY_LIMIT", "2".into()),
             ("WINDOWS_SYSROOT", cross::sysroot(&tools, "x86_64-pc-windows-msvc")?.into()),
+            ("NEWER_RUST", cross::newer_rust(&tools)?.into()),
             ("POCL_CACHE_DIR", self.target.join("pocl-cache").into()),
         ]);
         Ok(())
