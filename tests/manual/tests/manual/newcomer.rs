@@ -69,10 +69,14 @@ fn unpack_archives(target: &Path, vendor: &Path) {
     let mut package = cargo("package --offline --no-verify --allow-dirty --target-dir");
     succeed(package.arg(target).args(names.iter().flat_map(|name| ["--package", name])));
 
-    for name in names.iter().map(|name| format!("{name}-{}", env!("CARGO_PKG_VERSION"))) {
+    for package in &names {
+        let name = format!("{package}-{}", env!("CARGO_PKG_VERSION"));
         let archive = target.join(format!("package/{name}.crate"));
         succeed(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(vendor));
         fs::write(vendor.join(&name).join(".cargo-checksum.json"), r#"{"files":{}}"#).unwrap();
+        let sources =
+            [root().join("crates").join(package), vendor.join(&name)].map(|folder| folder.join("src"));
+        succeed(Command::new("diff").arg("-rq").args(sources));
         for file in ["LICENSE-MIT", "LICENSE-APACHE", "README.md"] {
             let packaged = fs::read(vendor.join(&name).join(file)).ok();
             assert!(packaged == Some(fs::read(root().join(file)).unwrap()), "{name} lacks {file}");
@@ -89,5 +93,6 @@ fn cargo(words: &str) -> Command {
 #[track_caller]
 pub fn succeed(command: &mut Command) {
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
+    let printed = [output.stdout, output.stderr].concat();
+    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&printed));
 }

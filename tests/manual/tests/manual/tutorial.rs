@@ -12,7 +12,7 @@ use crate::{fits, page};
 fn a_newcomer_follows_the_tutorial_from_the_archives() {
     let newcomer = Newcomer::new();
     assert!(newcomer.ok(&newcomer.home, "rustc --version").starts_with("rustc 1.96."));
-    newcomer.ok(&newcomer.home, "cargo install --debug cargo-warpsmith");
+    newcomer.ok(&newcomer.home, "cargo install --locked --debug cargo-warpsmith");
 
     let project = follow(&newcomer);
     run_the_suite(&newcomer, &project);
