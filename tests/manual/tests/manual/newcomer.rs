@@ -50,7 +50,9 @@ impl Newcomer {
         // These only save time.
         shell.env("CARGO_TARGET_DIR", self.home.join("target"));
         shell.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+        let start = std::time::Instant::now();
         let output = shell.output().unwrap();
+        println!("{:.0?} for {script:?}", start.elapsed());
         Outcome { succeeded: output.status.success(), text: String::from_utf8_lossy(&output.stdout).into() }
     }
 
@@ -72,8 +74,11 @@ fn unpack_archives(target: &Path, vendor: &Path) {
     for package in &names {
         let name = format!("{package}-{}", env!("CARGO_PKG_VERSION"));
         let archive = target.join(format!("package/{name}.crate"));
-        succeed(Command::new("tar").arg("-xf").arg(archive).arg("-C").arg(vendor));
-        fs::write(vendor.join(&name).join(".cargo-checksum.json"), r#"{"files":{}}"#).unwrap();
+        succeed(Command::new("tar").arg("-xf").arg(&archive).arg("-C").arg(vendor));
+        // The lock file in the command's archive names the other archives by their hashes.
+        let hash = &succeed(Command::new("sha256sum").arg(&archive))[..64];
+        let checksums = format!(r#"{{"files":{{}},"package":"{hash}"}}"#);
+        fs::write(vendor.join(&name).join(".cargo-checksum.json"), checksums).unwrap();
         let sources =
             [root().join("crates").join(package), vendor.join(&name)].map(|folder| folder.join("src"));
         succeed(Command::new("diff").arg("-rq").args(sources));
@@ -90,9 +95,11 @@ fn cargo(words: &str) -> Command {
     command
 }
 
+/// Returns what it printed.
 #[track_caller]
-pub fn succeed(command: &mut Command) {
+pub fn succeed(command: &mut Command) -> String {
     let output = command.output().unwrap();
-    let printed = [output.stdout, output.stderr].concat();
-    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&printed));
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
+    assert!(output.status.success(), "{command:?}\n{printed}");
+    printed
 }
