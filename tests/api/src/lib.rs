@@ -1,0 +1,8 @@
+//! Lists what a release promises, one promise on each line, so that any break removes a line.
+
+pub mod items;
+pub mod listing;
+pub mod settings;
+
+/// A failure is only ever shown.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
