@@ -1,5 +1,6 @@
 //! `cargo xtask`: the demo, the tests, the benchmarks and the bundle. Each installs what it lacks.
 
+mod api;
 mod build_time;
 mod bundle;
 mod cross;
@@ -23,6 +24,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
 
   demo [IMAGE]   run the image pipeline on a PNG or JPEG, or on a fractal
   test           check format and lints, and run every test
+  api            renew the listing of the public API under api/
   bench [PART]   run the benchmarks: `edit`, `cudaforge`, `files`, `runtime`, or a part of the benchmarks crate such as `gpu`
   bundle         leave the tests and benchmarks in target/bundle, for a GPU machine without Rust
   report DEVICE  run the suites on `cuda`, `hip`, `opencl`, `metal` or `cpu`, and print a report
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
     let outcome = match (command, arguments.get(1..).unwrap_or_default()) {
         ("demo", rest) => demo(rest),
         ("test", []) => test::run(),
+        ("api", []) => api::renew(),
         ("bench", parts) => bench(parts),
         ("report", [device]) => report::run(&device.to_string_lossy()),
         ("bundle", []) => bundle::make(),

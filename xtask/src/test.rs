@@ -1,7 +1,7 @@
 //! `cargo xtask test`.
 
 use crate::workspace::{self, Workspace};
-use crate::{Result, bundle, cross, python, runtime, tools};
+use crate::{Result, api, bundle, cross, python, runtime, tools};
 
 pub fn run() -> Result {
     let workspace = Workspace::with_cuda()?;
@@ -12,7 +12,7 @@ pub fn run() -> Result {
     // The tests' own packages build offline, and one vendors its dependencies for every platform.
     workspace::run(&mut workspace.cargo("fetch --locked"))?;
     workspace::run(&mut workspace.cargo("fmt --all --check"))?;
-    workspace::run(workspace.command(shellcheck).args([".ci/run", bundle::SCRIPT]))?;
+    workspace::run(workspace.command(shellcheck).args([".ci/run", bundle::SCRIPT, api::RUSTDOC]))?;
     python::lint(&workspace)?;
     workspace::run(&mut workspace.cargo("clippy --workspace --all-targets --keep-going -- --deny warnings"))?;
     let documentation = "doc --no-deps --package warpsmith --package warpsmith-build --package warpsmith-kernels --all-features";
@@ -41,6 +41,9 @@ pub fn run() -> Result {
         )?;
     }
     eprintln!("ptxas accepted {} files", files.len());
+
+    step("the public API");
+    api::check(&workspace, &built)?;
 
     step("tests");
     workspace::run(&mut workspace.cargo("test --workspace --no-fail-fast"))?;
