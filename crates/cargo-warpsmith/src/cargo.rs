@@ -104,15 +104,18 @@ fn cannot_run(error: std::io::Error) -> Failure {
     Exit::MissingTool.because(format!("cannot run Cargo: {error}. Install Rust, and put `cargo` on PATH"))
 }
 
+fn is_in_a_project() -> bool {
+    std::env::current_dir().unwrap_or_default().ancestors().any(|folder| folder.join("Cargo.toml").is_file())
+}
+
 impl Selection {
-    /// Whether there is a project to select from.
-    pub fn has_project(&self) -> bool {
-        let here = std::env::current_dir().unwrap_or_default();
-        !self.package.is_empty() || here.ancestors().any(|folder| folder.join("Cargo.toml").is_file())
+    /// Whether a package is named, or there is a project here.
+    pub fn is_of_a_project(&self) -> bool {
+        !self.package.is_empty() || is_in_a_project()
     }
 
     pub fn packages(&self) -> Result<Vec<Package>> {
-        if !self.has_project() {
+        if !is_in_a_project() {
             return Err(Exit::Usage.because(
                 "there is no Cargo.toml here or above. Go to a project, or start one with `cargo warpsmith new NAME`",
             ));

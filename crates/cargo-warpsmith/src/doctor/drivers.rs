@@ -66,8 +66,22 @@ fn judge(driver: &Driver, projects: &[Project]) -> (Status, String) {
                 "the driver {how}. Install it again, or remove it. Until then, set WARPSMITH_DEVICE to another device"
             ),
         ),
-        (_, _, Some((why, true))) => (grave, why.clone()),
-        (_, _, Some((why, false))) => (Status::Note, why.clone()),
+        (_, _, Some((why, has_gpu))) => {
+            let fix = match &*driver.name {
+                // The runtime's own message has the fix.
+                _ if why.contains(". ") => "",
+                "CUDA" if *has_gpu => {
+                    "\nInstall NVIDIA's driver again, and restart. In a container, start it with `--gpus all`"
+                }
+                "CUDA" if driver.library.is_some() => "\nIf the machine has one, check CUDA_VISIBLE_DEVICES",
+                "CUDA" => "\nFor an NVIDIA GPU, install NVIDIA's driver",
+                "HIP" if driver.library.is_none() => {
+                    "\nFor an AMD GPU, install ROCm, or set ROCM_PATH to its folder"
+                }
+                _ => "",
+            };
+            (if *has_gpu { grave } else { Status::Note }, format!("{why}{fix}"))
+        }
         (version, ..) => {
             let version =
                 version.map(|version| format!(", with a driver for CUDA {version}")).unwrap_or_default();

@@ -30,7 +30,7 @@ pub struct Arguments {
 /// `configuration` is why Cargo's configuration could not be read.
 pub fn run(Arguments { json, selection }: &Arguments, configuration: Option<Failure>) -> Result {
     let mut report = Report::default();
-    let packages = match (configuration, selection.has_project().then(|| selection.packages())) {
+    let packages = match (configuration, selection.is_of_a_project().then(|| selection.packages())) {
         (None, Some(Err(failure))) if failure.exit == Exit::Usage => return Err(failure),
         (Some(failure), _) | (_, Some(Err(failure))) => {
             report.section("project").add(Status::Problem, "Cargo", failure.message);

@@ -35,6 +35,7 @@ pub struct Driver {
     pub devices: Vec<Device>,
     /// Why it has none, and whether the machine seems to have a GPU all the same.
     pub unavailable: Option<(String, bool)>,
+    has_answered: bool,
     /// How its process ended, if that was not in order.
     pub crash: Option<String>,
 }
@@ -72,6 +73,7 @@ pub fn probe(id: &str) -> Result {
         Ok(devices) => driver.devices = devices.into_iter().map(describe).collect(),
         Err(why) => driver.unavailable = Some(why),
     }
+    driver.has_answered = true;
     tell(&mut driver)
 }
 
@@ -119,11 +121,11 @@ fn ask(command: &mut Command, patience: Duration) -> std::io::Result<Driver> {
     let text = String::from_utf8_lossy(&bytes);
     let told = text.lines().rev().find_map(|line| serde_json::from_str(line.strip_prefix(MARK)?).ok());
     let last_words = text.lines().rfind(|line| !line.trim().is_empty() && !line.starts_with(MARK));
+    let driver: Driver = told.unwrap_or_default();
+    let crash = crash.or((!driver.has_answered).then(|| "ends the process that starts it".into()));
     let crash =
         crash.map(|how| last_words.map_or(how.clone(), |words| format!("{how}, after `{}`", words.trim())));
-    let driver: Driver = told.unwrap_or_default();
-    let is_silent = driver.devices.is_empty() && driver.unavailable.is_none();
-    Ok(Driver { crash: crash.or(is_silent.then(|| "ends the process that starts it".into())), ..driver })
+    Ok(Driver { crash, ..driver })
 }
 
 #[cfg(all(test, unix))]

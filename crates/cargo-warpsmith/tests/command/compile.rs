@@ -1,0 +1,75 @@
+//! `compile`.
+
+use serde_json::json;
+
+use crate::machine::{Machine, column, names};
+
+#[test]
+fn a_cuda_file_gets_its_headers_macros_and_flags() {
+    let machine = Machine::new();
+    let source =
+        "#include \"value.h\"\n__global__ void fill(int* out) { int unused; *out = BASE + ADDED * ON; }\n";
+    machine
+        .write_as_on_windows("my kernels/Fill-2.CU", source)
+        .write("en têtes/value.h", "#define BASE 1000\n");
+    let arguments = "compile 'my kernels/Fill-2.CU' --arch '8.0;90-virtual' --out 'mes images/gpu' -I 'en têtes' -D ADDED=234 -D ON";
+    let run = machine.run(&format!("{arguments} --json -- -lineinfo"), 0);
+    let report = run.has(&["Compiling my kernels/Fill-2.CU (1/1)", "warning: ", "\"unused\""]).json();
+    assert_eq!(column(&report["images"], "format"), json!(["ptx", "cubin", "ptx"]));
+    assert_eq!(
+        report["images"][2],
+        json!({"arch": "sm_90", "format": "ptx", "kernels": ["fill"], "path": "mes images/gpu/fill_2.sm_90.ptx"})
+    );
+    let ptx = machine.read("mes images/gpu/fill_2.sm_90.ptx");
+    assert!([".target sm_90", "1234", ".loc"].iter().all(|part| ptx.contains(part)), "{ptx}");
+    assert!(machine.read("mes images/gpu/fill_2.sm_80.cubin.txt").contains("param out PointerMut 4 4 i32"));
+
+    let shown = machine.on_a_terminal(&format!("\"$WARPSMITH\" {arguments} -- -lineinfo"), 0);
+    shown.has(&["Fill-2.CU (1/1) in ", "mes images/gpu/fill_2.sm_80.cubin\r\n"]);
+}
+
+#[test]
+fn rust_needs_no_cuda_and_opencl_no_architecture() {
+    let mut machine = Machine::new();
+    machine
+        .hide_cuda()
+        .write_as_on_windows("tiles.rs", crate::RUST)
+        .write("a.cl", "kernel void one(global int* x) { *x = 1; }");
+    let run =
+        machine.run("compile tiles.rs --arch 86 --out .", 0).has(&["sm_86 gets PTX and no machine code"]);
+    assert_eq!(run.stdout, "./tiles.sm_86.ptx\n");
+    let run = machine.run("inspect tiles.sm_86.ptx", 0).has(&["unknown without ptxas"]);
+    run.has(&["module tiles", "reverse(input: &[4 B], output: &mut [4 B]), block [256, 1, 1]", "-  1024 B"]);
+    machine.run("inspect tiles.sm_86.ptx --sass", 3).has(&["nvdisasm is not in", "setup --nvcc"]);
+
+    assert_eq!(machine.run("compile a.cl --out .", 0).stdout, "./a.generic.spv\n./a.generic.cl\n");
+    machine.run("inspect a.generic.spv", 0).has(&["one(x: *mut i32)", "SPIR-V"]);
+}
+
+#[test]
+fn a_mistake_or_a_missing_tool_writes_nothing() {
+    let mut machine = Machine::new();
+    machine
+        .write("bad.cu", "__global__ void k() {\n#if __CUDA_ARCH__ > 800\n oops;\n#endif\n}")
+        .write("good.rs", crate::RUST);
+    machine.write("bad.rs", crate::RUST.replace("255 - t", "oops"));
+    machine
+        .run("compile bad.cu --arch 80-virtual,90-virtual --out o", 1)
+        .has(&["bad.cu(3): error", "\"oops\""]);
+    machine
+        .run("compile bad.rs --arch 80 --out o", 1)
+        .has(&["cannot find value `oops`", "bad.rs:12"])
+        .lacks("is tested with");
+    machine.run("compile bad.cu --arch 70 --out o", 1).has(&["starts at sm_75. Use CUDA 12.x"]);
+
+    machine
+        .hide_cuda()
+        .run("compile bad.cu --out o", 3)
+        .has(&["nvcc is not in", "cargo warpsmith setup --nvcc"]);
+    machine.run("compile good.rs --arch 80-real --out o", 3).has(&["ptxas is not in"]);
+    machine.hide_rust_src("");
+    machine.run("compile good.rs --out o", 3).has(&["rust-src is not installed", "cargo warpsmith setup"]);
+    machine.hide_rust_src("[ \"$1\" = -vV ] && echo 'rustc 1.99.0' && exit");
+    machine.run("compile good.rs --out o", 3).has(&["but here is rustc 1.99.0", "cargo install"]);
+    assert_eq!(names(&machine.here.join("o")), [""; 0]);
+}
