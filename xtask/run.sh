@@ -1,11 +1,11 @@
 #!/bin/sh
-# Runs the bundle's tests or benchmarks. It needs an NVIDIA GPU with its driver, and for `sanitize` the CUDA toolkit.
+# Runs the bundle's tests or benchmarks. It needs xz, an NVIDIA GPU with its driver, and for `sanitize` the CUDA toolkit.
 set -eu
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 cp -R "$(dirname "$0")/." "$scratch"
 cd "$scratch"
-gunzip -r .
+find . -name '*.xz' -exec unxz {} +
 
 test_all() {
     for device in cuda cpu; do

@@ -25,7 +25,7 @@ pub fn make() -> Result {
     let add = |program: &Path, name: String| {
         fs::create_dir_all(bundle.join(&name).with_file_name(""))?;
         run(workspace.command("strip").arg(program).arg("-o").arg(bundle.join(&name)))?;
-        run(workspace.command("gzip").arg(bundle.join(name)))
+        run(workspace.command("xz").arg("-3").arg(bundle.join(name)))
     };
 
     // A debug build with the default PTX, which the driver compiles, and a release build with machine code.
