@@ -22,19 +22,29 @@ pub fn erf<T: Real>(x: T) -> T {
 
 #[inline]
 pub fn erfc<T: Real>(x: T) -> T {
-    let (half, three) = (constant::<T>(0.5), constant::<T>(3.0));
-    if x.abs() >= half {
-        // From this limit on, the result rounds to 0.
-        let a = x.abs().min(either(10.5, 27.5));
-        let scaled = ERFC.at((a - three) * (a + three).quick_recip());
-        // The quotient is corrected by its remainder, which also undoes the rounding of the divisor.
-        let recip = (a + half).quick_recip();
-        let quotient = scaled * recip;
-        let lost = (-quotient).mul_add(a, (-quotient).mul_add(half, scaled)) * recip;
-        let Exponential { k, fraction } = Exponential::of_wide(Wide::product(-a, a));
-        let tail = (quotient + quotient.mul_add(fraction, lost.mul_add(fraction, lost))).scale(k);
-        if x < T::ZERO { constant::<T>(2.0) - tail } else { tail }
-    } else {
-        T::ONE - near_zero(x)
+    let (half, two, three) = (constant::<T>(0.5), constant::<T>(2.0), constant::<T>(3.0));
+    // One formula covers `f32`, so that a warp does not run two.
+    if !T::IS_F32 && x.abs() < half {
+        return T::ONE - near_zero(x);
     }
+    // From this limit on, the result rounds to 0. NaN passes.
+    let limit = either(10.1, 27.5);
+    let a = if x.abs() > limit { limit } else { x.abs() };
+    // The quotient is corrected by its remainder, which also undoes the rounding of the divisor.
+    let recip = (a + half).quick_recip();
+    let (quotient, remainder) = if T::IS_F32 {
+        let excess = ERFC.at(a.mul_add((a + two).quick_recip(), -half));
+        let quotient = (excess + half) * recip;
+        (quotient, (-quotient).mul_add(half, (-quotient).mul_add(a, half)) + excess)
+    } else {
+        let scaled = ERFC.at((a - three) * (a + three).quick_recip());
+        let quotient = scaled * recip;
+        (quotient, (-quotient).mul_add(a, (-quotient).mul_add(half, scaled)))
+    };
+    let lost = remainder * recip;
+    let Exponential { k, fraction } = Exponential::of_wide(Wide::product(-a, a));
+    let significand = quotient + quotient.mul_add(fraction, lost.mul_add(fraction, lost));
+    // `2^k` may be subnormal, but not with this much added to `k`.
+    let tail = significand * T::power_of_two(k.wrapping_add(96)) * T::power_of_two(-96);
+    if x < T::ZERO { two - tail } else { tail }
 }
