@@ -18,6 +18,17 @@ impl Dim3 {
     fn widen([x, y, z]: [u32; 3]) -> Self {
         Self { x: x as usize, y: y as usize, z: z as usize }
     }
+
+    /// The position of `thread` in `block`, among blocks of `size`.
+    #[inline(always)]
+    pub(crate) fn in_launch(block: [u32; 3], size: [u32; 3], thread: [u32; 3]) -> Self {
+        let (block, size, thread) = (Self::widen(block), Self::widen(size), Self::widen(thread));
+        Self {
+            x: block.x * size.x + thread.x,
+            y: block.y * size.y + thread.y,
+            z: block.z * size.z + thread.z,
+        }
+    }
 }
 
 /// This thread's position in its block.
@@ -52,14 +63,12 @@ pub fn grid_dim() -> Dim3 {
 #[inline(always)]
 #[track_caller]
 pub fn global_idx() -> Dim3 {
-    let (block, size, thread) = (block_idx(), block_dim(), thread_idx());
-    Dim3 { x: block.x * size.x + thread.x, y: block.y * size.y + thread.y, z: block.z * size.z + thread.z }
+    Dim3::in_launch(backend::block_idx(), backend::block_dim(), backend::thread_idx())
 }
 
 /// The extent of the whole launch, in threads: the step of a grid-stride loop.
 #[inline(always)]
 #[track_caller]
 pub fn global_dim() -> Dim3 {
-    let (grid, size) = (grid_dim(), block_dim());
-    Dim3 { x: grid.x * size.x, y: grid.y * size.y, z: grid.z * size.z }
+    Dim3::in_launch(backend::grid_dim(), backend::block_dim(), [0; 3])
 }

@@ -24,6 +24,8 @@ pub struct Signature {
     pub stack_bytes: usize,
     /// The architecture below which the kernel is left out.
     pub min_arch: Option<Sm>,
+    /// Whether fewer blocks give the same result, because each thread then takes more elements.
+    pub folds: bool,
     /// The parameters, in order.
     pub params: Cow<'static, [Param]>,
 }
@@ -128,6 +130,7 @@ impl Signature {
             shared_bytes: 0,
             stack_bytes: 0,
             min_arch: None,
+            folds: false,
             params: slots.enumerate().map(param).collect(),
         }
     }
@@ -149,6 +152,7 @@ impl Signature {
     /// kernel NAME ENTRY X Y Z SHARED_BYTES STACK_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
     /// param NAME KIND SIZE ALIGN [TYPE]
     /// threads MOST                                                  (if it has a bound)
+    /// folds                                                         (if it does)
     /// file PATH                                                     (if it is known)
     /// ```
     pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
@@ -177,6 +181,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
                 shared_bytes: shared_bytes.parse().ok()?,
                 stack_bytes: stack_bytes.parse().ok()?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
+                folds: false,
                 params: Vec::new().into(),
             });
         }
@@ -190,6 +195,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
             });
         }
         ["threads", most] => list.last_mut()?.most_threads = Some(most.parse().ok()?),
+        ["folds"] => list.last_mut()?.folds = true,
         _ => return None,
     }
     Some(())
@@ -206,6 +212,9 @@ impl fmt::Display for Signature {
             writeln!(f, "param {name} {kind} {size} {align}{space}{ty}")?;
         }
         self.most_threads.map_or(Ok(()), |most| writeln!(f, "threads {most}"))?;
+        if self.folds {
+            writeln!(f, "folds")?;
+        }
         if self.file.is_empty() { Ok(()) } else { writeln!(f, "file {}", self.file) }
     }
 }

@@ -7,8 +7,9 @@ use warpsmith_image::{Image, Module, ParamKind, Signature, Vendor};
 
 use crate::definition::{Defined, Definition};
 use crate::driver::{Function, Slots};
-use crate::launch::Line;
-use crate::{Error, ErrorKind, GpuBackend, Launch, Result, file};
+use crate::folding::Folding;
+use crate::launch::{Geometry, Line};
+use crate::{Device, Error, ErrorKind, GpuBackend, Launch, Result, file};
 
 /// The type that stands beside a typed launcher, under the same name.
 #[diagnostic::on_unimplemented(
@@ -90,6 +91,7 @@ pub(crate) struct Loaded {
     pub function: Function,
     pub slots: Slots,
     pub line: Line,
+    pub folding: Option<Folding>,
     /// Whether each parameter takes its argument as it is, once the compiler has checked its type.
     pub is_plain: bool,
     /// The number of arguments that a launch takes.
@@ -100,13 +102,25 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(signature: Signature, definition: Option<&'static Definition>, function: Function) -> Self {
+    pub fn new(
+        signature: Signature,
+        definition: Option<&'static Definition>,
+        function: Function,
+        device: &Device,
+    ) -> Self {
         let passed = signature.params.iter().filter(|param| param.kind != ParamKind::SharedSlice).count();
         let is_special =
             |kind| matches!(kind, ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque);
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
-        Self { slots, line, is_plain, passed, signature, definition, function, file: None }
+        let folding = Folding::of(&signature, device);
+        Self { slots, line, folding, is_plain, passed, signature, definition, function, file: None }
+    }
+
+    /// What runs for `launch`, whose own geometry is `asked`.
+    #[inline]
+    pub fn folded(&self, launch: &Launch, asked: Geometry) -> Geometry {
+        self.folding.filter(|_| launch.counts_threads()).map_or(asked, |folding| folding.apply(asked))
     }
 }
 

@@ -96,6 +96,9 @@ impl Launch {
     ///
     /// Unless the kernel declares a block shape or [`threads`](Self::threads) gives one, a block has 256 threads,
     /// or as many as the kernel's launch bounds allow.
+    ///
+    /// A short Rust kernel that only loops over its `Each` cannot tell how many threads it has. On a large extent an
+    /// NVIDIA GPU then runs fewer, each with several elements, which is faster. [`blocks`](Self::blocks) is always exact.
     pub fn over(threads: impl Shape) -> Self {
         Self { extent: threads.extent(), counts_threads: true, block: None, shared_bytes: 0 }
     }
@@ -114,6 +117,12 @@ impl Launch {
     /// More than 48 KB needs nothing special.
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self { shared_bytes: bytes, ..self }
+    }
+
+    /// Whether it asks for threads, and leaves the blocks open.
+    #[inline]
+    pub(crate) fn counts_threads(&self) -> bool {
+        self.counts_threads
     }
 
     pub(crate) fn own_shared_bytes(&self) -> usize {

@@ -30,6 +30,7 @@ mod event;
 mod file;
 mod fill;
 mod float8;
+mod folding;
 mod graph;
 mod interop;
 mod kernel;

@@ -187,7 +187,7 @@ impl<'a> Target<'a> {
             if geometry.grid.contains(&0) {
                 return Ok(());
             }
-            let op = Op::Launch { kernel, geometry, args: raw };
+            let op = Op::Launch { kernel, geometry: kernel.folded(&launch, geometry), args: raw };
             // SAFETY: the arguments and the shape are validated, and the caller vouches for the kernel's code.
             unsafe { self.submit(Work::Kernel, args.iter().filter_map(Arg::access), std::iter::once(op)) }
         })
@@ -211,6 +211,7 @@ impl<'a> Target<'a> {
             })
         {
             span!(TRACE, "launch", kernel = &*kernel.signature.name);
+            let geometry = kernel.folded(launch, geometry);
             return with_scratch(args.iter().map(Arg::raw), |raw| {
                 // SAFETY: the arguments and the shape are valid, and the lane keeps the launch in order.
                 let run =

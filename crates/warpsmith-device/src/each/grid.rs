@@ -7,8 +7,7 @@ use crate::limits::MOST_SIDE;
 
 /// A kernel parameter: like [`Each`](crate::Each), for a row-major image. It yields `([x, y], &mut T)`.
 ///
-/// The host passes `(&mut Slice<T>, width)`. `Launch::over([width, height])` gives each GPU thread
-/// one element.
+/// The host passes `(&mut Slice<T>, width)`. The launch to match is `Launch::over([width, height])`.
 pub struct Each2d<'a, T> {
     start: *mut T,
     width: usize,
@@ -52,4 +51,16 @@ impl<'a, T> Iterator for Each2d<'a, T> {
         // SAFETY: the shares of a launch hold each position within the width and height once.
         Some(([x, y], unsafe { &mut *self.start.add(y.unchecked_mul(self.width).unchecked_add(x)) }))
     }
+}
+
+/// The elements of `grid`, column by column. `#[kernel]` turns a plain loop over it into one over these.
+#[cfg(warpsmith_gpu)]
+#[inline(always)]
+pub fn columns<T>(grid: Each2d<'_, T>) -> impl Iterator<Item = impl Iterator<Item = ([usize; 2], &mut T)>> {
+    let Each2d { start, width, share, .. } = grid;
+    let (columns, rows) = share.columns();
+    columns.map(move |x| {
+        // SAFETY: the shares of a launch hold each position within the width and height once.
+        rows.map(move |y| ([x, y], unsafe { &mut *start.add(x).add(y.unchecked_mul(width)) }))
+    })
 }

@@ -9,6 +9,8 @@ mod vector;
 use core::marker::PhantomData;
 
 pub use grid::Each2d;
+#[cfg(warpsmith_gpu)]
+pub use grid::columns;
 pub use vector::{EachVector, Vector};
 
 use crate::backend::{Place, Share};

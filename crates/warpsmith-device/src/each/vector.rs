@@ -9,7 +9,7 @@ use crate::{Element, Lanes, Pod};
 /// A kernel parameter: like [`Each`](crate::Each), in [`Vector`]s of `N` elements.
 ///
 /// A GPU reaches its memory's full speed with vectors of 16 bytes. The buffer may have any length.
-/// The host passes `&mut Slice<T>`, and `Launch::over(len.div_ceil(N))` gives each GPU thread one vector.
+/// The host passes `&mut Slice<T>`, and the launch to match is `Launch::over(len.div_ceil(N))`.
 pub struct EachVector<'a, T, const N: usize> {
     start: *mut T,
     len: usize,

@@ -55,6 +55,19 @@ pub mod single {
         fn estimate_tanh(x) { x.tanh() }
     }
 
+    #[cfg(warpsmith_gpu)]
+    unsafe extern "C" {
+        /// A constant, which the link stage works out from how `x` is computed.
+        #[link_name = "warpsmith.may_be_subnormal.f32"]
+        pub safe fn may_be_subnormal(x: f32) -> bool;
+    }
+
+    #[cfg(not(warpsmith_gpu))]
+    #[inline(always)]
+    pub fn may_be_subnormal(_: f32) -> bool {
+        true
+    }
+
     #[cfg(not(warpsmith_gpu))]
     #[inline(always)]
     fn flush(x: f32) -> f32 {

@@ -1,14 +1,20 @@
 //! Powers and roots.
 
 use super::exp::Exponential;
-use super::hardware::single::{estimate_exp2, estimate_log2, estimate_rsqrt_unflushed};
+use super::hardware::single::{
+    estimate_exp2, estimate_log2, estimate_rsqrt, estimate_rsqrt_unflushed, may_be_subnormal,
+};
 use super::log::ln_wide;
 use super::real::{Real, constant};
 use super::wide::Wide;
 
-#[inline]
+#[inline(always)]
 pub fn rsqrt<T: Real>(x: T) -> T {
-    if T::IS_F32 { T::from_f32(estimate_rsqrt_unflushed(x.to_f32())) } else { x.sqrt().recip() }
+    if !T::IS_F32 {
+        return x.sqrt().recip();
+    }
+    let x = x.to_f32();
+    T::from_f32(if may_be_subnormal(x) { estimate_rsqrt_unflushed(x) } else { estimate_rsqrt(x) })
 }
 
 #[inline]

@@ -186,4 +186,13 @@ api! {
     InstructionClone(Ref) -> Ref;
     InstructionRemoveFromParent(Ref);
     InsertIntoBuilder(Ref, Ref);
+
+    GetParam(Ref, c_uint) -> Ref;
+    GetIntTypeWidth(Ref) -> c_uint;
+    ConstIntGetSExtValue(Ref) -> i64;
+    IsAConstantFP(Ref) -> Ref;
+    ConstRealGetDouble(Ref, *mut c_int) -> f64;
+    GetICmpPredicate(Ref) -> c_int;
+    GetIsDisjoint(Ref) -> c_int;
+    BuildICmp(Ref, c_int, Ref, Ref, Str) -> Ref;
 }

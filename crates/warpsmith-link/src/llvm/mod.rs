@@ -6,6 +6,7 @@
 
 mod annotate;
 mod api;
+mod arithmetic;
 mod cast;
 mod convention;
 mod machine;
@@ -19,6 +20,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::path::Path;
 
 use api::{Api, Ref};
+pub use arithmetic::Operator;
 pub use machine::Machine;
 pub use module::Module;
 pub use value::{Block, Function, Global, Instruction, Linkage, Opcode, Symbol, Type, Value};

@@ -2,9 +2,24 @@
 
 use super::{Prelude, SHARED};
 
+const SHARED_MEMORY: &str = r#"
+; With no length and no definition, it stands for the memory that the launch provides, of which LLVM assumes nothing.
+@warpsmith_shared = external addrspace(3) global [0 x i8], align 128
+
+define ptr @warpsmith.shared_base() #0 {
+  ret ptr addrspacecast (ptr addrspace(3) @warpsmith_shared to ptr)
+}
+define i32 @warpsmith.shared_address(ptr %pointer) #0 {
+  %shared = addrspacecast ptr %pointer to ptr addrspace(3)
+  %address = ptrtoint ptr addrspace(3) %shared to i32
+  ret i32 %address
+}
+"#;
+
 /// `scope` is the target's name for a block. `vector_access` takes a space and the type of `%p`, which points into it,
 /// and gives the code that loads 16 bytes from there to `%to`, and the code that stores those at `%from`.
 pub fn add_accesses(prelude: &mut Prelude, scope: &str, vector_access: fn(&str, &str) -> (String, String)) {
+    prelude.0 += SHARED_MEMORY;
     for (space, number) in [("global", 1), ("shared", SHARED)] {
         let pointer = format!("ptr addrspace({number})");
         for bytes in [1, 2, 4, 8, 16] {

@@ -5,6 +5,7 @@
 
 mod floats;
 pub mod memory;
+mod share;
 
 /// The address space of shared memory.
 pub const SHARED: u32 = 3;
@@ -24,6 +25,7 @@ impl Prelude {
     pub fn text(parts: [fn(&mut Self); 4]) -> String {
         let mut prelude = Self(ATTRIBUTES.into());
         floats::add(&mut prelude);
+        share::add(&mut prelude);
         parts.into_iter().for_each(|add| add(&mut prelude));
         prelude.0
     }

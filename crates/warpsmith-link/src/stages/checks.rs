@@ -6,7 +6,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use warpsmith_image::Signature;
+
 use super::panics::REPORT;
+use super::spans;
 use crate::Target;
 use crate::llvm::{Block, Function, Instruction, Linkage, Machine, Module, Opcode, Value};
 
@@ -44,7 +47,12 @@ define i1 @warpsmith.either(i1 %earlier, i1 %later) {
 }
 ";
 
-pub fn join(module: &mut Module, machine: &Machine, target: &Target) -> Result<(), String> {
+pub fn join(
+    module: &mut Module,
+    machine: &Machine,
+    target: &Target,
+    kernels: &[Signature],
+) -> Result<(), String> {
     let Some(report) = module.function(REPORT) else { return Ok(()) };
     report.set_linkage(Linkage::External);
     let either = if let Target::Nvptx(_) = target { EITHER_IN_PTX } else { PLAIN_EITHER };
@@ -58,7 +66,17 @@ pub fn join(module: &mut Module, machine: &Machine, target: &Target) -> Result<(
     machine.run_passes(module, unrolling)?;
 
     let [check, either, report] = [CHECK, EITHER, REPORT].map(|name| linked(module, name));
-    module.definitions().flat_map(Function::blocks).for_each(|block| join_within(block, check, either));
+    let lengths = spans::lengths(module, kernels);
+    for block in module.definitions().flat_map(Function::blocks) {
+        for (joined, failures) in join_within(block, check, either) {
+            // The full chain then only chooses what to report, and sinks to there.
+            let fewer = spans::shorten(&failures, &lengths, joined);
+            if fewer.len() < failures.len() {
+                let any = fewer.into_iter().reduce(|a, b| joined.insert_call_before(either, &[a, b]));
+                joined.set_operand(0, any.expect("a span keeps its ends"));
+            }
+        }
+    }
     [check, either].iter().for_each(|function| function.add("alwaysinline"));
     [check, either, report].iter().for_each(|function| function.set_linkage(Linkage::Internal));
     machine.run_passes(module, "always-inline,function(adce,sink),globaldce")?;
@@ -127,24 +145,31 @@ fn path_to_report(first: Block) -> Option<Vec<Block>> {
     }
 }
 
-fn join_within<'m>(block: Block<'m>, check: Function<'m>, either: Function<'m>) {
-    // The last check that stays with the number that it stands for, and the instructions since then.
-    let (mut first, mut below) = (None::<(Instruction, usize)>, HashSet::new());
+/// Returns the checks that stay, each with the conditions of those that it stands for.
+fn join_within<'m>(
+    block: Block<'m>,
+    check: Function<'m>,
+    either: Function<'m>,
+) -> Vec<(Instruction<'m>, Vec<Value<'m>>)> {
+    let mut joined: Vec<(Instruction, Vec<Value>)> = Vec::new();
+    // Whether the last of them can take more, and the instructions since it.
+    let (mut is_open, mut below) = (false, HashSet::new());
     for instruction in block.instructions() {
         if instruction.callee() != Some(check) {
             below.insert(instruction);
-            first = first.filter(|_| may_be_skipped(instruction));
+            is_open &= may_be_skipped(instruction);
             continue;
         }
         let mut needed = Vec::new();
-        let Some((target, count)) = first
-            .filter(|(_, count)| *count < MOST_JOINED && collect_inputs(instruction, &below, &mut needed))
-        else {
-            (first, below) = (Some((instruction, 1)), HashSet::new());
+        let Some((target, failures)) = joined.last_mut().filter(|(_, failures)| {
+            is_open && failures.len() < MOST_JOINED && collect_inputs(instruction, &below, &mut needed)
+        }) else {
+            joined.push((instruction, vec![instruction.operands()[0]]));
+            (is_open, below) = (true, HashSet::new());
             continue;
         };
         for input in needed {
-            input.move_before(target);
+            input.move_before(*target);
             below.remove(&input);
         }
         // If the earlier check fails, the later one's operands may be poison, which a `select` does not pass on.
@@ -154,8 +179,9 @@ fn join_within<'m>(block: Block<'m>, check: Function<'m>, either: Function<'m>) 
         }
         target.set_operand(0, target.insert_call_before(either, &[earlier[0], later[0]]));
         instruction.set_operand(0, Value::bool(false));
-        first = Some((target, count + 1));
+        failures.push(later[0]);
     }
+    joined
 }
 
 /// Whether a thread that is about to panic may leave this out. Its outputs are then partial in any case.

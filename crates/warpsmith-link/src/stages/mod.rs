@@ -1,8 +1,10 @@
 //! The stages that a module passes through, in order.
 
 mod arch_tests;
+mod bit_selects;
 mod checks;
 mod convergence;
+mod folding;
 pub mod fusion;
 pub mod kernels;
 pub mod library;
@@ -10,9 +12,12 @@ mod lines;
 mod loops;
 pub mod panics;
 mod ptxas_faults;
+mod reloads;
 mod remainder;
+mod spans;
 mod square_roots;
 pub mod stack;
+mod subnormals;
 mod unroll;
 mod validate;
 mod waits;
@@ -72,6 +77,7 @@ pub fn compile(
     kernels::export(&module, &kept)?;
     machine.run_passes(&mut module, "globaldce")?;
     validate::no_writable_statics(&module)?;
+    folding::confirm(&module, &mut signatures, target);
     nvptx::align_for_tiles(&module);
 
     if let Target::Amdgpu { .. } = target {
@@ -82,8 +88,11 @@ pub fn compile(
     panics::inline_paths(&module);
     fusion::allow(&mut module)?;
     unroll::prepare(&module);
+    subnormals::prepare(&module);
     Machine::NEUTRAL.run_passes(&mut module, UNDO_ABSTRACTIONS)?;
     arch_tests::fold(&module, target);
+    subnormals::answer(&module);
+    bit_selects::protect(&module);
     unroll::request(&module);
     kernels::apply_block_shapes(&module, &kept);
     machine.run_passes(&mut module, "default<O3>")?;
@@ -100,10 +109,12 @@ pub fn compile(
     machine.run_passes(&mut module, "default<O3>")?;
 
     unroll::finish(&module)?;
+    folding::keep_short(&module, &mut signatures);
+    reloads::insert(&mut module, &signatures)?;
     fusion::restrict(&module);
     panics::name_kernels(&module, &kept);
     machine.run_passes(&mut module, "function(dce),globaldce")?;
-    checks::join(&mut module, &machine, target)?;
+    checks::join(&mut module, &machine, target, &kept)?;
     validate::all_defined(&module)?;
     module.verify()?;
     square_roots::hide(&module, target);

@@ -43,7 +43,7 @@ fn safe_kernels_get_vector_accesses_and_no_stack() {
 }
 
 /// Builds `kernels` for sm_70 and sm_90, and returns ptxas's report on the second.
-fn build(project: &mut Project, kernels: &str) -> String {
+pub fn build(project: &mut Project, kernels: &str) -> String {
     project.write("src/kernels.rs", &format!("use warpsmith::device::prelude::*;\n{kernels}"));
     project.write("src/main.rs", "pub mod kernels;\nwarpsmith::include_kernels!();\nfn main() {}\n");
     project.set("WARPSMITH_ARCHS", "70-virtual 90").ok("check");
@@ -168,4 +168,30 @@ fn checks_are_joined_and_keep_no_loop_from_being_unrolled() {
     assert_eq!(runs("stage"), Some(3), "{ptx}");
     assert!(runs("strided") >= Some(4), "{ptx}");
     assert!(!entry(&ptx, "shared_vectors").contains("cvta.shared"), "its alignment is a constant: {ptx}");
+}
+
+#[test]
+fn common_idioms_get_their_short_forms() {
+    let mut project = Project::new("idioms");
+    build(
+        &mut project,
+        r#"#[kernel]
+        pub fn choose(m: u32, a: u32, b: u32, c: u32, out: Global<u32>) {
+            out.set(0, c.wrapping_add((m & a) ^ (!m & b)).wrapping_add(a));
+        }
+        #[kernel]
+        pub fn guarded(x: f32, out: Global<f32>) { out.set(0, (x + 1e-5).rsqrt()); }
+        #[kernel]
+        pub fn unguarded(x: f32, out: Global<f32>) { out.set(0, (x + 1e-30).rsqrt() + x.rsqrt()); }
+        #[kernel]
+        pub fn neighbours(x: &[u32], i: usize, out: Global<u32>) {
+            out.set(0, x[i - 2] + x[i - 1] + x[i] + x[i + 1] + x[i + 2] + x[i + 3]);
+        }"#,
+    );
+    let ptx = project.ptx("kernels");
+    let usual_path = |name| entry(&ptx, name).split("ret;").next().unwrap();
+    assert_eq!(usual_path("choose").matches("add.s32").count(), 2, "{ptx}");
+    assert_has(usual_path("guarded"), &["rsqrt.approx.ftz.f32"]);
+    assert_eq!(usual_path("unguarded").matches("rsqrt.approx.f32").count(), 2, "{ptx}");
+    assert_eq!(usual_path("neighbours").matches("setp.").count(), 3, "two for `x`, one for `out`: {ptx}");
 }

@@ -10,6 +10,7 @@ mod dependencies;
 mod drivers;
 mod environments;
 mod failures;
+mod folding;
 mod generated_code;
 mod layouts;
 mod mistakes;

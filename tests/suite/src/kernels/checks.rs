@@ -24,3 +24,10 @@ pub fn in_a_row(x: &[u32], at: [usize; 10], out: Global<u32>) {
 pub fn gather(x: &[u32], count: usize, out: Global<u32>) {
     out.set(0, (0..count).map(|i| x[x[i] as usize]).sum());
 }
+
+/// Five neighbours in no order, for which a GPU tests only the outermost two.
+#[kernel]
+pub fn neighbours(x: &[u32], i: usize, out: Global<u32>) {
+    let at = |offset: isize| x[i.wrapping_add_signed(offset)];
+    out.set(0, at(1) + at(-2) + at(5) + at(0) + at(3));
+}

@@ -85,3 +85,31 @@ pub fn owners(line: Each<[usize; 2]>, image: Each2d<[usize; 3]>) {
     line.for_each(|(_, element)| *element = [element[0] + 1, thread_idx().x]);
     image.for_each(|(_, pixel)| *pixel = [pixel[0] + 1, global_idx().x, global_idx().y]);
 }
+
+/// It is short enough to fold, and has a table that a GPU then reads anew for each element.
+#[kernel]
+pub fn filter(x: &[u32], taps: &[u32], y: Each<u32>) {
+    let taps = &taps[..20];
+    for (i, y) in y {
+        *y += x[i..][..20].iter().zip(taps).map(|(x, tap)| x * tap).sum::<u32>();
+    }
+}
+
+/// The same in rows.
+#[kernel]
+pub fn filter_2d(x: &[u32], taps: &[u32], y: Each2d<u32>) {
+    let (taps, width) = (&taps[..20], y.width());
+    for ([column, row], y) in y {
+        *y += x[row * width + column..][..20].iter().zip(taps).map(|(x, tap)| x * tap).sum::<u32>();
+    }
+}
+
+#[kernel]
+pub fn stop_at_zero(x: &[u32], y: Each<u32>) {
+    for (i, y) in y {
+        if x[i] == 0 {
+            return;
+        }
+        *y = x[i];
+    }
+}

@@ -50,6 +50,23 @@ fn a_loop_fails_in_the_right_turn() -> Result<()> {
 }
 
 #[test]
+fn neighbours_fail_in_their_own_order() -> Result<()> {
+    let gpu = gpu();
+    let (x, mut out) = (gpu.upload(&[1; 12])?, gpu.zeros(1)?);
+    for i in (-8..16).map(isize::cast_unsigned).chain([1 << 32, (1 << 32) + 4, isize::MAX as usize]) {
+        let result = neighbours(&gpu, one(), &x, i, &mut out).and_then(|()| out.to_vec());
+        match [1, -2, 5, 0, 3].map(|offset| i.wrapping_add_signed(offset)).iter().find(|&&at| at >= 12) {
+            Some(at) => assert_eq!(
+                result.unwrap_err().panic().unwrap().message,
+                format!("index out of bounds: the len is 12 but the index is {at}")
+            ),
+            None => assert_eq!(result?, [5]),
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn the_sides_of_an_image_have_31_bits() -> Result<()> {
     let gpu = gpu();
     number_2d(&gpu, Launch::over(0), (&mut gpu.zeros(0)?, (1 << 31) - 1))?;

@@ -132,3 +132,27 @@ fn a_kernel_that_looks_at_its_thread_is_dealt_to_as_on_a_gpu() -> Result<()> {
     assert!(image.to_vec()?.into_iter().eq((0..37 * 29).map(|i| [1, i % 37 % 15, i / 37 % 6])));
     Ok(())
 }
+
+#[test]
+fn a_launch_that_is_large_enough_to_fold_deals_every_element_once() -> Result<()> {
+    let gpu = gpu();
+    let [width, height] = if gpu.device().is_gpu() { [5003, 2001] } else { [53, 21] };
+    let (len, taps) = (width * height, Vec::from_iter(1..=20));
+    let input = Vec::from_iter((0..len as u32 + 19).map(|i| i % 1009));
+    let (x, table, mut y) = (gpu.upload(&input)?, gpu.upload(&taps)?, gpu.zeros(len)?);
+    filter(&gpu, Launch::over(len), &x, &table, &mut y)?;
+    filter_2d(&gpu, Launch::over([width, height]), &x, &table, (&mut y, width))?;
+    let filtered = |window: &[u32]| window.iter().zip(&taps).map(|(x, tap)| 2 * x * tap).sum::<u32>();
+    assert!(y.to_vec()?.into_iter().eq(input.windows(20).map(filtered)));
+    Ok(())
+}
+
+#[test]
+fn returning_from_the_loop_skips_no_other_element_of_a_matching_launch() -> Result<()> {
+    let gpu = gpu();
+    let input = Vec::from_iter((0..if gpu.device().is_gpu() { 10_000_000 } else { 5000 }).map(|i| i % 3));
+    let mut y = gpu.zeros(input.len())?;
+    stop_at_zero(&gpu, Launch::over(input.len()), &gpu.upload(&input)?, &mut y)?;
+    assert!(y.to_vec()? == input);
+    Ok(())
+}

@@ -1,13 +1,26 @@
 //! Deals elements out so that the lanes of a warp touch neighbouring addresses.
 //!
-//! Most launches have a thread for each element. So a share moves on only when it is asked again, and first tests for
+//! Many launches have a thread for each element. So a share moves on only when it is asked again, and first tests for
 //! that case, which makes the compiler give the first element code of its own with no loop around it.
 
 use core::hint::{assert_unchecked, cold_path};
 
-use super::{block_dim, block_idx, grid_dim, linked, thread_idx};
+use super::{dimensions, linked, narrow};
+use crate::Dim3;
 use crate::limits::MOST_SIDE;
-use crate::{global_dim, global_idx};
+
+// By these names the link stage tells dealing from a kernel's own interest in its thread.
+dimensions!("warpsmith.share.": thread_idx block_idx block_dim grid_dim);
+
+#[inline(always)]
+fn global_idx() -> Dim3 {
+    Dim3::in_launch(block_idx(), block_dim(), thread_idx())
+}
+
+#[inline(always)]
+fn global_dim() -> Dim3 {
+    Dim3::in_launch(grid_dim(), block_dim(), [0; 3])
+}
 
 /// A thread's place in its launch, which a GPU reads from registers.
 #[derive(Clone, Copy)]
@@ -24,7 +37,7 @@ pub struct Share {
 }
 
 linked! {
-    safe fn add_threads(index: usize) -> usize;
+    safe fn conceal(index: usize) -> usize;
     safe fn saturate(index: usize) -> u32;
 }
 
@@ -66,6 +79,13 @@ fn linear_index() -> usize {
     block * (width * height * depth) as usize + thread
 }
 
+/// The number of threads in the launch.
+#[inline(always)]
+fn threads() -> usize {
+    let ([width, height, depth], [columns, rows, layers]) = (block_dim(), grid_dim());
+    (width * height * depth) as usize * columns as usize * (rows * layers) as usize
+}
+
 impl Share {
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<usize> {
@@ -74,7 +94,8 @@ impl Share {
                 return None;
             }
             cold_path();
-            self.at = add_threads(self.at);
+            // If LLVM saw a plain stride, it would set up a counter for each buffer before the first load.
+            self.at = conceal(self.at + threads());
         }
         self.is_taken = self.at < self.end;
         self.is_taken.then_some(self.at)
@@ -82,6 +103,21 @@ impl Share {
 }
 
 impl Share2d {
+    /// The same positions, as columns and the rows of each. The share must be unused.
+    #[inline(always)]
+    pub(crate) fn columns(self) -> (Steps, Steps) {
+        if self.is_taken {
+            super::fail("this `Each2d` has been started on", [0; 3]);
+        }
+        let all = global_dim();
+        let steps = |axis: usize, step: usize| Steps {
+            at: self.at[axis],
+            step: saturate(step).min(MOST_SIDE as u32),
+            end: self.end[axis],
+        };
+        (steps(0, all.x), steps(1, all.z * all.y))
+    }
+
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Option<[usize; 2]> {
         let ([width, height], all) = (self.end.map(|side| side as usize), global_dim());
@@ -102,5 +138,30 @@ impl Share2d {
         // SAFETY: they are below the sides, which have this limit.
         unsafe { assert_unchecked((x < MOST_SIDE) & (y < MOST_SIDE)) };
         Some([x, y])
+    }
+}
+
+/// Positions along one side. No sum overflows, because `step` and `end` are at most `MOST_SIDE`.
+#[derive(Clone, Copy)]
+pub struct Steps {
+    at: u32,
+    step: u32,
+    end: u32,
+}
+
+impl Iterator for Steps {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.at >= self.end {
+            return None;
+        }
+        let at = self.at as usize;
+        // SAFETY: it is below a side, which has this limit.
+        unsafe { assert_unchecked((at < MOST_SIDE) & (at < self.end as usize)) };
+        // If LLVM saw a plain stride, it would keep a counter of 64 bits for each access.
+        self.at = narrow(at + self.step as usize);
+        Some(at)
     }
 }

@@ -3,22 +3,7 @@
 use super::Prelude;
 use crate::prelude::memory::add_accesses;
 
-const FIXED: &str = r#"
-; With no length, it stands for the memory that the launch provides.
-@warpsmith_shared = external addrspace(3) global [0 x i8], align 128
-
-define ptr @warpsmith.shared_base() #0 {
-  ret ptr addrspacecast (ptr addrspace(3) @warpsmith_shared to ptr)
-}
-define i32 @warpsmith.shared_address(ptr %pointer) #0 {
-  %shared = addrspacecast ptr %pointer to ptr addrspace(3)
-  %address = ptrtoint ptr addrspace(3) %shared to i32
-  ret i32 %address
-}
-"#;
-
 pub fn add(prelude: &mut Prelude) {
-    prelude.0 += FIXED;
     add_accesses(prelude, "workgroup", vector_access);
 }
 

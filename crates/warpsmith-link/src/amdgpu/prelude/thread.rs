@@ -3,6 +3,9 @@
 use super::Prelude;
 
 const FIXED: &str = r#"
+define i64 @warpsmith.conceal(i64 %index) #0 {
+  ret i64 %index
+}
 define i32 @warpsmith.saturate(i64 %index) #0 {
   %least = call i64 @llvm.umin.i64(i64 %index, i64 4294967295)
   %narrow = trunc i64 %least to i32
@@ -35,7 +38,6 @@ define i32 @warpsmith.take_claim(ptr %claim) #0 {
 
 pub fn add(prelude: &mut Prelude) {
     prelude.0 += FIXED;
-    let mut product = String::from("%n0 = add i64 1, 0\n");
     for (index, axis) in ["x", "y", "z"].into_iter().enumerate() {
         let blocks = if axis == "x" { i32::MAX as u32 } else { 65535 };
         // The runtime's hidden arguments start with the grid's three counts of blocks, and then the block's three sides.
@@ -59,20 +61,5 @@ pub fn add(prelude: &mut Prelude) {
         ] {
             prelude.define("i32", format!("{name}.{axis}"), "", body);
         }
-        // No side of a launch has 2³² threads.
-        product += &format!(
-            "%grid.{axis} = call i32 @warpsmith.grid_dim.{axis}()
-             %block.{axis} = call i32 @warpsmith.block_dim.{axis}()
-             %side.{axis} = mul i32 %grid.{axis}, %block.{axis}
-             %wide.{axis} = zext i32 %side.{axis} to i64
-             %n{} = mul i64 %n{index}, %wide.{axis}\n",
-            index + 1
-        );
     }
-    prelude.define(
-        "i64",
-        "add_threads".into(),
-        "i64 %index",
-        product + "%sum = add i64 %index, %n3\nret i64 %sum",
-    );
 }

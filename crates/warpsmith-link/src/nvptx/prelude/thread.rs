@@ -3,14 +3,10 @@
 use super::Prelude;
 
 const FIXED: &str = r#"
-; Adds the number of threads in the launch. If LLVM saw a plain stride, it would set up a counter for each buffer
-; before the first load, and most threads go round only once.
-define i64 @warpsmith.add_threads(i64 %index) #0 {
-  %sum = call i64 asm "{ .reg .u32 a, b, c, x; .reg .u64 row, n;
-    mov.u32 a, %ntid.x; mov.u32 x, %ntid.y; mul.lo.u32 a, a, x; mov.u32 x, %ntid.z; mul.lo.u32 a, a, x;
-    mov.u32 b, %nctaid.y; mov.u32 x, %nctaid.z; mul.lo.u32 b, b, x;
-    mov.u32 c, %nctaid.x; mul.wide.u32 row, a, c; cvt.u64.u32 n, b; mad.lo.u64 $0, row, n, $1; }", "=l,l"(i64 %index) #3
-  ret i64 %sum
+; The same number, of which LLVM knows nothing.
+define i64 @warpsmith.conceal(i64 %index) #0 {
+  %same = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 %index) #3
+  ret i64 %same
 }
 ; These cut an index down to 32 bits. If LLVM saw how, it would go back to the 64 bits wherever the result is widened.
 define i32 @warpsmith.saturate(i64 %index) #0 {
