@@ -24,7 +24,6 @@
 //!
 //! What these pages show keeps working in every later release, except the wording of messages. Hidden items may
 //! change in any release. [`ComputeTarget`] may gain methods, but no required one.
-#![warn(clippy::missing_errors_doc)]
 
 mod artifact;
 mod bindings;
