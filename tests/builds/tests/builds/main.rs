@@ -10,6 +10,7 @@ mod dependencies;
 mod drivers;
 mod environments;
 mod failures;
+mod folding;
 mod format_1;
 mod generated_code;
 mod interruptions;
