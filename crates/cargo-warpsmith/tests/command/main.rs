@@ -3,6 +3,7 @@
 
 mod cache;
 mod compile;
+mod damaged;
 mod doctor;
 mod inspect;
 mod machine;

@@ -115,8 +115,9 @@ impl Cache {
                 cargo::warn(&format!("{why}, so this package gets a cache of its own. {FIX}"));
             }
             // Whoever can write there can change the rest of the build too.
-            let root = cargo::out_dir().ok_or_else(|| format!("{why}. {FIX}"))?.join("cache").join(LAYOUT);
-            Self::in_trusted(root, limit).map_err(|why| format!("{why}. {FIX}"))
+            (cargo::out_dir().ok_or(why))
+                .and_then(|folder| Self::in_trusted(folder.join("cache").join(LAYOUT), limit))
+                .map_err(|why| format!("no cache folder can be written: {why}. {FIX}"))
         };
         CACHE.get_or_init(open).as_ref().map_err(Clone::clone)
     }

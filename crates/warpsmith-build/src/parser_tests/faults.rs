@@ -82,6 +82,11 @@ fn a_line_number_that_cannot_grow() {
 }
 
 #[test]
+fn a_shared_array_that_ends_in_a_raw_string() {
+    assert!(accepts("cuda_rewriter", "extern __shared__ int a[][R\"(\n"));
+}
+
+#[test]
 fn a_print_longer_than_the_log() {
     assert!(!accepts("panics_and_prints", u32::MAX.to_le_bytes()));
 }

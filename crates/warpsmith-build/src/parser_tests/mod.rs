@@ -8,6 +8,8 @@ mod limits;
 mod meter;
 mod mutation;
 mod parsers;
+#[path = "../../../warpsmith-link/src/stages/ptxas_faults.rs"]
+mod ptxas_faults;
 mod scaling;
 mod shapes;
 

@@ -59,6 +59,7 @@ parsers! {
     settings ["size.txt"] ["checker.txt"] ["banner.txt"];
     flags ["flags.txt"];
     ptx ["types.ptx"];
+    ptx_rewriter ["instructions.ptx"];
     cubin ["types.cubin"];
     hsaco ["types.hsaco"];
     spirv ["types.spv"];
@@ -143,6 +144,10 @@ fn ptx(input: &[u8]) -> bool {
     let kernels = String::from_iter(outline.entries.iter().map(|entry| entry.signature().to_string()));
     assert_eq!(Signature::parse_list(&kernels).unwrap().len(), outline.entries.len());
     true
+}
+
+fn ptx_rewriter(input: &[u8]) -> bool {
+    super::ptxas_faults::avoid(&text(input)).len() > input.len() + 1
 }
 
 fn cubin(input: &[u8]) -> bool {

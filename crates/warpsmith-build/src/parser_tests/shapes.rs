@@ -43,6 +43,7 @@ shapes! {
     ptx VALID "many declarations" |n| PTX.to_owned() + &each(n, ".entry k§();\n");
     ptx VALID "deep nesting" |n| format!("{PTX}.entry k(){}{}", "{".repeat(n), "}".repeat(n));
     ptx HOSTILE "a line of quotes" |n| " ".repeat(n) + &"\"".repeat(n);
+    ptx_rewriter VALID "one long store" |n| format!("st.b8 [%rd1], {{{}}};", "%r1, ".repeat(n));
     cubin HOSTILE "names that overlap" |n| elf(190, &[(3, 0, long_name(n)), (2, 0, [[0, 0, 0, 0, 0, 16].to_vec(), vec![0; 18]].concat().repeat(n / 24))]);
     hsaco VALID "many kernels" |n| code_object(n, 1);
     hsaco HOSTILE "names that overlap" |n| elf(224, &[(3, 0, long_name(n)), (11, 0, vec![0; n])]);

@@ -144,6 +144,10 @@ impl<'a> File<'a> {
                 while self.text(end) == b"[" {
                     end = self.skip(end);
                 }
+                // A bracket that never closes is left for the compiler to explain.
+                if self.text(end - 1) != b"]" {
+                    return;
+                }
                 self.surround(at, "(&", ")");
                 self.surround(end - 1, "", " = ::warpsmith::DynamicShared()");
                 arrays += 1;

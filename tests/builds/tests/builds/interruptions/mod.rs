@@ -43,10 +43,11 @@ impl Drop for Running {
 #[test]
 fn after_a_kill() {
     let (mut script, mut killed) = (Script::new("killed", 3), 0);
+    let duration = script.time_a_build();
     for round in 0..script.rounds {
         script.edit();
         let mut running = Running::start(&script);
-        sleep(script.duration.mul_f64(0.8 * script.random.f64()));
+        sleep(duration.mul_f64(script.random.f64()));
         killed += usize::from(!running.has_ended());
         // The system ends one process when memory runs out, and a terminal ends them all.
         if round % 2 == 0 {
@@ -216,8 +217,7 @@ fn four_builds_on_one_cache_and_one_prebuilt_folder() {
     let mut script = Script::new("four_builds", 1);
     for _ in 0..script.rounds {
         script.edit();
-        let starts =
-            ["a", "b", "c", "d"].map(|out| (out, script.duration.mul_f64(script.random.f64() / 2.0)));
+        let starts = ["a", "b", "c", "d"].map(|out| (out, Duration::from_millis(script.random.u64(..1000))));
         let script = &script;
         scope(|scope| {
             for (out, delay) in starts {

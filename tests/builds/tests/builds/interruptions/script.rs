@@ -21,8 +21,6 @@ pub struct Script {
     pub project: Project,
     pub random: Rng,
     pub rounds: usize,
-    /// How long a build takes after an edit.
-    pub duration: Duration,
     pub cache: PathBuf,
     program: PathBuf,
     is_thorough: bool,
@@ -61,7 +59,6 @@ impl Script {
             project,
             random: Rng::with_seed(number("INTERRUPTIONS_SEED").unwrap_or(1) as u64),
             rounds: number("INTERRUPTIONS").unwrap_or(rounds),
-            duration: Duration::ZERO,
             cache: std::env::var_os("WARPSMITH_CACHE")
                 .expect("run this with `cargo xtask cargo test`")
                 .into(),
@@ -71,10 +68,7 @@ impl Script {
             reference: Default::default(),
         };
         script.set(FIRST);
-        let start = Instant::now();
         script.run(script.command("", "out")).unwrap();
-        // The first build of all also makes `core`.
-        script.duration = start.elapsed().min(Duration::from_secs(if is_thorough { 15 } else { 5 }));
         script.reference = (script.output("out"), files(&script.prebuilt()));
         let images =
             script.reference.0.iter().filter(|(_, bytes)| script.with_value(bytes, FIRST + 1) != **bytes);
@@ -98,6 +92,14 @@ impl Script {
         let value = self.random.u32(1_100_000_000..2_000_000_000);
         self.set(value);
         value
+    }
+
+    /// How long a build takes after an edit. The first build also makes the libraries, so it cannot tell.
+    pub fn time_a_build(&mut self) -> Duration {
+        self.edit();
+        let start = Instant::now();
+        self.run(self.command("", "out")).unwrap();
+        start.elapsed()
     }
 
     /// The script as Cargo runs it, with the folder `out` as `OUT_DIR`. The shell runs `before` first.
@@ -162,10 +164,14 @@ impl Script {
             letters
         };
         for ((name, bytes), first) in output.iter().zip(reference.values()) {
-            // A library has a hash of its own code. The records have one of each image, in any order.
+            // ptxas chooses instructions by the value, and a library has a hash of its own code. The records have
+            // one of each image, in any order.
             let is_right = match name.extension().unwrap_or(name.as_os_str()).to_str().unwrap() {
                 "records" | "rs" => letters(bytes) == letters(first),
-                "so" => bytes.windows(4).any(|word| word == self.value.to_le_bytes()),
+                "so" | "cubin" => {
+                    bytes.len() == first.len()
+                        && bytes.windows(4).any(|word| word == self.value.to_le_bytes())
+                }
                 _ => *bytes == self.with_value(first, self.value),
             };
             assert!(is_right, "{} is wrong for {}", name.display(), self.value);
