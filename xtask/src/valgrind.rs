@@ -9,7 +9,7 @@ pub type Run = (&'static str, &'static str, &'static [&'static str]);
 /// What `cargo xtask test` runs: fibers, shared memory, unwinding, the memory pool, and loaded libraries.
 pub const QUICK: [Run; 4] = [
     ("suite", "cpu", &["arguments::", "buffers::", "panics::", "threads::a_barrier", "threads::any_type"]),
-    ("runtime_suite", "cpu", &["dlpack::", "files::", "graphs::a_", "interop::"]),
+    ("runtime_suite", "cpu", &["files::", "graphs::a_", "panics::", "views::"]),
     ("cuda_cpu", "cpu", &["failures::", "shared::", "variables::"]),
     ("launchers", "cpu", &[]),
 ];
@@ -18,16 +18,18 @@ const ALL: [Run; 7] = [
     ("suite", "cpu", &[]),
     ("suite", "check", &[]),
     ("runtime_suite", "cpu", &[]),
-    ("checker_suite", "cpu", &[]),
+    // Its other tests spin, which takes up to minutes each here.
+    ("checker_suite", "cpu", &["atomics::", "collectives::", "options::", "random::"]),
     ("tensor_suite", "cpu", &[]),
     ("cuda_cpu", "cpu", &[]),
     ("launchers", "cpu", &[]),
 ];
 
-const SKIPPED: [&str; 3] = [
-    // These take billions of threads or bytes.
+const SKIPPED: [&str; 4] = [
+    // These take billions of steps.
     "past_32_bits",
     "past_four_gibibytes",
+    "large_slices",
     // valgrind does arithmetic in one rounding mode only.
     "intrinsics_round_as_their_names_say",
 ];
