@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 
 /// Other tools' variables by which a user tells Warpsmith where something is.
-const BORROWED: [&str; 14] = [
+const BORROWED: [&str; 15] = [
     "CONDA_PREFIX",
     "CUDA_HOME",
     "CUDA_PATH",
@@ -22,6 +22,7 @@ const BORROWED: [&str; 14] = [
     "ROCM_PATH",
     "VIRTUAL_ENV",
     "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
 ];
 
 /// The variables whose names are whole string literals in the crates below `folder`, outside comments and tests.

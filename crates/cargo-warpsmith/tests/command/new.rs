@@ -56,9 +56,9 @@ fn below_a_workspace_it_is_a_member_only_if_that_lists_it() {
 #[test]
 fn a_command_from_git_names_its_url_and_revision() {
     let mut machine = Machine::new();
-    // With one place and one date, Cargo keeps its checkout and its build for as long as the sources stay.
-    let repository = Path::new(env!("CARGO_TARGET_TMPDIR")).join("warpsmith.git");
-    let url = format!("file://{}", repository.display());
+    // With one place and one date, Cargo keeps one checkout for as long as the sources stay.
+    let repository = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mon dépôt.git");
+    let url = format!("file://{}", repository.display()).replace("mon dépôt", "mon%20d%C3%A9p%C3%B4t");
     machine
         .set("SOURCES", workspace())
         .set("REPOSITORY", &repository)
@@ -72,6 +72,9 @@ fn a_command_from_git_names_its_url_and_revision() {
         cd \"$REPOSITORY\"; git add .; {commit}; git rev-parse HEAD"
     );
     let revision = machine.shell(&script, 0).stdout.trim().to_owned();
+    // In a target folder that it has used before, `cargo install --git` takes another revision's build for fresh.
+    machine.set("CARGO_TARGET_DIR", repository.with_file_name("target-of-git"));
+    machine.shell("rm -rf \"$CARGO_TARGET_DIR\"/debug/.fingerprint/*warpsmith*", 0);
     machine.shell("cargo install --locked --debug --root installed --git \"$URL\" cargo-warpsmith", 0);
     machine.shell(&format!("cd \"$REPOSITORY\" && {commit}"), 0);
 
