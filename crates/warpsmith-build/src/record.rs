@@ -31,9 +31,9 @@ pub const MARK: &str = "\x01warpsmith-module ";
 /// A later release still reads the programs of earlier ones.
 const VERSION: &str = "1";
 /// In `OUT_DIR/warpsmith`, the records of all the package's modules.
-pub const FILE: &str = "records";
+pub const FILE: &str = "records.list";
 /// Beside it, the path of the prebuilt folder, if the package has one.
-pub const PREBUILT: &str = "prebuilt";
+pub const PREBUILT: &str = "prebuilt.path";
 /// How many bytes a sample takes from the start of an image, and again from all over it.
 const SAMPLE: usize = 16;
 /// A description cannot name the library for the CPU, which is never stored as an image.

@@ -17,7 +17,7 @@ use crate::{environment, output};
 /// Install rust-src, which Rust kernels need, and on request nvcc
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Also install nvcc, ptxas and nvdisasm from NVIDIA's wheels (500 MB), unless an nvcc is found
+    /// Also install nvcc, ptxas and nvdisasm from NVIDIA's wheels (300 MB), unless an nvcc is found
     #[arg(long)]
     nvcc: bool,
 }
