@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// `None` if the file cannot be read, or its brackets do not match. The compiler explains that better.
 pub fn of_file(path: &Path) -> Option<Vec<TokenTree>> {
@@ -25,6 +25,11 @@ pub fn is(token: &TokenTree, text: &str) -> bool {
         TokenTree::Punct(mark) => text.chars().eq([mark.as_char()]),
         _ => false,
     }
+}
+
+/// Whether a token is a group in these brackets.
+pub fn is_in(brackets: Delimiter, token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == brackets)
 }
 
 /// The value of a string literal.

@@ -57,7 +57,8 @@ fn judge(driver: &Driver, projects: &[Project]) -> (Status, String) {
         (Some(version), ..) if version < floor => (
             Status::Problem,
             format!(
-                "the driver is for CUDA {version}, and Warpsmith needs CUDA {floor} or later. Install NVIDIA's driver 450 or newer"
+                "the driver is for CUDA {version}, and Warpsmith needs CUDA {floor} or later. \
+                 Install NVIDIA's driver 450 or newer"
             ),
         ),
         (_, Some(how), _) => (

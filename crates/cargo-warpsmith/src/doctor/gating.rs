@@ -32,9 +32,15 @@ impl Search {
     fn items(&mut self, tokens: &[TokenTree], file: &Path, paths: &Path, modules: &Path) {
         for item in tokens.split_inclusive(|token| is(token, ";") || is_block(token)) {
             // An arm of `cfg_select!` has its condition in front.
-            let is_other_arm = matches!(item, [condition @ .., a, b, _] if is(a, "=") && is(b, ">") && on_host(condition) == Some(false));
+            if let [condition @ .., equals, greater, _] = item
+                && is(equals, "=")
+                && is(greater, ">")
+                && on_host(condition) == Some(false)
+            {
+                continue;
+            }
             let mut path = None;
-            for (place, token) in item.iter().enumerate().filter(|_| !is_other_arm) {
+            for (place, token) in item.iter().enumerate() {
                 match (&item[..place], &inside(token)[..]) {
                     ([.., mark], [word, condition])
                         if is(word, "cfg") && on_host(&inside(condition)) == Some(false) =>
@@ -73,7 +79,7 @@ impl Search {
 }
 
 fn is_block(token: &TokenTree) -> bool {
-    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+    tokens::is_in(Delimiter::Brace, token)
 }
 
 /// Whether a `cfg` condition holds in a host build. `None` if that depends on the host or on features.

@@ -74,14 +74,15 @@ mod tests {
     #[test]
     fn literals_constants_and_sources_are_read_and_the_rest_is_unknown() {
         let script = r##"const ARCHS: &str = "sm_\x360"; fn main() { let mut other = "a"; // .archs("comment")
-            b.archs(ARCHS).file(w::Source::new(r#"a.cu"#).min_arch("80",)).dir(other).strict(true).rust(format!("{x}")); }"##;
+            b.archs(ARCHS).file(w::Source::new(r#"a.cu"#).min_arch("80",))
+            .dir(other).strict(true).rust(format!("{x}")); }"##;
         let calls = calls_in(&Vec::from_iter(script.parse::<proc_macro2::TokenStream>().unwrap()));
         let read = calls
             .iter()
             .map(|call| format!("{} {} {}", call.line, call.method, call.value.as_deref().unwrap_or("?")));
         assert_eq!(
             Vec::from_iter(read),
-            ["2 archs sm_60", "2 file a.cu", "2 min_arch 80", "2 dir ?", "2 strict true", "2 rust ?"]
+            ["2 archs sm_60", "2 file a.cu", "2 min_arch 80", "3 dir ?", "3 strict true", "3 rust ?"]
         );
     }
 }

@@ -67,6 +67,9 @@ struct Row {
     resources: Resources,
 }
 
+const NO_PTXAS: &str =
+    "the registers and spills of PTX are unknown without ptxas. `cargo warpsmith setup --nvcc` installs it";
+
 /// An image, by its address, and the GPU that would load it.
 type Job = (usize, Option<Sm>);
 
@@ -142,7 +145,7 @@ fn measure_all(jobs: &[(Job, (&str, &'static Image))]) -> BTreeMap<Job, Measured
     let (ptxas, progress) = (PtxasTarget::new(), Progress::new("Assembling"));
     let results = tooling::in_parallel(jobs, |&((_, gpu), (module, image))| {
         if matches!(image.format(), Format::Ptx(_)) && ptxas.find_compiler().is_none() {
-            return Err("the registers and spills of PTX are unknown without ptxas. `cargo warpsmith setup --nvcc` installs it".into());
+            return Err(NO_PTXAS.into());
         }
         let line = progress.line(format!("{module}, {image}"));
         let measured = resources::measure(image, gpu, &ptxas);

@@ -109,8 +109,10 @@ fn reported_spills(report: &str, kernel: &str) -> Option<(u64, u64)> {
 mod tests {
     #[test]
     fn the_report_gives_each_kernel_its_own_spills() {
-        let report = "ptxas info    : Function properties for ab\n    8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n\
-            ptxas info    : Function properties for a\n    304 bytes stack frame, 544 bytes spill stores, 512 bytes spill loads\n";
+        let report = "ptxas info    : Function properties for ab\n\
+            8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n\
+            ptxas info    : Function properties for a\n\
+            304 bytes stack frame, 544 bytes spill stores, 512 bytes spill loads\n";
         let spills = ["a", "ab", "b"].map(|kernel| super::reported_spills(report, kernel));
         assert_eq!(spills, [Some((544, 512)), Some((0, 0)), None]);
     }

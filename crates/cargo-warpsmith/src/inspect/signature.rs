@@ -59,7 +59,7 @@ fn collect(tokens: &[TokenTree], kernels: &mut Vec<(String, String)>) {
             && is(keyword, "fn")
             && std::mem::take(&mut is_marked)
         {
-            let list = rest.iter().find(|token| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis));
+            let list = rest.iter().find(|token| tokens::is_in(Delimiter::Parenthesis, token));
             kernels.extend(
                 list.and_then(|list| Some((tokens::name(name), on_one_line(&list.span().source_text()?)))),
             );

@@ -12,7 +12,8 @@ fn a_cuda_file_gets_its_headers_macros_and_flags() {
     machine
         .write_as_on_windows("my kernels/Fill-2.CU", source)
         .write("en têtes/value.h", "#define BASE 1000\n");
-    let arguments = "compile 'my kernels/Fill-2.CU' --arch '8.0;90-virtual' --out 'mes images/gpu' -I 'en têtes' -D ADDED=234 -D ON";
+    let arguments = "compile 'my kernels/Fill-2.CU' --arch '8.0;90-virtual' --out 'mes images/gpu' \
+        -I 'en têtes' -D ADDED=234 -D ON";
     let run = machine.run(&format!("{arguments} --json -- -lineinfo"), 0);
     let report = run.has(&["Compiling my kernels/Fill-2.CU (1/1)", "warning: ", "\"unused\""]).json();
     assert_eq!(column(&report["images"], "format"), json!(["ptx", "cubin", "ptx"]));

@@ -181,7 +181,8 @@ fn a_driver_that_ends_the_process_is_survived() {
     let folder = machine.home.join("bin");
     machine.set("LD_LIBRARY_PATH", folder);
     for (ending, how) in [("abort()", "SIGABRT"), ("exit(0)", "ends the process")] {
-        let code = "#include <stdio.h>\n#include <stdlib.h>\n__attribute__((constructor)) void f() { fputs(\"planted\", stderr); ";
+        let code = "#include <stdio.h>\n#include <stdlib.h>\n\
+            __attribute__((constructor)) void f() { fputs(\"planted\", stderr); ";
         machine
             .write("driver.c", format!("{code}{ending}; }}"))
             .shell("cc -shared -fPIC driver.c -o bin/libcuda.so.1", 0);

@@ -18,7 +18,8 @@ fn the_figures_are_those_that_ptxas_reports() {
             for kernel in kernels {
                 let (row, spills) = (&kernel["images"][0], kernel["name"] == "spill");
                 let expected = format!(
-                    "for {}\n    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads\nptxas info    : Used {} registers",
+                    "for {}\n    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads\n\
+                     ptxas info    : Used {} registers",
                     row["symbol"].as_str().unwrap(),
                     row["stack_bytes"],
                     row["spill_store_bytes"],
@@ -66,7 +67,8 @@ fn the_figures_are_those_that_ptxas_reports() {
 #[test]
 fn an_amd_code_object_has_its_own_figures() {
     let machine = Machine::new();
-    let source = "#include <hip/hip_runtime.h>\n__global__ void swap(float* x) {\n__shared__ float t[64]; t[threadIdx.x] = *x; \
+    let source = "#include <hip/hip_runtime.h>\n__global__ void swap(float* x) {\n\
+        __shared__ float t[64]; t[threadIdx.x] = *x; \
         __syncthreads(); x[threadIdx.x] = t[63 - threadIdx.x]; }";
     machine.write("k.hip", source).run("compile k.hip --arch gfx90a:xnack- --out .", 0);
     let report = machine.run("inspect k.gfx90a_xnack-.hsaco --json --gpu gfx90a:xnack-", 0).json();

@@ -87,7 +87,8 @@ fn an_interrupted_nvcc_is_never_found_and_the_next_one_is() {
         "python3-pip",
     ]);
 
-    let pip = "while [ \"$1\" != --target ]; do shift; done; echo \"Collecting $3\"; mkdir -p \"$2/nvidia\"; ln -s \"$TOOLKIT\" \"$2/nvidia/cu13\"";
+    let pip = "while [ \"$1\" != --target ]; do shift; done; echo \"Collecting $3\"
+        mkdir -p \"$2/nvidia\"; ln -s \"$TOOLKIT\" \"$2/nvidia/cu13\"";
     machine.program("python3", &format!("{pip}; kill -INT 0; sleep 60"));
     // The signal goes to the group, as Ctrl-C does. This one has only the command and its children.
     let mut setup = machine.command(PROGRAM);
