@@ -58,7 +58,8 @@ impl<'m> Table<'m> {
         blocks = loops::outermost(&blocks[1..]).pop().unwrap_or(blocks);
         let is_counter =
             |i: &Instruction| i.is_phi() && [32, 64].iter().any(|bits| i.ty().is_integer_of(*bits));
-        let counter = blocks[0].instructions().into_iter().find(is_counter)?;
+        let [header] = loops::entries(&blocks)[..] else { return None };
+        let counter = header.instructions().into_iter().find(is_counter)?;
 
         let slots = |index: usize| kernel.params[..index].iter().flat_map(Param::slots).count();
         let slices = (0..kernel.params.len()).filter(|&index| kernel.params[index].kind == ParamKind::Slice);

@@ -6,7 +6,7 @@
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Block, Expr, ExprForLoop, Ident, Stmt};
+use syn::{Attribute, Block, Expr, ExprForLoop, Ident, Stmt};
 
 use super::{Kernel, Kind, Param};
 
@@ -29,19 +29,22 @@ pub fn folds(kernel: &Kernel) -> bool {
     let before = kernel.function.block.stmts[..place].iter().flat_map(words);
     takes_runs(kernel)
         && !kernel.is_unsafe()
+        && kernel.options.cluster.is_none()
+        // Two images of unequal widths pair up only in a thread's first turn.
+        && grids <= 1
+        && !hides_code(kernel.function.block.to_token_stream())
         && lines.max(grids) + count(|p| matches!(p.kind, Kind::Value | Kind::Slice)) == kernel.params.len()
         && !before
             .chain(words(&kernel.function.sig.inputs))
             .any(|word| word == "mut" || word.contains("Cell"))
 }
 
-/// The body for a GPU, if it folds and its loop over an `Each2d` can be one over a thread's columns and one down each.
+/// The body for a GPU, if it folds and has an `Each2d`: one loop over a thread's columns and one down each.
 ///
 /// LLVM then takes all that depends only on `x` out of the inner loop. It cannot find the two loops in one iterator.
 pub fn by_columns(kernel: &Kernel) -> Option<Block> {
     let (place, main) = main_loop(kernel)?;
-    let is_grid = kernel.params.iter().any(|p| matches!(p.kind, Kind::Each2d));
-    if !is_grid || !matches!(*main.expr, Expr::Path(_)) || !folds(kernel) {
+    if !kernel.params.iter().any(|p| matches!(p.kind, Kind::Each2d)) || !folds(kernel) {
         return None;
     }
     let (column, grid) = (Ident::new("column", Span::mixed_site()), &main.expr);
@@ -70,7 +73,8 @@ fn main_loop(kernel: &Kernel) -> Option<(usize, &ExprForLoop)> {
             zipped.retain(|word| word != "." && word != "zip");
             zipped.sort();
             if zipped == names {
-                return Some((place, main));
+                let is_lint = |a: &Attribute| a.path().is_ident("allow") || a.path().is_ident("expect");
+                return main.attrs.iter().all(is_lint).then_some((place, main));
             }
         }
         let words = words(statement);
@@ -106,6 +110,24 @@ fn leaves_early(body: TokenStream, in_inner_loop: bool) -> bool {
         }
     }
     false
+}
+
+/// Whether it calls a macro that might hold a `return` or a variable.
+fn hides_code(code: TokenStream) -> bool {
+    let is_plain = |name: &str| {
+        let known = ["has_arch", "matches", "panic", "todo", "unimplemented", "unreachable"];
+        let keywords = ["if", "in", "match", "while"];
+        ["assert", "assert_eq", "assert_ne"].contains(&name.trim_start_matches("debug_"))
+            || known.iter().chain(&keywords).any(|word| *word == name)
+    };
+    let tokens = Vec::from_iter(code);
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [TokenTree::Group(group), ..] => hides_code(group.stream()),
+        [TokenTree::Ident(name), TokenTree::Punct(bang), TokenTree::Group(_), ..] => {
+            bang.as_char() == '!' && !is_plain(&name.to_string())
+        }
+        _ => false,
+    })
 }
 
 fn minds_its_thread(words: &[String], dealt: &[String]) -> bool {
@@ -145,6 +167,7 @@ mod tests {
     fn a_plain_loop_is_dealt_freely() {
         for body in [
             "for (i, y) in y { *y = x[i]; }",
+            "#[allow(unused)] for (i, y) in y { if !(i < 3) { debug_assert!(i != (3)); } }",
             "let a = x[0]; if a < 0.0 { return; } for (i, y) in y { if i == 0 { continue; } *y = a; }",
             "for (i, y) in y { let mut n = 0; while n < i { if x[n] > 0.0 { break; } n += 1; } }",
         ] {
@@ -154,7 +177,6 @@ mod tests {
         let two = "y: Each<f32>, z: Each<u8>";
         assert_eq!(verdicts(two, "for (y, z) in z.zip(y) {}"), [true, true, false]);
         assert_eq!(verdicts("y: Each2d<f32>", "let w = y.width(); for _ in y {}"), [true; 3]);
-        assert_eq!(verdicts("y: Each2d<f32>, z: Each2d<f32>", "for _ in y.zip(z) {}"), [true, true, false]);
     }
 
     #[test]
@@ -178,10 +200,16 @@ mod tests {
             ("y: Each<f32>", "for (_, y) in y { *y = x[global_idx().x]; }"),
             ("y: Each<f32>, z: Each<f32>", "for _ in y {} helper(z);"),
             ("y: Each<f32>, z: Each2d<f32>", "for _ in y.zip(z) {}"),
+            ("y: Each2d<f32>, z: Each2d<f32>", "for _ in y.zip(z) {}"),
+            ("y: Each<f32>", "for (i, _) in y { { skip_if!(i == 3); } }"),
+            ("y: Each2d<f32>", "#[cfg(any())] for _ in y {} #[cfg(all())] for _ in y { return; }"),
             ("y: Each<f32>, z: Global<f32>", "for _ in y {}"),
             ("n: u32", "for _ in 0..n {}"),
         ] {
-            assert!(!verdicts(parameters, body)[1], "{body}");
+            assert_eq!(verdicts(parameters, body)[1..], [false; 2], "{body}");
         }
+        let item = "fn k(y: Each<f32>) { for _ in y {} }".parse().unwrap();
+        let clustered = Kernel::parse(r#"cluster = 2, min_arch = "sm_90""#.parse().unwrap(), item).unwrap();
+        assert!(!folds(&clustered), "its blocks must stay a multiple of the cluster");
     }
 }

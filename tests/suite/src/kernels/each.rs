@@ -95,12 +95,14 @@ pub fn filter(x: &[u32], taps: &[u32], y: Each<u32>) {
     }
 }
 
-/// The same in rows.
+/// The same in rows, with a branch that some elements take around the table.
 #[kernel]
 pub fn filter_2d(x: &[u32], taps: &[u32], y: Each2d<u32>) {
-    let (taps, width) = (&taps[..20], y.width());
+    let (taps, width): ([u32; 20], _) = (taps[..20].try_into().unwrap(), y.width());
     for ([column, row], y) in y {
-        *y += x[row * width + column..][..20].iter().zip(taps).map(|(x, tap)| x * tap).sum::<u32>();
+        let x = &x[row * width + column..];
+        *y +=
+            if column == 0 || row == 0 { *y } else { x[..20].iter().zip(taps).map(|(x, tap)| x * tap).sum() };
     }
 }
 
