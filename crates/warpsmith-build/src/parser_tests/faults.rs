@@ -1,14 +1,17 @@
 //! Small inputs that make a careless parser panic, hang or overflow the stack, and what must become of each.
 
+use warpsmith_image::{Arch, Sm};
+
 use super::shapes::{IMAGE, chain, each, hip, metal, nvcc, opencl};
 use super::{meter, parsers};
+use crate::artifact::Artifact;
 
 #[track_caller]
-fn accepts(parser: &str, input: impl AsRef<[u8]>) -> bool {
+pub fn accepts(parser: &str, input: impl AsRef<[u8]>) -> bool {
     meter::measure(parsers::named(parser).run, input.as_ref(), parser).is_accepted
 }
 
-fn is_typed_by_clang(types: &str) -> [bool; 2] {
+pub fn is_typed_by_clang(types: &str) -> [bool; 2] {
     [accepts("hip_listing", hip(1, 1, types)), accepts("opencl_listing", opencl(1, types))]
 }
 
@@ -27,15 +30,6 @@ fn a_struct_that_holds_itself() {
 fn a_metal_struct_that_holds_itself() {
     let list = "!0 = !{!\"air.struct_type_info\", !0, i32 0, i32 4, i32 0, !\"T\", !\"a\"}";
     assert!(!accepts("metal_listing", metal(1, list)));
-}
-
-#[test]
-fn types_nest_up_to_the_limit() {
-    let most = warpsmith_image::limits::MOST_DEPTH;
-    assert_eq!(
-        [is_typed_by_clang(&chain(most - 1)), is_typed_by_clang(&chain(most))],
-        [[true; 2], [false; 2]]
-    );
 }
 
 #[test]
@@ -100,6 +94,16 @@ fn a_float_with_the_most_digits() {
         "panics_and_prints",
         [&(2 * float.len() as u32).to_le_bytes(), float.as_bytes()].concat()
     ));
+}
+
+/// ptxas reports success when a full disk has cut its output short.
+#[test]
+fn a_cubin_that_is_cut_short() {
+    let whole = parsers::named("cubin").seeds().remove(0);
+    let (target, arch) = (crate::PtxasTarget::new(), Arch::Sm(Sm::new(9, 0)));
+    let is_image =
+        |len| Artifact::inspect(&target, whole[..len].into(), arch, &mut Default::default()).is_ok();
+    assert_eq!((0..=whole.len()).find(|len| is_image(*len)), Some(whole.len()));
 }
 
 #[test]
