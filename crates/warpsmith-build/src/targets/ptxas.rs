@@ -17,7 +17,8 @@ pub struct PtxasTarget(Tool);
 
 impl PtxasTarget {
     /// The `ptxas` beside `NVCC`, else under `CUDA_HOME`, `CUDA_PATH` or `CUDA_ROOT`, else on `PATH`, else in
-    /// the active conda or Python environment, else in the system's CUDA folder.
+    /// the active conda or Python environment, else in the system's CUDA folder, else where
+    /// `cargo warpsmith setup --nvcc` puts it.
     pub fn new() -> Self {
         Self(Tool::new("ptxas", None))
     }

@@ -43,7 +43,8 @@ pub struct NvidiaTarget {
 
 impl NvidiaTarget {
     /// The `nvcc` that `NVCC` names, else the one under `CUDA_HOME`, `CUDA_PATH` or `CUDA_ROOT`, else on `PATH`,
-    /// else in the active conda or Python environment, else in the system's CUDA folder.
+    /// else in the active conda or Python environment, else in the system's CUDA folder, else where
+    /// `cargo warpsmith setup --nvcc` puts it.
     pub fn new() -> Self {
         Self::with(Nvcc::new(None, None))
     }
