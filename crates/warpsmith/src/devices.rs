@@ -94,8 +94,11 @@ pub fn unavailable_drivers(modules: &[&'static Module]) -> Vec<UnavailableDriver
     GPU_DRIVERS.iter().filter_map(unavailable).collect()
 }
 
-/// The devices of one driver, which leaves the others unstarted. The error says why there are none, and whether the
-/// machine seems to have a GPU all the same.
+/// The devices of one driver, which leaves the others unstarted.
+///
+/// # Errors
+///
+/// Why there are none, and whether the machine seems to have a GPU all the same.
 pub fn devices_of(driver: &str) -> Result<Vec<Device>, (String, bool)> {
     let driver = GPU_DRIVERS.iter().find(|known| known.id == driver);
     driver.map_or(Ok(Vec::new()), |driver| (driver.devices)(&[]).map_err(|none| (none.why, none.has_gpu)))
