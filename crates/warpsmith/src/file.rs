@@ -74,6 +74,10 @@ impl ModuleFile {
     }
 
     /// Finds a kernel by its name or its symbol, for [`Queue::launch`](crate::Queue::launch).
+    ///
+    /// # Errors
+    ///
+    /// If the file has no such kernel, or the driver cannot load it.
     pub fn kernel(&self, name: &str) -> Result<KernelHandle> {
         let path = self.path.display();
         let Some(index) =
@@ -95,7 +99,7 @@ impl ModuleFile {
                     .map_err(|error| error.during(format_args!("cannot load `{name}` from {path}")))?;
                 let mut loaded = Loaded {
                     file: Some(self.code.clone()),
-                    ..Loaded::new(signature.clone(), None, function)
+                    ..Loaded::new(signature.clone(), None, function, gpu.device())
                 };
                 loaded.slots.never_pack();
                 functions.entry(index).or_insert(Arc::new(loaded)).clone()

@@ -10,6 +10,7 @@ mod dependencies;
 mod drivers;
 mod environments;
 mod failures;
+mod folding;
 mod generated_code;
 mod layouts;
 mod mistakes;
@@ -17,6 +18,7 @@ mod opencl;
 mod prebuilt;
 mod project;
 mod rebuilds;
+mod soundness;
 mod targets;
 mod vendors;
 
