@@ -1,17 +1,14 @@
 //! An image with what is known about it, and the text form of that knowledge.
 //!
-//! ```text
-//! image ARCH FORMAT EXTENSION ENCODING    (FORMAT is ptx:7.0, cubin:13.0 or a word; ENCODING is text or binary)
-//! holds SYMBOL..
-//! ```
-//!
-//! The [`Interface`] follows.
+//! docs/prebuilt-format.md has its lines.
 
 use std::sync::Arc;
 
 use warpsmith_image::hsaco::{self, CodeObject};
 use warpsmith_image::ptx::{Entry, Outline};
-use warpsmith_image::{Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, opencl, parse_archs};
+use warpsmith_image::{
+    Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, cubin, opencl, parse_archs,
+};
 
 use crate::interface::Interface;
 use crate::{ComputeTarget, Report};
@@ -76,8 +73,8 @@ impl Artifact {
                 (arch, symbols) = (Arch::Sm(header.target), header.symbols);
                 Format::Ptx(header.version)
             }
-            ("cubin", _) if !bytes.starts_with(b"\x7fELF") => {
-                return Err("the compiler's cubin is not an ELF file".into());
+            ("cubin", _) if !cubin::is_whole(&bytes) => {
+                return Err("the compiler's cubin is not a whole ELF file. Its disk may be full".into());
             }
             ("cubin", _) => Format::Cubin(report.toolkit.unwrap_or(CudaVersion(11, 0))),
             ("hsaco", _) => {
@@ -141,7 +138,9 @@ impl Artifact {
         let [head, holds, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let interface = Interface::parse(rest)?.into();
         let read = || {
-            let ["image", arch, format, extension, encoding] = head.split(' ').collect::<Vec<_>>()[..] else {
+            let ["image", arch, format, extension, encoding] =
+                head.split(' ').take(6).collect::<Vec<_>>()[..]
+            else {
                 return None;
             };
             let format = match format.split_once(':') {
@@ -157,12 +156,13 @@ impl Artifact {
             let (arch, is_text) = (parse_arch(arch)?, encoding == "text");
             Some(Self { arch, format, extension: extension.into(), is_text, bytes, interface, symbols })
         };
-        read().ok_or_else(|| format!("`{head}` does not describe an image"))
+        read().ok_or_else(|| format!("`{head:.200}` does not describe an image"))
     }
 }
 
 fn parse_arch(text: &str) -> Option<Arch> {
-    let generic = [Vendor::OpenCl, Vendor::Apple].into_iter().find(|vendor| vendor.to_string() == text);
+    let generic =
+        [Vendor::OpenCl, Vendor::Apple, Vendor::Cpu].into_iter().find(|vendor| vendor.to_string() == text);
     generic.map(Arch::Generic).or_else(|| match parse_archs(text, "").ok()?[..] {
         [ArchRequest::One(arch, _)] => Some(arch),
         _ => None,

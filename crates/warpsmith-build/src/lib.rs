@@ -31,19 +31,26 @@ mod builder;
 mod cache;
 mod cargo;
 mod error;
+mod installed;
 mod interface;
 mod modules;
 mod names;
 mod native;
 mod parallel;
+#[cfg(all(test, target_os = "linux"))]
+mod parser_tests;
 mod pipeline;
 mod plan;
 mod prebuilt;
 mod process;
+mod progress;
+mod record;
 mod source;
 mod step;
 mod target;
 mod targets;
+#[doc(hidden)]
+pub mod tooling;
 mod units;
 
 pub use builder::Build;

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use warpsmith_image::Arch;
+use warpsmith_image::{Arch, limits};
 
 use crate::ComputeTarget;
 use crate::artifact::Artifact;
-use crate::cache::{Cache, Entry, Inputs, Key};
+use crate::cache::{Cache, Entry, Inputs, Key, room};
 use crate::error::IoContext;
 
 /// An artifact, and the file that holds it for as long as this lives.
@@ -39,6 +39,7 @@ pub fn run(
         let (work, image) = (folder.join("work"), image_in(folder));
         fs::create_dir(&work).cannot("create", &work)?;
         target.compile(source, &image_in(&work), &arch.to_string(), flags)?;
+        room::check(&work)?;
         if image_in(&work).metadata().map_or(0, |metadata| metadata.len()) == 0 {
             return Err(format!(
                 "the compiler reported success for {arch}, but wrote no .{extension} file or an empty one"
@@ -48,7 +49,7 @@ pub fn run(
         fs::rename(image_in(&work), &image)
             .and_then(|()| fs::remove_dir_all(&work))
             .cannot("create", &image)?;
-        let bytes = fs::read(&image).cannot("read", &image)?;
+        let bytes = limits::read(&image).cannot("read", &image)?;
         let description = Artifact::inspect(target, bytes, arch, &mut report)?.description();
         fs::write(folder.join("description"), description).cannot("write in", folder)?;
         if !report.warnings.trim().is_empty() {

@@ -1,7 +1,5 @@
 //! The vocabulary that Warpsmith's build and runtime share, and the choice of an image for a device.
 //!
-//! Nothing here does I/O.
-//!
 //! This crate is a part of Warpsmith, and no program should depend on it. Only what `warpsmith` and `warpsmith-build`
 //! re-export is stable: the rest may change in any release.
 #![forbid(unsafe_code)]
@@ -11,6 +9,8 @@ pub mod cubin;
 mod elf;
 pub mod hsaco;
 mod image;
+#[doc(hidden)]
+pub mod limits;
 pub mod metal;
 pub mod opencl;
 pub mod ptx;

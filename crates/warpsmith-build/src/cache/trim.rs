@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use super::{Cache, JOBS, Lock, STATE_DIGITS, Scratch, checksums, key};
+use super::{Cache, JOBS, Lock, STATE_DIGITS, checksums, key, scratch};
 use crate::error::IoContext;
 
 const TOTAL: &str = "total";
@@ -23,7 +23,7 @@ impl Cache {
         read_total(&path).map_or(Ok(()), |total| write_total(&path, total.saturating_add(bytes)))
     }
 
-    pub(super) fn trim_if_grown(&self) -> Result<(), String> {
+    pub fn trim_if_grown(&self) -> Result<(), String> {
         if !self.has_grown.swap(false, Ordering::Relaxed) {
             return Ok(());
         }
@@ -33,20 +33,41 @@ impl Cache {
         if read_total(&path).is_some_and(|total| total <= self.limit) {
             return Ok(());
         }
-        write_total(&path, self.trim()?)
+        write_total(&path, self.trim(self.limit)?)
+    }
+
+    /// Removes every result that is not in use.
+    pub(super) fn clear(&self) -> Result<(), String> {
+        self.clear_dead_jobs()?;
+        let path = self.root.join(TOTAL);
+        let _lock = Lock::exclusive(&path)?;
+        write_total(&path, self.trim(0)?)
+    }
+
+    /// The number of results, and their size.
+    pub(super) fn measure(&self) -> Result<(usize, u64), String> {
+        let names = stems(&self.root, &[""])?.into_iter().filter(|name| key_of_result(name).is_some());
+        let sizes = Vec::from_iter(names.map(|name| size_of_result(&self.root.join(name))));
+        Ok((sizes.len(), sizes.iter().sum()))
     }
 
     /// Removes what killed builds left. Finished jobs leave nothing, so the folder is small.
     fn clear_dead_jobs(&self) -> Result<(), String> {
         let jobs = self.root.join(JOBS);
-        for name in stems(&jobs, &["lock", "scratch"])?.iter().filter(|name| is_key(name)) {
-            drop(Scratch::try_take(&jobs.join(name))?);
+        for path in fs::read_dir(&jobs).cannot("read", &jobs)?.flatten().map(|item| item.path()) {
+            // Taking a lock and releasing it removes its file.
+            if let Some(name) = path.file_prefix().filter(|name| name.to_str().is_some_and(is_key))
+                && let Some(_job) = Lock::try_exclusive(&jobs.join(name))?
+                && path.extension().is_some_and(|extension| extension == scratch::EXTENSION)
+            {
+                scratch::retire(&path);
+            }
         }
         Ok(())
     }
 
     /// Removes the results that were used longest ago, and returns the size of what is left.
-    fn trim(&self) -> Result<u64, String> {
+    fn trim(&self, limit: u64) -> Result<u64, String> {
         let (mut total, mut results, mut counts) = (0, Vec::new(), BTreeMap::new());
         let names = stems(&self.root, &["", "lock", "inputs"])?;
         for name in &names {
@@ -68,7 +89,7 @@ impl Cache {
         }
 
         // Going well below the limit puts off the next walk.
-        let goal = if total > self.limit { self.limit / 4 * 3 } else { total };
+        let goal = if total > limit { limit / 4 * 3 } else { total };
         for (_, size, folder, key) in results {
             if (total > goal || size == 0) && remove_result(&folder, size)? {
                 total = total.saturating_sub(size);
@@ -84,7 +105,7 @@ impl Cache {
     ///
     /// A job that has stored a result since the walk still holds its lock, as it waits to add to the total.
     fn remove_lists(&self, key: &str) -> Result<u64, String> {
-        let Some(_job) = Scratch::try_take(&self.root.join(JOBS).join(key))? else { return Ok(0) };
+        let Some(_job) = Lock::try_exclusive(&self.root.join(JOBS).join(key))? else { return Ok(0) };
         let file = self.lists_of(key);
         let size = size_on_disk(&file);
         Ok(fs::remove_file(file).map_or(0, |()| size))

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
+use warpsmith_image::limits;
+
 use crate::names;
 
 /// The files of one translation unit.
@@ -30,10 +32,10 @@ pub fn included(mut output: impl BufRead, folders: &[PathBuf], toolkit: &Path) -
                 let path = unescape(name);
                 let is_listed = || folders.iter().any(|folder| is_below(&path, folder));
                 let is_own = (!flags.contains(&b'3') || is_listed()) && !is_below(&path, toolkit);
-                if let Some((parent, true)) = open.last() {
+                // Names such as `<command-line>` are no files.
+                if let Some((parent, true)) = open.last().filter(|_| !name.starts_with(b"<")) {
                     search.shadows(parent, &path);
                 }
-                // Names such as `<command-line>` are no files.
                 if search.note(&path, false) && is_own {
                     own.push(path.clone());
                 }
@@ -44,7 +46,7 @@ pub fn included(mut output: impl BufRead, folders: &[PathBuf], toolkit: &Path) -
         line.clear();
     }
     for file in own {
-        let text = String::from_utf8_lossy(&std::fs::read(&file)?).into_owned();
+        let text = String::from_utf8_lossy(&limits::read(&file)?).into_owned();
         for name in text.split("__has_include").skip(1).filter_map(|rest| rest.split(['"', '<', '>']).nth(1))
         {
             search.places(&file).for_each(|folder| _ = search.note(&folder.join(name), true));

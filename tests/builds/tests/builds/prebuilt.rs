@@ -38,7 +38,7 @@ fn bare(project: &Project) -> Project {
     bare
 }
 
-fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|item| item.unwrap().path()).collect();
     paths.sort();
     paths.into_iter().flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
@@ -82,13 +82,19 @@ fn a_stale_folder_is_never_used() {
         (root.join("include/value.h"), "3333", "4444", "include/value.h has changed"),
         (root.join("build.rs"), ".include", ".define(\"A\", 1).include", "-DA=1"),
         (image, "3333", "4444", "sm_80.ptx is damaged"),
-        (index, "prebuilt 1", "prebuilt 2", "Update Warpsmith"),
+        (index.clone(), "end", "", "index.txt is unusable"),
     ] {
         let text = fs::read_to_string(&file).unwrap();
         fs::write(&file, text.replace(from, to)).unwrap();
         assert_has(&user.fails("check"), &["the prebuilt folder prebuilt is stale for native/ops.cu", cause]);
         fs::write(&file, text).unwrap();
     }
+    let text = fs::read_to_string(&index).unwrap();
+    fs::write(&index, "warpsmith-prebuilt 2\nanything\n").unwrap();
+    for project in [&user, author.clone().set("WARPSMITH_PREBUILD", "1")] {
+        assert_has(&project.fails("check"), &["has format 2, from a later release", "Update Warpsmith"]);
+    }
+    fs::write(&index, text).unwrap();
     user.ok("check");
     assert_has(
         &user.write("native/value.h", "#define VALUE 5555\n").fails("check"),
@@ -161,22 +167,4 @@ fn a_package_is_made_only_with_a_fresh_folder_and_builds_from_its_archive() {
     let options = "--manifest-path prebuilt_packaged-1.0.0/Cargo.toml";
     let run = user.set("WARPSMITH_STRICT", "1").set("WARPSMITH_PREBUILD", "1").ok(&format!("run {options}"));
     assert_eq!((run.compiles, run.text.matches("driver launches").count()), (0, 2), "{}", run.text);
-}
-
-/// `prebuilt-1` was written in format 1, and is never written again.
-#[test]
-fn a_folder_of_format_1_opens() {
-    let mut project = bare(&Project::new("prebuilt_format_1"));
-    let frozen = Path::new(env!("CARGO_MANIFEST_DIR")).join("prebuilt-1");
-    for file in files(&frozen) {
-        let copy = project.root.join(file.strip_prefix(&frozen).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        fs::write(copy, fs::read(file).unwrap()).unwrap();
-    }
-    let text = project.set("WARPSMITH_STRICT", "1").gpus("90").ok("run").text;
-    assert_has(
-        &text,
-        &[r#"["sm_75 PTX 7.0", "sm_90 cubin (CUDA 13.0)", "sm_75 PTX 9.0", "sm_90 cubin (CUDA 13.0)"]"#],
-    );
-    assert_eq!(text.matches("driver launches").count(), 2, "{text}");
 }

@@ -194,6 +194,8 @@ impl Project {
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("CARGO_INCREMENTAL", "0");
+        // What `cargo warpsmith setup` has installed for this user would be found where a test hides a tool.
+        command.env("XDG_DATA_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("data"));
         command.env("RUST_BACKTRACE", "1").env("CUDA_VISIBLE_DEVICES", "");
         for name in ["WARPSMITH_STRICT", "WARPSMITH_ARCHS", "WARPSMITH_DEVICE", "OUT_DIR", "RUSTFLAGS"] {
             command.env_remove(name);
@@ -227,7 +229,7 @@ impl Project {
         if run.compiles > 0 {
             self.images()
                 .iter()
-                .filter(|file| file.extension().unwrap() == "ptx")
+                .filter(|file| file.extension().is_some_and(|extension| extension == "ptx"))
                 .for_each(|file| drop(assemble(file)));
         }
         run

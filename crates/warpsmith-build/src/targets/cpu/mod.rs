@@ -4,19 +4,19 @@
 //! kernels that nvcc found in it, and becomes a shared [`library`].
 
 mod compiler;
-mod flags;
+pub mod flags;
 mod headers;
-mod library;
-mod refusal;
-mod rewrite;
-mod table;
+pub mod library;
+pub mod refusal;
+pub mod rewrite;
+pub mod table;
 mod tokens;
 
 use std::cmp::Reverse;
 
 use warpsmith_image::{Arch, CudaVersion, Format, Module, Sm, Vendor};
 
-use self::compiler::{Compiler, Platform};
+pub use self::compiler::{Compiler, Platform};
 use self::flags::Flags;
 use self::library::{Job, Verdict};
 use crate::artifact::Artifact;
@@ -120,7 +120,7 @@ fn covers(interface: &Interface, other: &Artifact) -> bool {
     other.interface.expressions.keys().all(|symbol| interface.expressions.contains_key(symbol))
 }
 
-fn artifact(interface: Interface, bytes: Vec<u8>) -> Artifact {
+pub fn artifact(interface: Interface, bytes: Vec<u8>) -> Artifact {
     Artifact {
         arch: Arch::Generic(Vendor::Cpu),
         format: Format::Library,

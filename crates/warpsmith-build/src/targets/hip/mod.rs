@@ -1,7 +1,6 @@
 //! HIP, compiled by ROCm's hipcc, or by a plain clang against a header of our own.
 
-mod kernels;
-mod types;
+pub mod kernels;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -9,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use warpsmith_image::{Arch, ArchRequest, Vendor, parse_archs};
+use warpsmith_image::{Arch, ArchRequest, Vendor, limits, parse_archs};
 
 use super::clang::Clang;
 use super::reports::Reports;
@@ -148,11 +147,11 @@ impl ComputeTarget for AmdTarget {
             &["-S", "-emit-llvm", "-w", "-O1", "-g", "-fstandalone-debug", "-Xclang", "-disable-llvm-passes"],
             &listing,
         )?;
-        let read = |path| fs::read(path).cannot("read", path);
+        let read = |path| limits::read(path).cannot("read", path);
 
         let bytes = read(output)?;
         let code = artifact::code_object(&bytes).map_err(|why| explain(why, has_rocm))?;
-        let (interface, losses) = kernels::read(&code, &String::from_utf8_lossy(&read(&listing)?));
+        let (interface, losses) = kernels::read(&code, &String::from_utf8_lossy(&read(&listing)?))?;
         let mut included =
             preprocessed::included(&*read(&expanded)?, &nvidia::include_folders(extra_flags), &headers)
                 .cannot("read the headers of", source)?;
@@ -189,10 +188,11 @@ impl ComputeTarget for AmdTarget {
         };
         let code = [
             "targets/hip/",
-            "targets/debug_info.rs",
+            "targets/debug_info/",
             "targets/nvidia/listing/",
             "targets/preprocessed.rs",
             "targets/reports.rs",
+            "names.rs",
         ];
         Some(compiler + &Key::of_own_code(&code).with(HEADER).hex())
     }

@@ -4,7 +4,7 @@ mod assembler;
 mod command;
 pub mod listing;
 mod msvc;
-mod nvcc;
+pub mod nvcc;
 pub mod options;
 
 use std::fs::{self, File};
@@ -17,10 +17,11 @@ use command::Workspace;
 pub use command::{is_for_the_preprocessor, with_environment};
 use nvcc::Nvcc;
 pub use options::include_folders;
-use warpsmith_image::{Sm, Vendor, ptx};
+use warpsmith_image::{Sm, Vendor, limits, ptx};
 
 use super::preprocessed::{self, Included};
 use super::reports::Reports;
+use crate::cache::room;
 use crate::error::IoContext;
 use crate::{ComputeTarget, Report, artifact};
 
@@ -42,7 +43,8 @@ pub struct NvidiaTarget {
 
 impl NvidiaTarget {
     /// The `nvcc` that `NVCC` names, else the one under `CUDA_HOME`, `CUDA_PATH` or `CUDA_ROOT`, else on `PATH`,
-    /// else in the active conda or Python environment, else in the system's CUDA folder.
+    /// else in the active conda or Python environment, else in the system's CUDA folder, else where
+    /// `cargo warpsmith setup --nvcc` puts it.
     pub fn new() -> Self {
         Self::with(Nvcc::new(None, None))
     }
@@ -100,17 +102,27 @@ fn toolkit_headers(preprocessed: &Path) -> Option<PathBuf> {
 
 /// Reads a file that nvcc left, with the same names for what is private to the source on every machine and
 /// architecture. nvcc makes those from the source's path, its first public symbol, or chance.
-fn read_kept(workspace: &Workspace, ending: &str) -> String {
+fn read_kept(workspace: &Workspace, ending: &str) -> Result<String, String> {
     let read = |ending| {
-        let bytes = workspace.kept(ending).and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+        let bytes =
+            workspace.kept(ending).map(|path| limits::read(&path).cannot("read", &path)).transpose()?;
+        let text = String::from_utf8(bytes.unwrap_or_default());
+        Ok::<_, String>(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
     };
-    let (text, id) = (read(ending), read(".module_id"));
+    let (text, id) = (read(ending)?, read(".module_id")?);
     let id = id.trim();
     let kinds = [("_GLOBAL__N_", 'G', "12_GLOBAL__N_1"), ("_INTERNAL", 'R', "9_INTERNAL")];
-    kinds.into_iter().fold(text, |text, (kind, letter, stable)| {
+    Ok(kinds.into_iter().fold(text, |text, (kind, letter, stable)| {
         replace(text, &format!("{}{kind}{id}", kind.len() + id.len()), letter, stable)
-    })
+    }))
+}
+
+/// A full disk ends a file at the end of a block.
+fn may_be_cut_short(workspace: &Workspace, ending: &str) -> bool {
+    workspace
+        .kept(ending)
+        .and_then(|path| path.metadata().ok())
+        .is_some_and(|file| file.len().is_multiple_of(4096))
 }
 
 /// Looks for a rare `letter` of `from`. In an unoptimised build script that is many times faster than `str::replace`.
@@ -168,7 +180,7 @@ impl ComputeTarget for NvidiaTarget {
         ]);
         let mut warnings = self.program().run(self.program().wrapper()?, &workspace, arguments)?;
 
-        let code = read_kept(&workspace, ".ptx");
+        let code = read_kept(&workspace, ".ptx")?;
         if code.is_empty() {
             return Err(format!("nvcc reported success for {arch}, but wrote no PTX or an empty file"));
         }
@@ -180,10 +192,20 @@ impl ComputeTarget for NvidiaTarget {
         let outline = artifact::outline(&code)?;
         let (interface, losses) = listing::read(&listing::Kept {
             entries: &outline.entries,
-            listing: &read_kept(&workspace, ".cudafe1.gpu"),
-            stub: &read_kept(&workspace, ".cudafe1.stub.c"),
+            listing: &read_kept(&workspace, ".cudafe1.gpu")?,
+            stub: &read_kept(&workspace, ".cudafe1.stub.c")?,
             names_int128: names("int128"),
         });
+        // Another job may have freed room since a write failed.
+        if losses.iter().any(|loss| loss.contains(listing::UNREAD))
+            && [".cudafe1.gpu", ".cudafe1.stub.c"].iter().any(|ending| may_be_cut_short(&workspace, ending))
+        {
+            return Err(format!(
+                "nvcc's listing in {} is cut short. {}",
+                workspace.folder.display(),
+                room::FULL
+            ));
+        }
         warnings.extend(losses.iter().map(|loss| format!("\n{}: {loss}", source.display())));
         let mut variables: Vec<_> = nvcc::VARIABLES.map(String::from).into();
         // The lines name the package's folder.

@@ -3,9 +3,8 @@
 //! A file is first made [`self_contained`]. That text is embedded for drivers that take no SPIR-V, and the SPIR-V
 //! and the signatures are made from it too, so that all three are one program.
 
-mod kernels;
-mod self_contained;
-mod types;
+pub mod kernels;
+pub mod self_contained;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -186,9 +185,11 @@ impl ComputeTarget for SourceTarget {
             self.clang.identity()?
                 + &Key::of_own_code(&[
                     "targets/opencl/",
-                    "targets/debug_info.rs",
+                    "targets/debug_info/",
+                    "targets/nvidia/listing/",
                     "targets/preprocessed.rs",
                     "targets/reports.rs",
+                    "names.rs",
                 ])
                 .hex(),
         )

@@ -12,9 +12,13 @@ mod stub;
 
 use declaration::{CType, Declaration};
 use layout::{Lack, Layout, Layouts};
+use warpsmith_image::limits::Budget;
 use warpsmith_image::{Param, ParamKind, Signature, Slot, ptx};
 
 use crate::interface::{Interface, Variable, element, primitive};
+
+/// Stands in the warning about kernels that the files do not describe at all.
+pub const UNREAD: &str = "cannot be read";
 
 /// What nvcc left for one architecture.
 pub struct Kept<'a> {
@@ -30,7 +34,10 @@ pub struct Kept<'a> {
 /// Also returns a warning for everything that lost its type.
 pub fn read(kept: &Kept) -> (Interface, Vec<String>) {
     let (declarations, mut stub) = (scan::scan(kept.listing), stub::read(kept.stub));
-    let mut reader = Reader { layouts: Layouts::new(&declarations, kept.names_int128), warnings: Vec::new() };
+    let mut reader = Reader {
+        layouts: Layouts::new(&declarations, kept.names_int128, Budget::for_input(kept.listing.len())),
+        warnings: Vec::new(),
+    };
     let (mut interface, mut unlisted) = (Interface::default(), Vec::new());
 
     for entry in kept.entries {
@@ -49,7 +56,7 @@ pub fn read(kept: &Kept) -> (Interface, Vec<String>) {
     if let [first, others @ ..] = &unlisted[..] {
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         reader.warnings.push(format!(
-            "this nvcc's listing of kernel `{first}`{others} cannot be read, so the launcher takes `Arg`s that \
+            "this nvcc's listing of kernel `{first}`{others} {UNREAD}, so the launcher takes `Arg`s that \
              are checked by size alone"
         ));
     }
