@@ -62,7 +62,9 @@ fn run_the_suite(newcomer: &Newcomer, project: &Path) {
     let suite = root().join("tests/suite");
     succeed(Command::new("cp").arg("-R").args([suite.join("src"), suite.join("build.rs")]).arg(project));
     // The tests that are left out run billions of threads, and this build is not optimised.
-    let printed = newcomer.ok(project, "cargo add --dev fastrand\ncargo test --lib -- --skip past_32_bits");
+    let test = "WARPSMITH_ARCHS=80-virtual cargo test --lib -- --skip past_32_bits";
+    newcomer.ok(project, "cargo add --dev fastrand");
+    let printed = newcomer.ok(project, test);
     assert!(printed.contains("a_barrier_orders_shared_memory ... ok"), "{printed}");
 }
 
