@@ -16,6 +16,13 @@ pub fn paint<T: Pod>(color: [T; 3], image: Each2d<[T; 3]>, tile: Shared<T, 4>, m
     image.for_each(|(_, pixel)| *pixel = color);
 }
 
+#[kernel]
+pub fn clear(image: Each2d<u32>) {
+    for (_, pixel) in image {
+        *pixel = 0;
+    }
+}
+
 /// # Safety
 ///
 /// Each pointer is to a number.

@@ -16,6 +16,7 @@ fn main() -> warpsmith::Result<()> {
     // Loading a Rust kernel compares its stored signature with the host's.
     kernels::copy(&gpu, Launch::over(2), &from, &mut to)?;
     kernels::paint::<f64>::load(&gpu)?;
+    kernels::clear::load(&gpu)?;
     kernels::show::load(&gpu)?;
     // SAFETY: it writes one element.
     unsafe { native::all::fill(&gpu, one, &mut to, 5) }?;

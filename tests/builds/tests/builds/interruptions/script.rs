@@ -166,8 +166,8 @@ impl Script {
         for ((name, bytes), first) in output.iter().zip(reference.values()) {
             // ptxas chooses instructions by the value, and a library has a hash of its own code. The records have
             // one of each image, in any order.
-            let is_right = match name.extension().unwrap_or(name.as_os_str()).to_str().unwrap() {
-                "records" | "rs" => letters(bytes) == letters(first),
+            let is_right = match name.extension().unwrap().to_str().unwrap() {
+                "list" | "rs" => letters(bytes) == letters(first),
                 "so" | "cubin" => {
                     bytes.len() == first.len()
                         && bytes.windows(4).any(|word| word == self.value.to_le_bytes())
