@@ -3,6 +3,8 @@
 mod cache;
 mod cargo;
 mod compile;
+#[cfg(test)]
+mod damage;
 mod doctor;
 mod environment;
 mod failure;

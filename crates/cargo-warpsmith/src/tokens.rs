@@ -4,10 +4,21 @@ use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-/// `None` if the file cannot be read, or its brackets do not match. The compiler explains that better.
+/// The readers recurse, and real code has a few dozen levels.
+const MOST_DEPTH: usize = 128;
+
+/// `None` if the file cannot be read, or its brackets do not match or nest too deeply. The compiler explains that better.
 pub fn of_file(path: &Path) -> Option<Vec<TokenTree>> {
-    let text = std::fs::read_to_string(path).ok()?;
-    Some(text.parse::<TokenStream>().ok()?.into_iter().collect())
+    of_text(&std::fs::read_to_string(path).ok()?)
+}
+
+pub fn of_text(text: &str) -> Option<Vec<TokenTree>> {
+    let tokens = Vec::from_iter(text.parse::<TokenStream>().ok()?);
+    let mut level = tokens.clone();
+    for _ in 0..MOST_DEPTH {
+        level = level.iter().flat_map(inside).collect();
+    }
+    level.is_empty().then_some(tokens)
 }
 
 /// What is between a token's brackets.

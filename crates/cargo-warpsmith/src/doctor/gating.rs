@@ -150,5 +150,9 @@ mod tests {
             Vec::from_iter(places),
             ["else where.rs:2", "lib.rs:2", "lib.rs:4", "lib.rs:6", "lib.rs:8", "outer/type.rs:2"]
         );
+        crate::damage::survives(root, |text| {
+            std::fs::write(folder.path().join("lib.rs"), text).unwrap();
+            ungated([&*folder.path().join("lib.rs")].into_iter()).len() == found.len()
+        });
     }
 }

@@ -84,5 +84,16 @@ mod tests {
             Vec::from_iter(read),
             ["2 archs sm_60", "2 file a.cu", "2 min_arch 80", "3 dir ?", "3 strict true", "3 rust ?"]
         );
+        crate::damage::survives(script, |text| {
+            tokens::of_text(text).is_some_and(|all| calls_in(&all).len() == 6)
+        });
+    }
+
+    #[test]
+    fn deep_nesting_is_refused_and_overflows_no_stack() {
+        let nested =
+            |depth| tokens::of_text(&format!("{}b.archs(\"80\"){}", "(".repeat(depth), ")".repeat(depth)));
+        assert_eq!(calls_in(&nested(120).unwrap()).len(), 1);
+        assert!(nested(100_000).is_none());
     }
 }

@@ -148,6 +148,7 @@ mod tests {
         {
             assert!(parse(name).is_err(), "{name}");
         }
+        crate::damage::survives("GeForce RTX 4070 Ti", |text| parse(text).is_ok());
     }
 
     #[test]
@@ -156,5 +157,6 @@ mod tests {
             .map(|text| parse_driver(text).unwrap().to_string());
         assert_eq!(versions, ["12.4", "11.0", "12.4", "12.4", "12.4", "10.2"]);
         assert!(["", "new", "12.", "390.1", "900"].iter().all(|text| parse_driver(text).is_err()));
+        crate::damage::survives("550.54.15", |text| parse_driver(text).is_ok());
     }
 }

@@ -115,5 +115,6 @@ mod tests {
             304 bytes stack frame, 544 bytes spill stores, 512 bytes spill loads\n";
         let spills = ["a", "ab", "b"].map(|kernel| super::reported_spills(report, kernel));
         assert_eq!(spills, [Some((544, 512)), Some((0, 0)), None]);
+        crate::damage::survives(report, |text| super::reported_spills(text, "a").is_some());
     }
 }
