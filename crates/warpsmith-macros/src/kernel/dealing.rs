@@ -14,8 +14,13 @@ use super::{Kernel, Kind, Param};
 pub fn takes_runs(kernel: &Kernel) -> bool {
     let names = dealt_names(kernel);
     let shares = kernel.params.iter().any(|p| matches!(p.kind, Kind::Shared(_) | Kind::SharedSlice));
-    let leaves = main_loop(kernel).is_some_and(|(_, main)| leaves_early(main.body.to_token_stream(), false));
-    !names.is_empty() && !shares && !leaves && !minds_its_thread(&words(&kernel.function.block), &names)
+    let body = words(&kernel.function.block);
+    let may_skip = match main_loop(kernel) {
+        Some((_, main)) => leaves_early(main.body.to_token_stream(), false),
+        // Any loop and any chain of calls may then be the one over the elements.
+        None => body.iter().any(|word| word == "return" || word == "break") || picks_by_position(&body),
+    };
+    !names.is_empty() && !shares && !may_skip && !minds_its_thread(&body)
 }
 
 /// Whether a GPU may run it with fewer blocks than a launch asks for, as far as its own text shows.
@@ -130,18 +135,16 @@ fn hides_code(code: TokenStream) -> bool {
     })
 }
 
-fn minds_its_thread(words: &[String], dealt: &[String]) -> bool {
-    let is_about_threads = |word: &String| {
-        ["thread_idx", "global_idx", "lane_idx", "shuffle", "sync_", "warp_", "block_"]
-            .iter()
-            .any(|part| word.contains(part))
-    };
-    let picks_by_position = |call: &[String]| {
-        let methods =
-            ["next", "nth", "last", "count", "take", "skip", "step_by", "enumerate", "peekable", "by_ref"];
-        dealt.contains(&call[0]) && call[1] == "." && methods.contains(&&*call[2])
-    };
-    words.iter().any(is_about_threads) || words.windows(3).any(picks_by_position)
+fn minds_its_thread(words: &[String]) -> bool {
+    let parts = ["thread_idx", "global_idx", "lane_idx", "shuffle", "sync_", "warp_", "block_"];
+    words.iter().any(|word| parts.iter().any(|part| word.contains(part)))
+}
+
+/// Whether it calls a method of iterators that counts elements, or stops before the last.
+fn picks_by_position(words: &[String]) -> bool {
+    let methods = "all any by_ref count enumerate find find_map last map_while next nth peekable position scan skip \
+        skip_while step_by take take_while try_fold try_for_each";
+    words.windows(2).any(|call| call[0] == "." && methods.split(' ').any(|method| method == call[1]))
 }
 
 fn words(code: &impl ToTokens) -> Vec<String> {
@@ -185,6 +188,21 @@ mod tests {
         {
             let body = format!("'all: for _ in y {{ {turn} }}");
             assert_eq!(verdicts("y: Each2d<f32>", &body), [false; 3], "{body}");
+        }
+    }
+
+    #[test]
+    fn so_does_a_loop_of_any_other_shape_that_may_skip_elements() {
+        for (body, takes_runs) in [
+            ("if x[0] > 0.0 { for (i, y) in y { *y = x[i]; } }", true),
+            ("y.for_each(|(i, y)| *y = x[i]);", true),
+            ("if x[0] > 0.0 { for (i, y) in y { if x[i] < 0.0 { return; } } }", false),
+            ("for (i, _) in y.filter(|_| true) { if i > 3 { break; } }", false),
+            ("for _ in y.take_while(|(i, _)| x[*i] > 0.0) {}", false),
+            ("let first = y.filter(|_| true).next();", false),
+            ("let mut all = y; while let Some(_) = all.next() {}", false),
+        ] {
+            assert_eq!(verdicts("y: Each<f32>", body), [takes_runs, false, false], "{body}");
         }
     }
 
