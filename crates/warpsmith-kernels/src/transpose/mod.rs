@@ -13,7 +13,7 @@ use crate::tuning::is_aligned;
 ///
 /// # Errors
 ///
-/// Unless each matrix has exactly the elements of its shape.
+/// Unless each matrix has exactly the elements of its shape, and starts at a multiple of an element's size.
 pub fn transpose<T: Pod>(
     on: &impl Queue,
     input: &Slice<T>,

@@ -175,5 +175,6 @@ mod tests {
             ["CXX_riscv64gc-unknown-linux-gnu", "CXX_riscv64gc_unknown_linux_gnu", "TARGET_CXX", "CXX"]
         );
         assert_eq!(platform.usual_names(), ["riscv64-linux-gnu-g++", "clang++"]);
+        assert_eq!(Platform { is_cross: false, ..platform }.variables()[2], "HOST_CXX");
     }
 }
