@@ -144,17 +144,21 @@ impl Selection {
 }
 
 impl Options {
-    /// Checks the selected packages. Returns those that have kernels, each with the folder of its images.
-    pub fn check(&self, variables: &[(&str, &str)]) -> Result<Vec<(Package, PathBuf)>> {
-        let mut packages = self.selection.packages()?;
+    /// Returns those of `packages` that have kernels, each with the folder of its images.
+    ///
+    /// The others are checked too, because they may turn on features.
+    pub fn check(
+        &self,
+        packages: Vec<Package>,
+        variables: &[(&str, &str)],
+    ) -> Result<Vec<(Package, PathBuf)>> {
         let none = || {
             Exit::Usage.because(
                 "no package here builds kernels in its build.rs. Name one with `--package`, or start one with \
                  `cargo warpsmith new NAME`",
             )
         };
-        packages.retain(|package| package.build_script().is_some());
-        if packages.is_empty() {
+        if packages.iter().all(|package| package.build_script().is_none()) {
             return Err(none());
         }
         let mut cargo = command();

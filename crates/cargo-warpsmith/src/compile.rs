@@ -58,7 +58,14 @@ pub fn run(arguments: &Arguments) -> Result {
     let progress = Progress::new("Compiling");
     tooling::PROGRESS_LISTENER.get_or_init(|| Box::new(move |step| progress.step(&step)));
 
-    let compile = Compile { source, flags, archs: &archs, line_info: *line_info, out };
+    let compile = Compile {
+        source,
+        flags,
+        archs: &archs,
+        are_archs_its_own: !arch.is_empty(),
+        line_info: *line_info,
+        out,
+    };
     let Compiled { images, warnings } = compile.run().map_err(|error| match error {
         CompileError::Request(why) => Exit::Usage.because(why),
         CompileError::Tool(why) => Exit::MissingTool.because(why),

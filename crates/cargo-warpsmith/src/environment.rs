@@ -44,6 +44,13 @@ pub unsafe fn adopt() -> Result {
         settings
             .insert("RUSTC".into(), Setting { value, is_forced: false, file: "CARGO_BUILD_RUSTC".into() });
     }
+    // The cache tells by this which folder an image's source lines name.
+    let here = Setting {
+        value: env::current_dir().unwrap_or_default().into(),
+        is_forced: true,
+        file: "Cargo".into(),
+    };
+    settings.insert("CARGO_MANIFEST_DIR".into(), here);
     settings.retain(|name, setting| setting.is_forced || env::var_os(name).is_none());
     let removed = OF_BUILD_SCRIPTS.map(|name| (name.to_owned(), None));
     let all = settings.into_iter().map(|(name, setting)| (name, Some(setting))).chain(removed);

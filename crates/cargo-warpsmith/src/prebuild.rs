@@ -1,9 +1,7 @@
 //! `prebuild`: fills the folders that `Build::prebuilt` names.
 
-use std::path::Path;
-
 use serde_json::json;
-use warpsmith_build::tooling::PREBUILT_FILE;
+use warpsmith_build::tooling::{PREBUILD_SELECTION, Receipt};
 
 use crate::failure::{Exit, Result};
 use crate::{cargo, compile, environment, output};
@@ -24,7 +22,10 @@ pub struct Arguments {
 pub fn run(Arguments { arch, json, project }: &Arguments) -> Result {
     compile::archs(arch)?;
     let list = arch.join(",");
-    let mut variables = vec![("WARPSMITH_PREBUILD", "1")];
+    // The variables reach the build scripts of dependencies too, whose folders must stay as they are.
+    let packages = project.selection.packages()?;
+    let roots = String::from_iter(packages.iter().map(|package| format!("{}\n", package.root().display())));
+    let mut variables = vec![("WARPSMITH_PREBUILD", "1"), (PREBUILD_SELECTION, &*roots)];
     variables.extend((!arch.is_empty()).then_some(("WARPSMITH_ARCHS", &*list)));
     for (name, _) in &variables {
         if let Some(setting) = environment::setting(name).filter(|setting| setting.is_forced) {
@@ -35,10 +36,19 @@ pub fn run(Arguments { arch, json, project }: &Arguments) -> Result {
     }
 
     let mut filled = Vec::new();
-    for (package, images) in project.check(&variables)? {
-        if let Ok(folder) = std::fs::read_to_string(images.join(PREBUILT_FILE)) {
-            filled
-                .push((package.root().join(Path::new(&folder)).to_string_lossy().into_owned(), package.name));
+    for (package, images) in project.check(packages, &variables)? {
+        match Receipt::read(images.parent().expect("it is in OUT_DIR")) {
+            Receipt::NoFolder => {}
+            Receipt::Unfilled => {
+                return Err(Exit::Failed.because(format!(
+                    "the build of `{}` did not fill its prebuilt folder. Run this in the package's own checkout and not \
+                     in a fetched copy, without DOCS_RS, and have build.rs fail when `try_compile` does",
+                    package.name
+                )));
+            }
+            Receipt::Filled(folder) => {
+                filled.push((package.root().join(folder).to_string_lossy().into_owned(), package.name));
+            }
         }
     }
     if filled.is_empty() {

@@ -10,10 +10,11 @@ use crate::interface::Interface;
 use crate::pipeline::{self, Outcome};
 use crate::plan::Plan;
 use crate::prebuilt::Prebuilt;
+use crate::prebuilt::receipt::Receipt;
 use crate::source::CompilerOption;
 use crate::targets::{BuiltIn, cpu, rust};
 use crate::units::{Target, Unit, Units};
-use crate::{ComputeTarget, Error, RustTarget, Source, bindings, cargo, modules, record};
+use crate::{ComputeTarget, Error, RustTarget, Source, bindings, cargo, modules};
 
 /// The kernels of one package. Use one `Build` in a build script.
 ///
@@ -189,6 +190,7 @@ impl Build {
         static HAS_RUN: AtomicBool = AtomicBool::new(false);
         let out_dir = cargo::out_dir().ok_or("`Build` works only in a build script, build.rs")?;
         cargo::say("rustc-check-cfg", "cfg(warpsmith_gpu)");
+        if self.prebuilt.is_some() { Receipt::Unfilled } else { Receipt::NoFolder }.leave()?;
 
         let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
         let package = rust::Package::current()?;
@@ -241,7 +243,6 @@ impl Build {
             offers.push((modules::interface(&files, &units, &interfaces)?, files));
         }
         bindings::write(&out_dir, &units, &outcomes, &interfaces, &offers, embeds_failures)?;
-        self.prebuilt.iter().try_for_each(|folder| record::note_prebuilt(&out_dir, folder))?;
         crate::cache::trim_if_grown();
 
         let returned = units.iter().zip(&outcomes).filter(|(unit, _)| !(embeds_failures && unit.is_rust));

@@ -13,14 +13,12 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::path::Path;
 use std::sync::Arc;
 
 use warpsmith_image::{Arch, Format, Signature, Sm, Vendor};
 
 use crate::artifact::Artifact;
 use crate::cargo;
-use crate::error::IoContext;
 use crate::interface::Interface;
 use crate::pipeline::Outcome;
 use crate::targets::cpu;
@@ -32,8 +30,6 @@ pub const MARK: &str = "\x01warpsmith-module ";
 const VERSION: &str = "1";
 /// In `OUT_DIR/warpsmith`, the records of all the package's modules.
 pub const FILE: &str = "records.list";
-/// Beside it, the path of the prebuilt folder, if the package has one.
-pub const PREBUILT: &str = "prebuilt.path";
 /// How many bytes a sample takes from the start of an image, and again from all over it.
 const SAMPLE: usize = 16;
 /// A description cannot name the library for the CPU, which is never stored as an image.
@@ -101,12 +97,6 @@ pub fn write(
         text.extend(held.map(|(place, _)| format!(" {place}")).chain(["\n".into()]));
     }
     format!("{MARK}{VERSION} {}\n{text}{signatures}", text.len() + signatures.len())
-}
-
-/// Tells `cargo warpsmith prebuild` where the images went.
-pub fn note_prebuilt(out_dir: &Path, folder: &Path) -> Result<(), String> {
-    let file = out_dir.join("warpsmith").join(PREBUILT);
-    std::fs::write(&file, folder.as_os_str().as_encoded_bytes()).cannot("write", &file)
 }
 
 fn sample(bytes: &[u8]) -> impl Iterator<Item = u8> {

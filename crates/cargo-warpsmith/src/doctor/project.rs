@@ -93,11 +93,11 @@ pub fn check(packages: &[Package], section: &mut Section) -> Vec<Project> {
             section.add(Status::Ok, "cache", size).at(&usage.folder);
         }
         Err(why) => {
-            // A build falls back on its own folder, unless a setting is at fault.
-            let is_set = ["WARPSMITH_CACHE", "WARPSMITH_CACHE_SIZE"]
-                .iter()
-                .any(|name| environment::variable(name).is_some());
-            section.add(if is_set { Status::Problem } else { Status::Warning }, "cache", why);
+            section.add(
+                if tooling::fails_builds(&why) { Status::Problem } else { Status::Warning },
+                "cache",
+                why,
+            );
         }
     }
     projects

@@ -25,7 +25,7 @@ pub struct Found {
 
 pub fn in_project(project: &cargo::Options) -> Result<Vec<Found>> {
     let mut modules = Vec::new();
-    for (package, folder) in project.check(&[])? {
+    for (package, folder) in project.check(project.selection.packages()?, &[])? {
         let file = folder.join(RECORDS_FILE);
         let records = records(&std::fs::read(&file).cannot("read", &file)?, &file)?;
         let content =

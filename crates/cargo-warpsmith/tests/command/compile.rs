@@ -48,6 +48,22 @@ fn rust_needs_no_cuda_and_opencl_no_architecture() {
 }
 
 #[test]
+fn source_lines_name_the_copy_that_was_compiled_and_the_variable_may_name_other_vendors() {
+    let mut machine = Machine::new();
+    machine.set("WARPSMITH_ARCHS", "80-virtual gfx942");
+    for copy in ["first-copy", "second-copy"] {
+        machine.here = machine.home.join(copy);
+        machine.write("c.cu", "__global__ void k(int* out) { *out = 1; }").write("r.rs", crate::RUST);
+        machine.run("compile c.cu --line-info --out .", 0);
+        machine.run("compile r.rs --line-info --arch 80-virtual --out .", 0);
+        for (image, source) in [("c.sm_80.ptx", "c.cu"), ("r.sm_80.ptx", "r.rs")] {
+            assert!(machine.read(image).contains(&format!("{copy}/{source}")), "{image} of {copy}");
+        }
+    }
+    machine.run("compile c.cu --arch 80,gfx942 --out .", 2).has(&["gfx942 is none"]);
+}
+
+#[test]
 fn a_mistake_or_a_missing_tool_writes_nothing() {
     let mut machine = Machine::new();
     machine

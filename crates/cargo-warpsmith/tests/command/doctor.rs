@@ -62,6 +62,18 @@ fn every_real_tool_is_found_with_pocl_beside_the_hip_runtime() {
 }
 
 #[test]
+fn the_cache_is_a_problem_only_if_it_fails_a_build() {
+    let mut machine = bare();
+    machine.write("file", "").shell("mkdir -m 777 open", 0);
+    checks(machine.set("WARPSMITH_CACHE", "open"), 0, &[&["warning cache", "is not trusted"]]);
+    checks(machine.set("WARPSMITH_CACHE", "file/cache"), 4, &[&["problem cache", "cannot create"]]);
+    let nowhere = machine.home.join("file/cache");
+    machine.unset("WARPSMITH_CACHE").set("XDG_CACHE_HOME", nowhere);
+    checks(machine.set("WARPSMITH_CACHE_SIZE", "5M"), 0, &[&["warning cache", "cannot create"]]);
+    checks(machine.set("WARPSMITH_CACHE_SIZE", "much"), 4, &[&["problem cache", "much"]]);
+}
+
+#[test]
 fn what_is_missing_matters_only_if_the_project_needs_it() {
     let mut machine = bare();
     machine

@@ -116,6 +116,47 @@ fn a_workspace_is_narrowed_as_cargo_does_and_a_long_build_names_its_files() {
 }
 
 #[test]
+fn prebuild_fills_the_chosen_packages_alone_and_with_the_features_of_a_build() {
+    let mut machine = Machine::new();
+    machine.write("Cargo.toml", "[workspace]\nresolver = \"3\"\nmembers = [\"crates/*\"]\n");
+    machine.shell("cargo new -q --vcs none crates/user", 0);
+    let add = |machine: &Machine, name: &str, table: &str| {
+        let manifest = format!("crates/{name}/Cargo.toml");
+        machine.write(&manifest, machine.read(&manifest) + table);
+    };
+    for name in ["lower", "upper"] {
+        machine.run(&format!("new crates/{name}"), 0);
+        machine.here.extend(["crates", name]);
+        machine
+            .write("src/main.rs", "fn main() {}\n")
+            .write("src/lib.rs", "mod kernels;\nwarpsmith::include_kernels!();\n")
+            .write("src/kernels.rs", "#[cfg(feature = \"fast\")]\n#[warpsmith::kernel]\npub fn fast() {}\n#[warpsmith::kernel]\npub fn plain() {}\n")
+            .build_script(r#".rust("src/kernels.rs").prebuilt("prebuilt")"#);
+        machine.here = machine.home.clone();
+    }
+    add(&machine, "lower", "\n[features]\nfast = []\n");
+    add(&machine, "upper", "\n[dependencies.lower]\npath = \"../lower\"\n");
+    add(&machine, "user", "\n[dependencies.lower]\npath = \"../lower\"\nfeatures = [\"fast\"]\n");
+    std::fs::copy(crate::machine::workspace().join("Cargo.lock"), machine.here.join("Cargo.lock")).unwrap();
+    // A merge tool leaves such a file, and so does `cargo package`.
+    machine.write("crates/lower/Cargo.toml.orig", "");
+
+    let images = |machine: &Machine| machine.shell("cd crates && ls */prebuilt/*/*.ptx", 0).stdout;
+    machine.run("prebuild --arch 80-virtual", 0).has(&["`lower` in", "`upper` in"]);
+    machine.run("inspect crates/lower/prebuilt/*/sm_80.ptx", 0).has(&["fast()"]);
+    machine.run("prebuild -p upper -F lower/fast --arch 90-virtual", 0).lacks("`lower` in");
+    let names = Vec::from_iter(
+        images(&machine).lines().map(|path| format!("{} {}", &path[..5], &path[path.len() - 9..])),
+    );
+    assert_eq!(names, ["lower sm_80.ptx", "upper sm_90.ptx"]);
+
+    machine
+        .set("DOCS_RS", "1")
+        .run("prebuild -p lower", 1)
+        .has(&["`lower` did not fill its prebuilt folder"]);
+}
+
+#[test]
 fn a_newer_rustc_is_tried_and_its_failure_names_the_tested_ones() {
     let mut machine = Machine::new();
     let library = std::env::var_os("WARPSMITH_RUST_SRC")

@@ -91,6 +91,11 @@ fn named_folder() -> Option<PathBuf> {
     path_in("WARPSMITH_CACHE")
 }
 
+/// Whether this fault of the cache's folder fails a build. A container's volume is often another user's, so that does not.
+fn is_fatal(why: &str) -> bool {
+    named_folder().is_some() && !why.contains(privacy::DISTRUST)
+}
+
 fn users_folder() -> Option<PathBuf> {
     let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
     let users =
@@ -103,11 +108,9 @@ impl Cache {
     pub fn get() -> Result<&'static Self, String> {
         let open = || {
             let limit = limit::from_environment()?;
-            if let Some(folder) = named_folder() {
-                return Self::at(&folder, limit).map_err(|why| format!("{why}. {FIX}"));
-            }
-            let why = match users_folder().map(|folder| Self::at(&folder, limit)) {
+            let why = match named_folder().or_else(users_folder).map(|folder| Self::at(&folder, limit)) {
                 Some(Ok(cache)) => return Ok(cache),
+                Some(Err(why)) if is_fatal(&why) => return Err(format!("{why}. {FIX}")),
                 Some(Err(why)) => why,
                 None => "this user has no cache folder".into(),
             };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Cache, JOBS, LAYOUT, limit, named_folder, users_folder};
+use super::{Cache, JOBS, LAYOUT, is_fatal, limit, named_folder, users_folder};
 
 /// What the cache holds.
 pub struct Usage {
@@ -31,6 +31,11 @@ pub fn clear_cache() -> Result<(), String> {
         Some(folder) if is_used(&folder) => Cache::get()?.clear(),
         _ => Ok(()),
     }
+}
+
+/// Whether a build fails with this error of [`check_cache`]. Otherwise it keeps a cache in its own folder.
+pub fn fails_builds(why: &str) -> bool {
+    limit::from_environment().is_err() || is_fatal(why)
 }
 
 /// Opens the cache as a build does, and so creates it.

@@ -21,6 +21,8 @@ pub struct Compile<'a> {
     pub flags: &'a [String],
     /// None means the default.
     pub archs: &'a [ArchRequest],
+    /// Whether the list was made for this file, so that another vendor's architecture is a mistake.
+    pub are_archs_its_own: bool,
     /// Whether the code names its source lines.
     pub line_info: bool,
     /// The folder that takes the images.
@@ -69,7 +71,8 @@ impl Compile<'_> {
         let path = units[0].path.display().to_string();
         let has_archs = matches!(units[0].target.vendor(), Vendor::Nvidia | Vendor::Amd);
         let is_served = |arch: &Arch| units.iter().any(|unit| unit.target.vendor() == arch.vendor());
-        if let Some(arch) = plan.named().find(|arch| has_archs && !is_served(arch)) {
+        if let Some(arch) = plan.named().find(|arch| self.are_archs_its_own && has_archs && !is_served(arch))
+        {
             return Err(CompileError::Request(format!(
                 "{path} is for {} GPUs, and {arch} is none. Leave that out",
                 units[0].target.vendor()
@@ -97,7 +100,10 @@ impl Compile<'_> {
     ) -> Result<Vec<Unit<'a>>, String> {
         let mut units = Units::new(built_in.all().into(), &[]);
         if self.source.path.extension().is_some_and(|extension| extension == "rs") {
-            let flags = [self.flags, &Vec::from_iter(line_info.then(|| rust::LINE_INFO.into()))].concat();
+            let mut flags = self.flags.to_vec();
+            if line_info {
+                flags.extend(rust::line_flags(&std::env::current_dir().cannot("find", Path::new("."))?));
+            }
             rust.iter().try_for_each(|target| units.add_rust(&self.source, target, &flags))?;
         } else {
             // A loose file's images are named by its stem, whatever folder it is in.

@@ -91,6 +91,14 @@ fn a_vendored_build_needs_no_home_and_writes_nothing_among_the_sources() {
 
     project.set("WARPSMITH_CACHE", &nowhere).set("WARPSMITH_ARCHS", "86-virtual");
     assert_has(&project.fails("check --frozen"), &["Set WARPSMITH_CACHE to a writable folder"]);
+
+    // A container's volume is often open to all.
+    let open = scratch.path().join("open");
+    std::fs::create_dir(&open).unwrap();
+    std::fs::set_permissions(&open, std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
+    let run = project.set("WARPSMITH_CACHE", &open).ok("check --frozen");
+    assert_has(&run.text, &["other users can write to it", "gets a cache of its own"]);
+    assert_eq!((run.compiles, files(&open)), (1, Vec::new()));
 }
 
 #[test]

@@ -18,7 +18,7 @@ use dependencies::Dependencies;
 pub use diagnostics::host_fails_too;
 use libraries::Libraries;
 use package::Wanted;
-pub use package::{LINE_INFO, Package, check_is_module};
+pub use package::{Package, check_is_module, line_flags};
 pub use rustc::{Rustc, TESTED};
 pub use toolchain::Gpu;
 use toolchain::Toolchain;

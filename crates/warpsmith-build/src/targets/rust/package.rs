@@ -9,6 +9,11 @@ use crate::error::IoContext;
 
 pub const LINE_INFO: &str = "-Cdebuginfo=line-directives-only";
 
+/// The lines name the `current` folder. Saying so, which changes nothing, puts it in the cache key.
+pub fn line_flags(current: &Path) -> [String; 2] {
+    [LINE_INFO.into(), format!("-Zremap-cwd-prefix={}", current.display())]
+}
+
 pub struct Package {
     own: Manifest,
     /// Those that are on.
@@ -39,9 +44,7 @@ impl Package {
         let mut flags = vec![format!("--edition={}", self.edition()?)];
         flags.extend(self.features.iter().map(|name| format!("--cfg=feature={name:?}")));
         if line_info {
-            // The lines name the package's folder. Saying so, which changes nothing, puts it in the cache key.
-            let folder = self.own.folder.components().as_path().display();
-            flags.extend([LINE_INFO.into(), format!("-Zremap-cwd-prefix={folder}")]);
+            flags.extend(line_flags(self.own.folder.components().as_path()));
         }
         Ok(flags)
     }
