@@ -50,9 +50,19 @@ impl Instruction<'_> {
 
     /// Asks for the loop to be unrolled completely, given the branches that lead back to its start.
     pub fn unroll_loop(back_branches: &[Self]) {
-        let (context, name) = (llvm().context, "llvm.loop.unroll.full");
-        let word = call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()));
-        let hint = call!(MDNodeInContext2(context, &word, 1));
+        Self::hint_at_loop(back_branches, "llvm.loop.unroll.full", None);
+    }
+
+    /// Asks for that many turns in one, in the loop whose only branch back this is. It may have been unrolled before.
+    pub fn unroll_loop_by(self, turns: u32) {
+        Self::hint_at_loop(&[self], "llvm.loop.unroll.count", Some(Value::i32(turns)));
+    }
+
+    fn hint_at_loop(back_branches: &[Self], name: &str, argument: Option<Value>) {
+        let context = llvm().context;
+        let mut parts = vec![call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()))];
+        parts.extend(argument.map(|value| call!(ValueAsMetadata(value.raw()))));
+        let hint = call!(MDNodeInContext2(context, parts.as_ptr(), parts.len()));
         // A loop's node is made unique by being its own first operand.
         let itself = call!(TemporaryMDNode(context, null_mut(), 0));
         let node = call!(MDNodeInContext2(context, [itself, hint].as_ptr(), 2));

@@ -135,6 +135,7 @@ api! {
     TemporaryMDNode(Ref, *mut Ref, usize) -> Ref;
     MetadataReplaceAllUsesWith(Ref, Ref);
     MetadataAsValue(Ref, Ref) -> Ref;
+    ValueAsMetadata(Ref) -> Ref;
     GetMDKindIDInContext(Ref, Str, c_uint) -> c_uint;
     SetMetadata(Ref, c_uint, Ref);
     IsAGlobalVariable(Ref) -> Ref;

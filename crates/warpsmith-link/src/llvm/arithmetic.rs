@@ -7,6 +7,7 @@ use super::{Function, Instruction, Value, call};
 pub enum Operator {
     Add = 8,
     FloatAdd = 9,
+    Subtract = 10,
     ShiftRight = 21,
     And = 23,
     Or = 24,
@@ -18,6 +19,7 @@ pub enum Operator {
 const ZERO_EXTEND: i32 = 31;
 const COMPARE: i32 = 42;
 const AT_LEAST: i32 = 35;
+const BELOW: i32 = 36;
 const AT_MOST: i32 = 37;
 
 impl<'m> Value<'m> {
@@ -48,6 +50,12 @@ impl<'m> Value<'m> {
             AT_MOST => Some([b, a]),
             _ => None,
         }
+    }
+
+    /// `[a, b]`, if this is written as the unsigned `a < b`.
+    pub fn as_below(self) -> Option<[Self; 2]> {
+        let operands = self.with_opcode(COMPARE)?.operands().try_into().ok()?;
+        (call!(GetICmpPredicate(self.raw())) == BELOW).then_some(operands)
     }
 
     pub fn is_zero_extension(self) -> bool {

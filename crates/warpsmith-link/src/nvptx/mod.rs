@@ -81,6 +81,13 @@ pub fn require_room_for(kernel: Function, blocks: &str) {
     kernel.set_text("nvvm.minctasm", blocks);
 }
 
+/// Stops ptxas from giving up speed to save registers, unless the kernel asks for room. That needs a declared block.
+pub fn allow_registers(kernel: Function) {
+    if kernel.has_text("nvvm.reqntid") && !kernel.has_text("nvvm.minctasm") {
+        require_room_for(kernel, "1");
+    }
+}
+
 /// Makes every launch run in clusters of this many blocks along x.
 pub fn require_cluster(kernel: Function, blocks: &str) {
     kernel.set_text("nvvm.cluster_dim", &format!("{blocks},1,1"));

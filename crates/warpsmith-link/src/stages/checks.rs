@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 use warpsmith_image::Signature;
 
 use super::panics::REPORT;
-use super::spans;
+use super::runs::Run;
+use super::{spans, sweeps};
 use crate::Target;
 use crate::llvm::{Block, Function, Instruction, Linkage, Machine, Module, Opcode, Value};
 
@@ -61,14 +62,12 @@ pub fn join(
     for block in module.definitions().filter(|function| *function != check).flat_map(Function::blocks) {
         flatten(block, check);
     }
-    let unrolling =
-        "function(simplifycfg,loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse)";
-    machine.run_passes(module, unrolling)?;
+    unroll(module, machine, target, kernels)?;
 
     let [check, either, report] = [CHECK, EITHER, REPORT].map(|name| linked(module, name));
     let lengths = spans::lengths(module, kernels);
     for block in module.definitions().flat_map(Function::blocks) {
-        for (joined, failures) in join_within(block, check, either) {
+        for (joined, failures) in join_within(block, check, either, &lengths) {
             // The full chain then only chooses what to report, and sinks to there.
             let fewer = spans::shorten(&failures, &lengths, joined);
             if fewer.len() < failures.len() {
@@ -89,6 +88,31 @@ pub fn join(
         }
     }
     machine.run_passes(module, "always-inline,globaldce")
+}
+
+fn unroll(
+    module: &mut Module,
+    machine: &Machine,
+    target: &Target,
+    kernels: &[Signature],
+) -> Result<(), String> {
+    machine.run_passes(module, "function(simplifycfg,instcombine<no-verify-fixpoint>)")?;
+    let is_nvidia = matches!(target, Target::Nvptx(_));
+    let lengths = spans::lengths(module, kernels);
+    for kernel in kernels.iter().filter(|_| is_nvidia).filter_map(|kernel| module.function(&kernel.entry)) {
+        sweeps::allow_registers(kernel, linked(module, CHECK), &lengths);
+    }
+    for (round, turns) in sweeps::TURNS.into_iter().enumerate() {
+        let has_sweeps =
+            is_nvidia && sweeps::mark(module, linked(module, CHECK), &spans::lengths(module, kernels), turns);
+        if round == 0 || has_sweeps {
+            machine.run_passes(
+                module,
+                "function(loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse)",
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn linked<'m>(module: &'m Module, name: &str) -> Function<'m> {
@@ -150,32 +174,42 @@ fn join_within<'m>(
     block: Block<'m>,
     check: Function<'m>,
     either: Function<'m>,
+    lengths: &[Value<'m>],
 ) -> Vec<(Instruction<'m>, Vec<Value<'m>>)> {
     let mut joined: Vec<(Instruction, Vec<Value>)> = Vec::new();
-    // Whether the last of them can take more, and the instructions since it.
-    let (mut is_open, mut below) = (false, HashSet::new());
+    // Whether the last of them can take more, the instructions since it, and the run that it stands for.
+    let (mut is_open, mut below, mut run) = (false, HashSet::new(), None::<Run>);
     for instruction in block.instructions() {
         if instruction.callee() != Some(check) {
             below.insert(instruction);
             is_open &= may_be_skipped(instruction);
             continue;
         }
-        let mut needed = Vec::new();
+        let (later, mut needed) = (instruction.operands(), Vec::new());
+        run = run.and_then(|run| run.followed_by(&later, lengths));
         let Some((target, failures)) = joined.last_mut().filter(|(_, failures)| {
-            is_open && failures.len() < MOST_JOINED && collect_inputs(instruction, &below, &mut needed)
+            let has_room = run.is_some() || failures.len() < MOST_JOINED;
+            is_open && has_room && collect_inputs(instruction, &below, &mut needed)
         }) else {
-            joined.push((instruction, vec![instruction.operands()[0]]));
-            (is_open, below) = (true, HashSet::new());
+            joined.push((instruction, vec![later[0]]));
+            (is_open, below, run) = (true, HashSet::new(), Run::of(later, lengths));
             continue;
         };
         for input in needed {
             input.move_before(*target);
             below.remove(&input);
         }
-        // If the earlier check fails, the later one's operands may be poison, which a `select` does not pass on.
-        let (earlier, later) = (target.operands(), instruction.operands());
-        for index in (1..check.parameter_count()).filter(|&index| earlier[index] != later[index]) {
-            target.set_operand(index, target.insert_select_before(earlier[0], earlier[index], later[index]));
+        let earlier = target.operands();
+        if let Some(run) = &run {
+            run.report_in(*target);
+        } else {
+            // If the earlier check fails, the later one's operands may be poison, which a `select` does not pass on.
+            for index in (1..check.parameter_count()).filter(|&index| earlier[index] != later[index]) {
+                target.set_operand(
+                    index,
+                    target.insert_select_before(earlier[0], earlier[index], later[index]),
+                );
+            }
         }
         target.set_operand(0, target.insert_call_before(either, &[earlier[0], later[0]]));
         instruction.set_operand(0, Value::bool(false));

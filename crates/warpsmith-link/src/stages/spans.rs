@@ -47,13 +47,13 @@ pub fn shorten<'m>(failures: &[Value<'m>], lengths: &[Value<'m>], place: Instruc
 
 /// The condition `base + offset >= len`, where `len` is below 2⁶³.
 #[derive(Clone, Copy)]
-struct Neighbour<'m> {
-    base: Value<'m>,
-    offset: i32,
-    len: Value<'m>,
+pub struct Neighbour<'m> {
+    pub base: Value<'m>,
+    pub offset: i32,
+    pub len: Value<'m>,
 }
 
-fn as_neighbour<'m>(failure: Value<'m>, lengths: &[Value<'m>]) -> Option<Neighbour<'m>> {
+pub fn as_neighbour<'m>(failure: Value<'m>, lengths: &[Value<'m>]) -> Option<Neighbour<'m>> {
     let [index, len] = failure.as_at_least().filter(|[index, _]| index.ty().is_integer_of(64))?;
     let is_halved = len.operands_of(Operator::ShiftRight).is_some_and(|[_, by]| by.as_signed() > Some(0));
     if !(lengths.contains(&len) || len.is_zero_extension() || is_halved) {

@@ -141,7 +141,7 @@ fn line_information_points_at_the_users_line() {
 #[test]
 fn checks_are_joined_and_keep_no_loop_from_being_unrolled() {
     let mut project = Project::new("joined_checks");
-    build(
+    let report = build(
         &mut project,
         r#"#[kernel(block = 64)]
         pub fn stage(a: &[u32], b: &[u32], out: Global<u32>, tile: Shared<u32, 128>) {
@@ -158,6 +158,19 @@ fn checks_are_joined_and_keep_no_loop_from_being_unrolled() {
             }
             out.set(0, sum);
         }
+        #[kernel(block = 32)]
+        pub fn sweep(x: &[f32], count: usize, out: Global<f32>) {
+            out.set(thread_idx().x, (thread_idx().x..count).step_by(32).map(|i| x[i]).sum());
+        }
+        #[kernel]
+        pub fn sweep_while(x: &[f32], count: usize, out: Global<f32>) {
+            let (mut sum, mut i) = (0.0, thread_idx().x);
+            while i < count {
+                sum += x[i];
+                i += 256;
+            }
+            out.set(thread_idx().x, sum);
+        }
         #[kernel(block = 64)]
         pub fn shared_vectors(tile: Shared<u32, 256>) {
             tile.vectors::<4>().set(thread_idx().x, [7; 4]);
@@ -167,6 +180,10 @@ fn checks_are_joined_and_keep_no_loop_from_being_unrolled() {
     let runs = |name| entry(&ptx, name).split("bra").map(|run| run.matches("ld.global.nc.b32").count()).max();
     assert_eq!(runs("stage"), Some(3), "{ptx}");
     assert!(runs("strided") >= Some(4), "{ptx}");
+    assert_eq!(["sweep", "sweep_while"].map(runs), [Some(8); 2], "{ptx}");
+    let may_take_registers = |name| entry(&ptx, name).contains(".minnctapersm 1");
+    assert_eq!(["sweep", "stage"].map(may_take_registers), [true, false], "{ptx}");
+    assert_eq!(report.matches(" 0 bytes stack frame").count(), 5, "{report}");
     assert!(!entry(&ptx, "shared_vectors").contains("cvta.shared"), "its alignment is a constant: {ptx}");
 }
 

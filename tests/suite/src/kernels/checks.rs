@@ -31,3 +31,24 @@ pub fn neighbours(x: &[u32], i: usize, out: Global<u32>) {
     let at = |offset: isize| x[i.wrapping_add_signed(offset)];
     out.set(0, at(1) + at(-2) + at(5) + at(0) + at(3));
 }
+
+/// A loop that a GPU runs 8 turns at a time, then 4 and then 1, and whose failing index it works out by a formula.
+#[kernel(for STEP in [1, 3, 4])]
+pub fn sweep<const STEP: usize>(x: &[u32], from: usize, to: usize, out: Global<u32>) {
+    let mut hash = 0u32;
+    for i in (from..to).step_by(STEP) {
+        hash = hash.rotate_left(1) ^ x[i];
+    }
+    out.set(0, hash);
+}
+
+/// The same with a step of 2, as C++ would write it.
+#[kernel]
+pub fn sweep_while(x: &[u32], from: usize, to: usize, out: Global<u32>) {
+    let (mut hash, mut i) = (0u32, from);
+    while i < to {
+        hash = hash.rotate_left(1) ^ x[i];
+        i += 2;
+    }
+    out.set(0, hash);
+}

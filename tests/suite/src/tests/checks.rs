@@ -67,6 +67,33 @@ fn neighbours_fail_in_their_own_order() -> Result<()> {
 }
 
 #[test]
+fn an_unrolled_sweep_takes_each_turn_in_order_and_fails_at_the_first_bad_one() -> Result<()> {
+    let (gpu, values) = (gpu(), Vec::from_iter((0..150u32).map(|i| i.wrapping_mul(0x9e37_79b9))));
+    let (x, mut out) = (gpu.upload(&values)?, gpu.zeros(1)?);
+    let far = [(1 << 32, 100), (usize::MAX - 70, 70), (3, usize::MAX - 3), (isize::MAX as usize - 5, 64)];
+    let near =
+        [0, 1, 70, 131, 149, 150].into_iter().flat_map(|from| (0..170).step_by(7).map(move |n| (from, n)));
+    for (from, to) in near.chain(far).map(|(from, len)| (from, from + len)) {
+        for step in 1..=4 {
+            let launched = match step {
+                1 => sweep::<1>(&gpu, one(), &x, from, to, &mut out),
+                2 => sweep_while(&gpu, one(), &x, from, to, &mut out),
+                3 => sweep::<3>(&gpu, one(), &x, from, to, &mut out),
+                _ => sweep::<4>(&gpu, one(), &x, from, to, &mut out),
+            };
+            let found =
+                launched.and_then(|()| out.to_vec()).map_err(|error| error.panic().unwrap().message.clone());
+            let expected = (from..to).step_by(step).try_fold(0u32, |hash, i| {
+                let beyond = || format!("index out of bounds: the len is 150 but the index is {i}");
+                values.get(i).map(|value| hash.rotate_left(1) ^ value).ok_or_else(beyond)
+            });
+            assert_eq!(found, expected.map(|hash| vec![hash]), "{from}..{to} by {step}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn the_sides_of_an_image_have_31_bits() -> Result<()> {
     let gpu = gpu();
     number_2d(&gpu, Launch::over(0), (&mut gpu.zeros(0)?, (1 << 31) - 1))?;
