@@ -29,7 +29,7 @@ use crate::units::Unit;
 use crate::{cargo, names};
 
 const VARIABLE: &str = "WARPSMITH_PREBUILD";
-/// Limits [`VARIABLE`] to some packages, with one's folder on each line. It is private to Warpsmith.
+/// Limits `WARPSMITH_PREBUILD` to some packages, with one's folder on each line. It is private to Warpsmith.
 pub const SELECTION: &str = "__WARPSMITH_PREBUILD_ONLY";
 /// How many hexadecimal digits end the name of a build's folder.
 const VARIANT_DIGITS: usize = 8;
