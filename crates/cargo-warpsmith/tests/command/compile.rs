@@ -57,7 +57,10 @@ fn source_lines_name_the_copy_that_was_compiled_and_the_variable_may_name_other_
         machine.run("compile c.cu --line-info --out .", 0);
         machine.run("compile r.rs --line-info --arch 80-virtual --out .", 0);
         for (image, source) in [("c.sm_80.ptx", "c.cu"), ("r.sm_80.ptx", "r.rs")] {
-            assert!(machine.read(image).contains(&format!("{copy}/{source}")), "{image} of {copy}");
+            assert!(
+                machine.read(image).replace("/./", "/").contains(&format!("{copy}/{source}")),
+                "{image} of {copy}"
+            );
         }
     }
     machine.run("compile c.cu --arch 80,gfx942 --out .", 2).has(&["gfx942 is none"]);

@@ -124,13 +124,16 @@ fn prebuild_fills_the_chosen_packages_alone_and_with_the_features_of_a_build() {
         let manifest = format!("crates/{name}/Cargo.toml");
         machine.write(&manifest, machine.read(&manifest) + table);
     };
+    let kernels = "use warpsmith::device::prelude::*;
+        #[cfg(feature = \"fast\")] #[kernel] pub fn fast() {}
+        #[kernel] pub fn plain() {}";
     for name in ["lower", "upper"] {
         machine.run(&format!("new crates/{name}"), 0);
         machine.here.extend(["crates", name]);
         machine
             .write("src/main.rs", "fn main() {}\n")
             .write("src/lib.rs", "mod kernels;\nwarpsmith::include_kernels!();\n")
-            .write("src/kernels.rs", "#[cfg(feature = \"fast\")]\n#[warpsmith::kernel]\npub fn fast() {}\n#[warpsmith::kernel]\npub fn plain() {}\n")
+            .write("src/kernels.rs", kernels)
             .build_script(r#".rust("src/kernels.rs").prebuilt("prebuilt")"#);
         machine.here = machine.home.clone();
     }

@@ -98,7 +98,7 @@ fn a_vendored_build_needs_no_home_and_writes_nothing_among_the_sources() {
     std::fs::set_permissions(&open, std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
     let run = project.set("WARPSMITH_CACHE", &open).ok("check --frozen");
     assert_has(&run.text, &["other users can write to it", "gets a cache of its own"]);
-    assert_eq!((run.compiles, files(&open)), (1, Vec::new()));
+    assert_eq!((run.compiles, files(&open)), (0, Vec::new()), "the first build left its result in OUT_DIR");
 }
 
 #[test]
