@@ -89,8 +89,9 @@ fn an_interrupted_nvcc_is_never_found_and_the_next_one_is() {
 
     let pip = "while [ \"$1\" != --target ]; do shift; done; echo \"Collecting $3\"
         mkdir -p \"$2/nvidia\"; ln -s \"$TOOLKIT\" \"$2/nvidia/cu13\"";
-    machine.program("python3", &format!("{pip}; kill -INT 0; sleep 60"));
+    machine.program("python3", &format!("{pip}; kill -KILL 0; sleep 60"));
     // The signal goes to the group, as Ctrl-C does. This one has only the command and its children.
+    // It is not SIGINT, which a shell's background jobs ignore.
     let mut setup = machine.command(PROGRAM);
     assert_eq!(setup.args(["setup", "--nvcc"]).process_group(0).output().unwrap().status.code(), None);
     machine.write("a.cu", "__global__ void k() {}").run("compile a.cu --out o", 3).has(&["nvcc is not in"]);
