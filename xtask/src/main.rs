@@ -1,6 +1,7 @@
 //! `cargo xtask`: the demo, the tests, the benchmarks and the bundle. Each installs what it lacks.
 
 mod api;
+mod assemble;
 mod build_time;
 mod bundle;
 mod cross;

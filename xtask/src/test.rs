@@ -1,12 +1,15 @@
 //! `cargo xtask test`.
 
+use std::time::Instant;
+
 use crate::workspace::{self, Workspace};
-use crate::{Result, api, bundle, cross, python, runtime, tools, valgrind};
+use crate::{Result, api, assemble, bundle, cross, python, runtime, tools, valgrind};
 
 pub fn run() -> Result {
+    let start = Instant::now();
     let workspace = Workspace::with_cuda()?;
     let shellcheck = tools::shellcheck(&workspace.target.join("tools"))?;
-    let step = |name: &str| eprintln!("\n== {name}");
+    let step = |name: &str| eprintln!("\n== {name} (from {} s)", start.elapsed().as_secs());
 
     step("format and lints");
     // The tests' own packages build offline, and one vendors its dependencies for every platform.
@@ -21,26 +24,11 @@ pub fn run() -> Result {
     step("other platforms");
     cross::check(&workspace)?;
 
-    step("assemble all PTX");
+    step("build");
     let built = workspace.build("test --workspace --no-run", &[])?;
-    let files = built.ptx_files();
-    if files.is_empty() {
-        return Err("the build left no PTX".into());
-    }
-    for file in &files {
-        // The oldest architecture that this ptxas has stands in for those before it.
-        let arch = file.file_stem().and_then(|stem| stem.to_str()?.rsplit('.').next()).unwrap_or_default();
-        let arch = if ["sm_70", "sm_72"].contains(&arch) { "sm_75" } else { arch };
-        let mut ptxas = workspace.cuda_tool("ptxas")?;
-        workspace::run(
-            ptxas
-                .arg(format!("-arch={arch}"))
-                .arg(file)
-                .arg("-o")
-                .arg(workspace.target.join("assembled.cubin")),
-        )?;
-    }
-    eprintln!("ptxas accepted {} files", files.len());
+
+    step("assemble all PTX");
+    assemble::check(&workspace, &built)?;
 
     step("the public API");
     api::check(&workspace, &built)?;
