@@ -6,22 +6,13 @@ pub enum Language {
     /// The host's compile reads such a file too, and the macro writes its launchers.
     Rust,
     CudaCpp,
-    Hip,
-    OpenClC,
-    Metal,
-    /// That of a compiler which the build script has added.
+    /// HIP, OpenCL C, Metal, or that of a compiler which the build script has added. The build treats them all alike.
     Other,
 }
 
 impl Language {
     /// That of a file with generated launchers, whose compiler takes this extension.
     pub fn of_foreign(extension: &str) -> Self {
-        match extension {
-            "cu" => Self::CudaCpp,
-            "hip" => Self::Hip,
-            "cl" => Self::OpenClC,
-            "metal" => Self::Metal,
-            _ => Self::Other,
-        }
+        if extension == "cu" { Self::CudaCpp } else { Self::Other }
     }
 }

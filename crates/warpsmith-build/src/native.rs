@@ -33,7 +33,7 @@ fn ask_hip() -> Option<Vec<Gfx>> {
 
 /// The newest CUDA that the driver supports.
 pub fn cuda_driver_version() -> Option<CudaVersion> {
-    cuda::version().map(|version| CudaVersion(version as u32 / 1000, version as u32 % 1000 / 10))
+    cuda::version().map(CudaVersion::from_driver)
 }
 
 fn ask() -> Option<Vec<Sm>> {

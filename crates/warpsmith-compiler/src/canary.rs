@@ -67,7 +67,7 @@ pub fn check(canary: &Path, merged: &Module, path: &Path) -> Result {
     let writers =
         module.definitions().filter(|function| function.demangled().to_lowercase().contains("write"));
     writers.for_each(|function| function.set_linkage(Linkage::Internal));
-    module.link_lazily(path)?;
+    module.link_lazily(&crate::error::read(path)?)?;
     Machine::NEUTRAL.run_passes(&mut module, "globaldce")?;
     require(module.definitions().any(|f| fusion::is_library(&f)), "the names of the math functions")?;
     require(!formatting::has_other_writer(&module), "the writer of `{:#?}`")

@@ -58,6 +58,8 @@ fn encode(job: &Job) -> Vec<OsString> {
         Job::Module { goal, output, processor, depth, input, library } => {
             let goal = match goal {
                 Goal::Image => "image".into(),
+                Goal::ImageOrParts => "parts".into(),
+                Goal::Part(number) => format!("part {number}"),
                 Goal::IrAfter(pass) => format!("after {pass}"),
                 Goal::IrAfterOnly(passes) => format!("only {}", passes.join(" ")),
             };
@@ -87,7 +89,9 @@ fn decode(words: &[OsString]) -> Option<Job> {
             return Some(Job::Library { output: output.into(), inputs, canary });
         }
         ("image", _) => Goal::Image,
+        ("parts", _) => Goal::ImageOrParts,
         (other, _) => match other.split_once(' ')? {
+            ("part", number) => Goal::Part(number.parse().ok()?),
             ("after", pass) => Goal::IrAfter(pass.into()),
             (_, passes) => Goal::IrAfterOnly(passes.split_whitespace().map(String::from).collect()),
         },

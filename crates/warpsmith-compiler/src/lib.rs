@@ -9,6 +9,7 @@
 //! | `ops`, `prelude` | The operations that kernels ask of a device, and the definitions that every target shares. |
 //! | `passes` | The passes that every target shares. |
 //! | `target`, `targets` | What a target provides, and a folder for each. |
+//! | `parts` | Splits a large module, so that an edit compiles only a part of it again. |
 //! | `analysis` | Facts about the IR that several passes need. |
 //! | `library`, `canary` | Merges `core` and the device library, and checks the toolchain. |
 //! | `llvm` | LLVM's C interface. |
@@ -23,6 +24,7 @@ mod error;
 mod library;
 mod llvm;
 mod ops;
+mod parts;
 mod passes;
 mod pipeline;
 mod prelude;
@@ -33,6 +35,8 @@ mod unit;
 use std::path::{Path, PathBuf};
 
 pub use error::{Error, ErrorKind, Result};
+pub use parts::beside as parts_beside;
+pub use targets::join_ptx;
 use unit::Unit;
 use warpsmith_image::{Gfx, Sm};
 
@@ -82,6 +86,10 @@ pub enum Job {
 pub enum Goal {
     /// The image. Beside it go files with the extensions [`SIGNATURES`] and [`NOTES`].
     Image,
+    /// The same for a small module. A large one leaves its parts instead, which [`parts_beside`] lists.
+    ImageOrParts,
+    /// The image of the part of this number, whose text is the input.
+    Part(usize),
     /// The IR as text, after all passes up to the one of this name.
     IrAfter(String),
     /// The IR as text, after these passes alone. The input is such a text too.
@@ -106,7 +114,7 @@ pub enum Processor {
         arch: CpuArch,
         /// How much is done for the code's speed.
         effort: Effort,
-        /// The name of the one function that the object exports, which is a `cpu::Open`.
+        /// How the names start that the object exports. With `_` and the number of the part, or 0, it names a `cpu::Open`.
         symbol: String,
     },
 }
@@ -163,9 +171,18 @@ impl Job {
             Self::Module { goal, output, processor, depth, input, library } => {
                 let target = targets::open(processor, output.with_file_name(""))?;
                 let mut unit = Unit::read(input, &*target, library, *depth)?;
+                if let Goal::Part(number) = goal {
+                    unit.part = *number;
+                }
                 pipeline::run(&mut unit, goal)?;
-                if *goal != Goal::Image {
-                    return error::write(output, unit.to_string().as_bytes());
+                match goal {
+                    Goal::Image => {}
+                    Goal::ImageOrParts if parts::split(&mut unit, output)? => return Ok(()),
+                    Goal::ImageOrParts => pipeline::run(&mut unit, &Goal::Part(0))?,
+                    Goal::Part(_) => parts::make_names_unique(&unit),
+                    Goal::IrAfter(_) | Goal::IrAfterOnly(_) => {
+                        return error::write(output, unit.to_string().as_bytes());
+                    }
                 }
                 error::write(&output.with_extension(SIGNATURES), unit.signatures().as_bytes())?;
                 let notes =

@@ -103,6 +103,9 @@ const PHASES: [(Phase, &[Pass]); 7] = [
     ),
 ];
 
+/// The last pass that sees the whole of a module which is split into [parts](crate::parts).
+const BEFORE_THE_SPLIT: &str = "undo-abstractions";
+
 pub const LLVM_OPTIONS: &[&CStr] = &[
     // An array stays in registers only if every loop over it is unrolled, so a GPU wants far more of that than a CPU.
     c"-unroll-threshold=2000",
@@ -162,12 +165,14 @@ pub fn passes(Passes { own, left_out }: Passes) -> impl Iterator<Item = Pass> {
 /// Runs the passes that `goal` needs.
 pub fn run(unit: &mut Unit, goal: &Goal) -> Result {
     let all = Vec::from_iter(passes(unit.target.passes()));
-    let place = |name: &String| {
+    let place = |name: &str| {
         let place = all.iter().position(|pass| pass.name == name);
         place.ok_or_else(|| ErrorKind::Bug.because(format!("there is no pass `{name}`")))
     };
     let chosen = match goal {
         Goal::Image => all.clone(),
+        Goal::ImageOrParts => all[..=place(BEFORE_THE_SPLIT)?].to_vec(),
+        Goal::Part(_) => all[place(BEFORE_THE_SPLIT)? + 1..].to_vec(),
         Goal::IrAfter(last) => all[..=place(last)?].to_vec(),
         Goal::IrAfterOnly(names) => names.iter().map(|name| Ok(all[place(name)?])).collect::<Result<_>>()?,
     };

@@ -33,6 +33,9 @@ pub trait Target: Any {
 
     fn tuning(&self) -> Tuning;
 
+    /// How the symbols start that the [parts](crate::parts) of a module share, if the target's images can be joined.
+    fn prefix_of_parts(&self) -> Option<&str>;
+
     /// Defines the [operations](crate::ops) in the target's own instructions.
     fn define_operations(&self, prelude: &mut Prelude);
 

@@ -11,6 +11,8 @@ use crate::{ErrorKind, Result, error};
 
 /// In IR as text, it starts each line that describes a kernel.
 const DESCRIPTION: &str = ";| ";
+/// The same for the signature of a kernel that is left out.
+const LEFT_OUT: &str = ";- ";
 
 pub struct Unit<'t> {
     pub module: Module,
@@ -27,6 +29,8 @@ pub struct Unit<'t> {
     pub library: &'t Path,
     /// How many segments of a kernel's path name the module.
     pub depth: usize,
+    /// Its number among the [parts](crate::parts) of its module, or 0 if it is the whole.
+    pub part: usize,
 }
 
 pub struct Kernel {
@@ -44,21 +48,26 @@ impl<'t> Unit<'t> {
     /// Reads bitcode, or text as [`Display`](fmt::Display) writes it.
     pub fn read(path: &Path, target: &'t dyn Target, library: &'t Path, depth: usize) -> Result<Self> {
         let bytes = error::read(path)?;
-        let lines = std::str::from_utf8(&bytes).unwrap_or_default().lines();
-        let described = String::from_iter(
-            lines.filter_map(|line| Some(line.strip_prefix(DESCRIPTION)?.to_owned() + "\n")),
-        );
-        let (module, kernels) = (Module::parse_file(&bytes, path)?, Kernel::parse_list(&described)?);
+        let text = std::str::from_utf8(&bytes).unwrap_or_default();
+        let [described, left_out] = [DESCRIPTION, LEFT_OUT].map(|start| {
+            String::from_iter(text.lines().filter_map(|line| Some(line.strip_prefix(start)?.to_owned() + "\n")))
+        });
         Ok(Self {
-            module,
+            module: Module::parse_file(&bytes, path)?,
             target,
-            kernels,
-            left_out: Vec::new(),
+            kernels: Kernel::parse_list(&described)?,
+            left_out: Signature::parse_list(&left_out).map_err(|why| ErrorKind::Bug.because(why))?,
             notes: Vec::new(),
             is_long: false,
             library,
             depth,
+            part: 0,
         })
+    }
+
+    /// A unit for the same target with this module, and no kernels so far.
+    pub fn with(&self, module: Module) -> Self {
+        Self { module, kernels: Vec::new(), left_out: Vec::new(), notes: Vec::new(), ..*self }
     }
 
     /// Each kernel with its function.
@@ -117,6 +126,8 @@ impl fmt::Display for Unit<'_> {
                 .lines()
                 .try_for_each(|line| writeln!(f, "{DESCRIPTION}{line}"))?;
         }
+        let left_out = String::from_iter(self.left_out.iter().map(ToString::to_string));
+        left_out.lines().try_for_each(|line| writeln!(f, "{LEFT_OUT}{line}"))?;
         f.write_str(&self.module.text())
     }
 }

@@ -14,8 +14,9 @@ use super::idle::Idleness;
 use super::launch::{Fault, Job, Line};
 use super::stack::{Fiber, Stacks, Step};
 use super::state::{State, Wait};
+use super::warp::Offered;
 use super::{WARP_SIZE, panic};
-use warpsmith_device::__private::{PanicRecord, Text, finish_text, position};
+use warpsmith_device::__private::{PanicRecord, Text, WarpOperation, finish_text, position};
 
 const _: () = assert!(align_of::<Line>() == FRAME_ALIGN && SHARED_PADDING.is_multiple_of(size_of::<Line>()));
 
@@ -210,24 +211,19 @@ impl Host<'_> {
 
 /// Completes a warp operation if every running lane is in one of the same kind.
 fn exchange(states: &mut [u32], offers: &mut [Offer]) -> bool {
-    let lanes_where = |is_it: &dyn Fn(usize) -> bool| {
-        (0..states.len()).fold(0u64, |set, lane| set | u64::from(is_it(lane)) << lane)
-    };
-    let running = lanes_where(&|lane| states[lane] & state::ENDED == 0);
     let wait = states.iter().fold(0, |all, own| all | own) & state::ANY & !state::ENDED;
-    if ![state::WARP_BARRIER, state::SHUFFLE, state::BALLOT, state::MATCH].contains(&wait) {
-        return false;
+    let operation = match wait {
+        state::WARP_BARRIER => WarpOperation::Barrier,
+        state::SHUFFLE => WarpOperation::Shuffle,
+        state::BALLOT => WarpOperation::Ballot,
+        state::MATCH => WarpOperation::Match,
+        _ => return false,
+    };
+    let mut offered = Offered::NONE;
+    for lane in (0..states.len()).filter(|&lane| states[lane] & state::ENDED == 0) {
+        offered.add(lane, offers[lane].word);
     }
-    let ballot = running & lanes_where(&|lane| offers[lane].word != 0);
-    for lane in 0..offers.len() {
-        let Offer { word, lane: source, .. } = offers[lane];
-        offers[lane].answer = match wait {
-            state::SHUFFLE if running >> source & 1 != 0 => offers[source as usize].word.into(),
-            state::BALLOT => ballot,
-            state::MATCH => running & lanes_where(&|other| offers[other].word == word),
-            _ => word.into(),
-        };
-    }
+    offers.iter_mut().for_each(|own| own.answer = offered.answer(operation, own.word, own.lane as usize));
     states.iter_mut().for_each(|own| *own &= !wait);
     true
 }

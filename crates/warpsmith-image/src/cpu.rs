@@ -6,7 +6,7 @@ use std::ffi::c_void;
 
 use crate::elf::{Sections, number};
 
-/// The one function that a module's CPU code exports. It takes the function that gives the calling thread's worker, and
+/// The one function that each part of a module's CPU code exports. It takes the function that gives the calling thread's worker, and
 /// a place for the number of variants. It returns the first variant.
 pub type Open = unsafe extern "C" fn(extern "C" fn() -> *mut Worker, &mut usize) -> *const Variant;
 

@@ -20,7 +20,7 @@ pub struct Module {
     pub(crate) has_variables: bool,
     /// If it has several files, each of them as a module of its own.
     files: &'static [(Vendor, &'static Module)],
-    cpu_code: Option<cpu::Open>,
+    cpu_code: &'static [cpu::Open],
     no_cpu_code: Option<&'static str>,
 }
 
@@ -76,7 +76,7 @@ impl Module {
             min_arch,
             has_variables,
             files: &[],
-            cpu_code: None,
+            cpu_code: &[],
             no_cpu_code: None,
         }
     }
@@ -90,8 +90,8 @@ impl Module {
 
     #[doc(hidden)]
     #[must_use]
-    pub const fn with_cpu_code(mut self, open: cpu::Open) -> Self {
-        self.cpu_code = Some(open);
+    pub const fn with_cpu_code(mut self, parts: &'static [cpu::Open]) -> Self {
+        self.cpu_code = parts;
         self
     }
 
@@ -108,9 +108,9 @@ impl Module {
         self.no_cpu_code
     }
 
-    /// The way to the compiler's CPU code for its Rust kernels.
+    /// The ways to the compiler's CPU code for its Rust kernels.
     #[doc(hidden)]
-    pub fn cpu_code(&self) -> Option<cpu::Open> {
+    pub fn cpu_code(&self) -> &'static [cpu::Open] {
         self.cpu_code
     }
 
@@ -125,7 +125,7 @@ impl Module {
     pub fn for_vendor(&self, vendor: Vendor) -> &Self {
         // The CPU has no file of its own. The build makes its code from another, or says there why it has not.
         let is_for_cpu = |file: &Self| {
-            file.cpu_code.is_some()
+            !file.cpu_code.is_empty()
                 || file.no_cpu_code.is_some()
                 || file.images.iter().any(|image| image.format == Format::Library)
         };

@@ -11,6 +11,12 @@ pub struct CudaVersion(pub u32, pub u32);
 pub struct PtxVersion(pub u32, pub u32);
 
 impl CudaVersion {
+    /// Reads what `cuDriverGetVersion` gives, such as 13000.
+    #[doc(hidden)]
+    pub fn from_driver(number: i32) -> Self {
+        Self(number as u32 / 1000, number as u32 % 1000 / 10)
+    }
+
     /// Reads `13.0`.
     #[doc(hidden)]
     pub fn parse(text: &str) -> Option<Self> {

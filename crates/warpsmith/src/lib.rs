@@ -154,18 +154,21 @@ macro_rules! include_kernels {
     };
 }
 
-/// Links a module's CPU code and gives its function. As a macro it also works in a crate that forbids `unsafe`.
+/// Links a module's CPU code and gives its functions. As a macro it also works in a crate that forbids `unsafe`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __link_cpu_code {
-    ($name:literal) => {{
+    ($library:literal, [$($function:literal),*]) => {{
         use $crate::__private::embed::cpu::{Variant, Worker};
-        #[link(name = $name, kind = "static")]
-        unsafe extern "C" {
-            #[link_name = $name]
-            fn open(current: extern "C" fn() -> *mut Worker, count: &mut usize) -> *const Variant;
-        }
-        open
+        #[link(name = $library, kind = "static")]
+        unsafe extern "C" {}
+        &[$({
+            unsafe extern "C" {
+                #[link_name = $function]
+                fn open(current: extern "C" fn() -> *mut Worker, count: &mut usize) -> *const Variant;
+            }
+            open
+        }),*]
     }};
 }
 

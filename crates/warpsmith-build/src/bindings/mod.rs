@@ -105,7 +105,8 @@ fn write_cpu_code(folder: &Path, outcome: &Outcome) -> Result<String, String> {
         let path = folder.join(format!("lib{}.a", code.name));
         fs::write(&path, code.archive()).cannot("write", &path)?;
         cargo::say("rustc-link-search", &format!("native={}", folder.display()));
-        calls += &format!(".with_cpu_code(::warpsmith::__link_cpu_code!({:?}))", code.name);
+        let functions = Vec::from_iter(code.functions());
+        calls += &format!(".with_cpu_code(::warpsmith::__link_cpu_code!({:?}, {functions:?}))", code.name);
     }
     Ok(calls)
 }

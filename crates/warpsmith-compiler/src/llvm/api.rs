@@ -86,6 +86,8 @@ api! {
     GetVisibility(Ref) -> c_int;
     SetVisibility(Ref, c_int);
     IsGlobalConstant(Ref) -> c_int;
+    SetGlobalConstant(Ref, c_int);
+    GetPointerAddressSpace(Ref) -> c_uint;
     SetExternallyInitialized(Ref, c_int);
     GetInitializer(Ref) -> Ref;
     SetInitializer(Ref, Ref);

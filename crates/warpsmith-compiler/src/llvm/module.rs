@@ -38,20 +38,31 @@ impl Module {
         Ok(Self(module))
     }
 
-    /// Links in what this module uses of the bitcode at `path`. The rest is not even parsed.
-    pub fn link_lazily(&mut self, path: &Path) -> Result {
-        let (buffer, mut library) = (buffer_of(&error::read(path)?), null_mut());
+    /// A module with nothing in it, for the same target.
+    pub fn empty_like(&self) -> Result<Self> {
+        let empty = Self::parse("")?;
+        self.give_target_to(&empty);
+        Ok(empty)
+    }
+
+    fn give_target_to(&self, other: &Self) {
+        let (triple, layout) = (call!(GetTarget(self.0)), call!(GetDataLayoutStr(self.0)));
+        call!(SetTarget(other.0, triple));
+        call!(SetDataLayout(other.0, layout));
+    }
+
+    /// Links in what this module uses of this bitcode. The rest is not even parsed.
+    pub fn link_lazily(&mut self, bitcode: &[u8]) -> Result {
+        let (buffer, mut library) = (buffer_of(bitcode), null_mut());
         if call!(GetBitcodeModuleInContext2(llvm().context, buffer, &mut library)) != 0 {
-            return Err(unreadable(path, "it is no bitcode"));
+            return Err(ErrorKind::Toolchain.because("the library is no bitcode for this LLVM"));
         }
         self.link(Self(library))
     }
 
     /// Links in all of `other`, which takes on this module's target.
     pub fn link(&mut self, other: Self) -> Result {
-        let (triple, layout) = (call!(GetTarget(self.0)), call!(GetDataLayoutStr(self.0)));
-        call!(SetTarget(other.0, triple));
-        call!(SetDataLayout(other.0, layout));
+        self.give_target_to(&other);
         if call!(LinkModules2(self.0, other.0)) == 0 {
             Ok(())
         } else {
@@ -123,6 +134,17 @@ impl Module {
             let ty = call!(FunctionType(result.0, parameters.as_ptr(), parameters.len() as u32, 0));
             Function::wrap(call!(AddFunction(self.0, name.as_ptr(), ty)))
         })
+    }
+
+    /// Adds a constant that other modules see, with the content of `original`.
+    pub fn add_copy(&self, original: Global, name: &str) {
+        let (name, ty) = (c_string(name), call!(GlobalGetValueType(original.raw())));
+        let (content, align) = (call!(GetInitializer(original.raw())), call!(GetAlignment(original.raw())));
+        let space = call!(GetPointerAddressSpace(original.ty().0));
+        let copy = call!(AddGlobalInAddressSpace(self.0, ty, name.as_ptr(), space));
+        call!(SetInitializer(copy, content));
+        call!(SetAlignment(copy, align));
+        call!(SetGlobalConstant(copy, 1));
     }
 
     /// Adds an uninitialised variable that only this module sees.

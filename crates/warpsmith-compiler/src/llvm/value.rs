@@ -157,6 +157,12 @@ impl Global<'_> {
         call!(SetAlignment(self.raw(), bytes));
     }
 
+    /// Leaves it to another module to define this.
+    pub fn make_declaration(self) {
+        call!(SetInitializer(self.raw(), std::ptr::null_mut()));
+        self.set_linkage(Linkage::External);
+    }
+
     pub fn is_constant(self) -> bool {
         call!(IsGlobalConstant(self.raw())) != 0
     }

@@ -50,8 +50,6 @@ pub fn allow(Unit { module, .. }: &mut Unit) -> Result {
 
 /// After inlining, takes the leave back from all code but that of the kernels which asked.
 pub fn restrict(module: &Module) {
-    if module.definitions().any(|function| function.has_text(REQUESTED)) {
-        let others = module.definitions().filter(|function| !function.has_text(REQUESTED));
-        others.flat_map(Function::instructions).for_each(Instruction::forbid_fusing);
-    }
+    let others = module.definitions().filter(|function| !function.has_text(REQUESTED));
+    others.flat_map(Function::instructions).for_each(Instruction::forbid_fusing);
 }

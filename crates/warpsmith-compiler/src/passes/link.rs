@@ -13,11 +13,11 @@ use warpsmith_image::{ParamKind, Part, Signature};
 use super::{kernels, panics, waits};
 use crate::llvm::{Function, Linkage};
 use crate::unit::Unit;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, error};
 
 pub fn library(unit: &mut Unit) -> Result {
     waits::declare_poll(&unit.module);
-    unit.module.link_lazily(unit.library)
+    unit.module.link_lazily(&error::read(unit.library)?)
 }
 
 pub fn export(unit: &mut Unit) -> Result {

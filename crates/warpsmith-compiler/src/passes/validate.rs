@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use super::{lines, panics};
 use crate::llvm::Symbol;
 use crate::unit::Unit;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, parts};
 
 pub fn no_writable_statics(Unit { module, .. }: &mut Unit) -> Result {
     let mut writable = module.globals().into_iter().filter(|g| !g.is_declaration() && !g.is_constant());
@@ -27,10 +27,11 @@ pub fn no_writable_statics(Unit { module, .. }: &mut Unit) -> Result {
     }
 }
 
-pub fn all_defined(Unit { module, .. }: &mut Unit) -> Result {
+pub fn all_defined(unit: &mut Unit) -> Result {
+    let module = &unit.module;
     let functions = module.functions().into_iter().filter(|f| !f.is_intrinsic()).map(|function| *function);
-    let globals =
-        module.globals().into_iter().map(|global| *global).filter(|g| g.name() != "warpsmith_shared");
+    let is_provided = |name: String| name == "warpsmith_shared" || unit.target.prefix_of_parts().is_some_and(|prefix| parts::is_shared(prefix, &name));
+    let globals = module.globals().into_iter().map(|global| *global).filter(|g| !is_provided(g.name()));
     let Some(missing) = functions.chain(globals).find(|s| s.is_declaration() && !s.users().is_empty()) else {
         return Ok(());
     };

@@ -19,7 +19,7 @@ pub fn call_library(Unit { module, library, .. }: &mut Unit) -> Result {
         instruction.replace_uses_with(instruction.insert_call_before(routine, &[operand]));
         has_calls = true;
     }
-    if has_calls { module.link_lazily(library) } else { Ok(()) }
+    if has_calls { module.link_lazily(&crate::error::read(library)?) } else { Ok(()) }
 }
 
 /// Rust's versions of these routines saturate and turn a NaN into 0, as `as` does.

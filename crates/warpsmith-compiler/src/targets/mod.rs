@@ -6,6 +6,8 @@ mod nvptx;
 
 use std::path::PathBuf;
 
+pub use nvptx::join as join_ptx;
+
 use crate::target::{Passes, Target};
 use crate::{Error, ErrorKind, Processor, Result};
 

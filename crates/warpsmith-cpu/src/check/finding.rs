@@ -7,18 +7,19 @@ use crate::state::Site;
 
 /// What a thread did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
-    /// A `get`.
+    /// It read with `get`.
     Read,
-    /// A `set`.
+    /// It wrote with `set`.
     Write,
-    /// An atomic load, or a `compare_exchange` that failed.
+    /// It made an atomic load, or a `compare_exchange` that failed.
     AtomicRead,
-    /// Any other atomic operation.
+    /// It made any other atomic operation.
     AtomicWrite,
-    /// An `AtomicRead` of global memory with `Scope::Block`.
+    /// It made an `AtomicRead` of global memory with `Scope::Block`.
     BlockAtomicRead,
-    /// An `AtomicWrite` to global memory with `Scope::Block`.
+    /// It made an `AtomicWrite` to global memory with `Scope::Block`.
     BlockAtomicWrite,
     /// It waits for its block.
     Barrier,

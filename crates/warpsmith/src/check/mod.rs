@@ -14,11 +14,10 @@
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
 
-mod action;
 mod options;
 mod report;
 
-pub use action::Action;
 pub use options::Options;
 pub(crate) use report::explain;
 pub use report::{Element, Location, Report, Thread};
+pub use warpsmith_cpu::Action;

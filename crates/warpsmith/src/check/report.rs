@@ -73,7 +73,7 @@ pub(crate) fn explain(
     let thread = |witness: Witness| Thread {
         block: position(witness.block, geometry.grid),
         thread: position(witness.thread, geometry.block),
-        action: Action::of(witness.action),
+        action: witness.action,
         location: witness.site.map(|site| Location { file: site.file().into(), line: site.line() }),
     };
     let element = finding.element.map(|(number, index)| {
@@ -139,7 +139,7 @@ fn race_fix(finding: &Finding, options: Options) -> &'static str {
     let (a, b) = (finding.first, finding.second.unwrap_or(finding.first));
     let plain = [a, b]
         .iter()
-        .filter(|witness| matches!(Action::of(witness.action), Action::Read | Action::Write))
+        .filter(|witness| matches!(witness.action, Action::Read | Action::Write))
         .count();
     match plain {
         0 => "`Scope::Block` is too narrow for an element that several blocks use. Leave out `.scope(..)`",
@@ -170,7 +170,7 @@ impl fmt::Display for Element {
 
 impl fmt::Display for Thread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "thread {:?} of block {:?} {}", self.thread, self.block, self.action.predicate())?;
+        write!(f, "thread {:?} of block {:?} {}", self.thread, self.block, predicate(self.action))?;
         self.location.as_ref().map_or(Ok(()), |location| write!(f, " at {location}"))
     }
 }
@@ -178,5 +178,20 @@ impl fmt::Display for Thread {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// What follows the thread in a sentence.
+fn predicate(action: Action) -> &'static str {
+    match action {
+        Action::Read => "reads",
+        Action::Write => "writes",
+        Action::AtomicRead => "reads atomically",
+        Action::AtomicWrite => "writes atomically",
+        Action::BlockAtomicRead => "reads atomically, for its block only,",
+        Action::BlockAtomicWrite => "writes atomically, for its block only,",
+        Action::Barrier => "waits for its block",
+        Action::WarpOperation => "waits for its warp",
+        _ => "has ended",
     }
 }

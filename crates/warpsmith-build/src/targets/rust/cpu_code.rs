@@ -3,12 +3,11 @@
 //! The compiler reads the bitcode that it read for NVIDIA's GPUs, so this takes no further run of rustc.
 
 use std::fs;
-use std::path::PathBuf;
 
-use warpsmith_compiler::{CpuArch, Effort, Goal, Job, NOTES, Processor};
+use warpsmith_compiler::{CpuArch, Effort, Processor};
 use warpsmith_image::Vendor;
 
-use super::RustTarget;
+use super::{RustTarget, parts};
 use crate::cache::{Cache, Key};
 use crate::error::IoContext;
 use crate::pipeline::Outcome;
@@ -19,9 +18,10 @@ const VARIABLE: &str = "WARPSMITH_CPU_CODE";
 
 /// A module's code for the CPU.
 pub struct CpuCode {
-    /// That of the library and of its one function. It is a hash, so no other code in a program has it.
+    /// That of the library. It is a hash, so no other code in a program has it.
     pub name: String,
-    object: Vec<u8>,
+    /// The object of each part of the module, with the name of its one function.
+    objects: Vec<(String, Vec<u8>)>,
 }
 
 /// Gives each module of Rust its code, or a reason why it has none. `target` is the one for NVIDIA.
@@ -108,28 +108,42 @@ fn build(
     effort: Effort,
 ) -> Result<(CpuCode, String), String> {
     let toolchain = target.toolchain()?;
-    // The key is of the source, as an image's is. Bitcode is not shared between builds of the libraries.
+    // The name stays the same through edits, since the parts that the cache holds have it in them.
     let key = Key::new("cpu").with(target.identity().unwrap_or_default()).with([arch as u8, effort as u8]);
-    let key = key.with_all(&unit.flags).with(unit.path.as_os_str().as_encoded_bytes()).with_file(&unit.path);
-    let entry = Cache::get()?.get_or_create(&key, |folder| {
-        let bitcode = target.bitcode(toolchain, &unit.path, &unit.flags)?;
-        let (input, library) = (bitcode.file(), bitcode.library.clone());
-        let symbol = format!("warpsmith_{}", key.clone().with_file(&input).with_file(&library).hex());
-        fs::write(folder.join("name"), &symbol).cannot("write in", folder)?;
-        let (processor, output) = (Processor::Cpu { arch, effort, symbol }, folder.join("code.o"));
-        let job = Job::Module { goal: Goal::Image, output, processor, depth: bitcode.depth, input, library };
-        job.run(&toolchain.llvm).map_err(|error| error.message)?;
+    let key = key.with_all(&unit.flags).with(unit.path.as_os_str().as_encoded_bytes());
+    let key = key.with(cargo::unwatched_env("CARGO_MANIFEST_DIR").unwrap_or_default().as_encoded_bytes());
+    let name = format!("warpsmith_{}", key.hex());
+    // The key is of the source, as an image's is. Bitcode is not shared between builds of the libraries.
+    let entry = Cache::get()?.get_or_create(&key.with_file(&unit.path), |folder| {
+        let (bitcode, work) = (target.bitcode(toolchain, &unit.path, &unit.flags)?, folder.join("work"));
+        fs::create_dir(&work).cannot("create", &work)?;
+        let processor = Processor::Cpu { arch, effort, symbol: name.clone() };
+        let parts = parts::compile(toolchain, &bitcode, &processor, &work).map_err(|error| error.message)?;
+        let numbers = String::from_iter(parts.iter().map(|part| format!("{}\n", part.number)));
+        (parts.iter().try_for_each(|part| fs::write(folder.join(format!("{}.o", part.number)), &part.image)))
+            .and_then(|()| fs::write(folder.join("notes"), String::from_iter(parts.iter().map(|part| &*part.notes))))
+            .and_then(|()| fs::write(folder.join("parts"), numbers))
+            .and_then(|()| fs::remove_dir_all(&work))
+            .cannot("write in", folder)?;
         let mut inputs = bitcode.entry.inputs.clone();
         inputs.iter_mut().for_each(|inputs| inputs.files.extend([unit.path.clone()]));
         Ok(inputs)
     })?;
-    let path = entry.folder.join("code.o");
-    let beside = |other: PathBuf| fs::read_to_string(other).cannot("read beside", &path);
-    let (name, notes) = (beside(path.with_file_name("name"))?, beside(path.with_extension(NOTES))?);
-    Ok((CpuCode { name, object: fs::read(&path).cannot("read", &path)? }, notes))
+    let text = |file| fs::read_to_string(entry.folder.join(file)).cannot("read in", &entry.folder);
+    let object = |number| {
+        let bytes = fs::read(entry.folder.join(format!("{number}.o"))).cannot("read in", &entry.folder)?;
+        Ok((format!("{name}_{number}"), bytes))
+    };
+    let objects = text("parts")?.lines().map(object).collect::<Result<_, String>>()?;
+    Ok((CpuCode { name, objects }, text("notes")?))
 }
 
 impl CpuCode {
+    /// The names of the functions that lead to the kernels.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.objects.iter().map(|(name, _)| &**name)
+    }
+
     /// The static library. GNU ld needs the index of symbols that comes first.
     pub fn archive(&self) -> Vec<u8> {
         const START: &[u8] = b"!<arch>\n";
@@ -137,12 +151,15 @@ impl CpuCode {
             let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, content.len());
             [header.as_bytes(), content, &b"\n"[..content.len() % 2]].concat()
         };
-        let index = |place: usize| {
-            member(
-                "/",
-                &[&1u32.to_be_bytes(), &(place as u32).to_be_bytes(), self.name.as_bytes(), b"\0"].concat(),
-            )
+        let members = Vec::from_iter(
+            self.objects.iter().enumerate().map(|(place, (_, object))| member(&format!("kernels{place}.o/"), object)),
+        );
+        let index = |first: usize| {
+            let places = members.iter().scan(first, |at, own| Some(std::mem::replace(at, *at + own.len())));
+            let numbers = [members.len()].into_iter().chain(places).flat_map(|number| (number as u32).to_be_bytes());
+            let names = self.functions().flat_map(|name| name.bytes().chain([0]));
+            member("/", &Vec::from_iter(numbers.chain(names)))
         };
-        [START, &index(START.len() + index(0).len()), &member("kernels.o/", &self.object)].concat()
+        [START, &index(START.len() + index(0).len()), &members.concat()].concat()
     }
 }

@@ -9,6 +9,7 @@ mod libraries;
 pub mod manifest;
 mod module;
 mod package;
+mod parts;
 mod rustc;
 pub mod settings;
 mod toolchain;
@@ -25,7 +26,7 @@ pub use package::{Package, check_is_module, line_flags};
 pub use rustc::{Rustc, TESTED};
 pub use toolchain::Gpu;
 use toolchain::Toolchain;
-use warpsmith_compiler::{ErrorKind, Goal, Job, Processor};
+use warpsmith_compiler::{ErrorKind, Goal, Processor, SIGNATURES, join_ptx};
 use warpsmith_image::{Arch, ArchRequest, Gfx, Signature, Vendor, parse_archs};
 
 use crate::cache::{Cache, Inputs, Key};
@@ -161,10 +162,11 @@ impl RustTarget {
     ) -> Result<(), String> {
         let compile = |flags: &[String]| self.bitcode(toolchain, source, flags);
         let link = |bitcode: &module::Bitcode| {
-            let (input, library) = (bitcode.file(), bitcode.library.clone());
-            let (goal, processor) = (goal.clone(), processor(arch, toolchain));
-            Job::Module { goal, output: output.into(), processor, depth: bitcode.depth, input, library }
-                .run(&toolchain.llvm)
+            let processor = processor(arch, toolchain);
+            match goal {
+                Goal::Image => write_image(toolchain, bitcode, &processor, output),
+                _ => parts::job(bitcode, &processor, goal.clone(), bitcode.file(), output.into()).run(&toolchain.llvm),
+            }
         };
         let bitcode = compile(extra_flags)?;
         if let Err(mut error) = link(&bitcode) {
@@ -186,6 +188,31 @@ impl RustTarget {
             None => Ok(()),
         }
     }
+}
+
+/// Writes the image, with its signatures beside it.
+fn write_image(
+    toolchain: &Toolchain,
+    bitcode: &module::Bitcode,
+    processor: &Processor,
+    output: &Path,
+) -> warpsmith_compiler::Result {
+    let system = |message| warpsmith_compiler::Error { kind: ErrorKind::System, message };
+    let folder = output.with_extension("parts");
+    fs::create_dir_all(&folder).cannot("create", &folder).map_err(system)?;
+    let parts = parts::compile(toolchain, bitcode, processor, &folder);
+    fs::remove_dir_all(&folder).cannot("remove", &folder).map_err(system)?;
+    let mut parts = parts?;
+    let mut kernels = Signature::parse_list(&String::from_iter(parts.iter().map(|part| &*part.signatures))).map_err(system)?;
+    kernels.sort_by(|a, b| a.name.cmp(&b.name));
+    let image = match parts.len() {
+        1 => parts.remove(0).image,
+        _ => join_ptx(&Vec::from_iter(parts.iter().map(|part| String::from_utf8_lossy(&part.image).into()))).into(),
+    };
+    fs::write(output.with_extension(SIGNATURES), String::from_iter(kernels.iter().map(ToString::to_string)))
+        .and_then(|()| fs::write(output, image))
+        .cannot("write", output)
+        .map_err(system)
 }
 
 fn processor(arch: Arch, toolchain: &Toolchain) -> Processor {
@@ -252,7 +279,7 @@ impl ComputeTarget for RustTarget {
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {
-        let path = output.with_extension(warpsmith_compiler::SIGNATURES);
+        let path = output.with_extension(SIGNATURES);
         let kernels = Signature::parse_list(&fs::read_to_string(&path).cannot("read", &path)?)?;
         let inputs =
             fs::read_to_string(output.with_extension("inputs")).ok().as_deref().and_then(Inputs::from_text);

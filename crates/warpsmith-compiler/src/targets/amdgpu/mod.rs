@@ -125,6 +125,10 @@ impl Target for Amdgpu {
         }
     }
 
+    fn prefix_of_parts(&self) -> Option<&str> {
+        None
+    }
+
     fn define_operations(&self, prelude: &mut Prelude) {
         operations::define(prelude, self.warp_size());
     }

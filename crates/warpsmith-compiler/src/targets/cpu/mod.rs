@@ -104,7 +104,7 @@ const ROUTINES: &str = "memcpy memmove memset memcmp bcmp fma fmaf floor floorf 
 pub struct Cpu {
     arch: CpuArch,
     effort: Effort,
-    /// The name of the function that the object exports.
+    /// How the names start that the object exports.
     symbol: String,
     /// The shared passes see the module as rustc made it for a GPU, so they cannot use the CPU's own back end.
     for_shared_passes: Machine,
@@ -167,6 +167,10 @@ impl Target for Cpu {
         }
     }
 
+    fn prefix_of_parts(&self) -> Option<&str> {
+        Some(&self.symbol)
+    }
+
     fn define_operations(&self, prelude: &mut Prelude) {
         operations::define_early(prelude);
     }
@@ -175,7 +179,7 @@ impl Target for Cpu {
         let object = self.own.emit_object(module)?;
         let needed =
             undefined_symbols(&object).ok_or_else(|| ErrorKind::Bug.because("its object is garbled"))?;
-        match needed.iter().find(|name| !ROUTINES.split(' ').any(|known| known == **name)) {
+        match needed.iter().find(|name| !name.starts_with(&self.symbol) && !ROUTINES.split(' ').any(|known| known == **name)) {
             Some(name) => {
                 Err(ErrorKind::Refused.because(format!("its code needs `{name}`, which a program may lack")))
             }

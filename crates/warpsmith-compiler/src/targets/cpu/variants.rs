@@ -169,7 +169,7 @@ pub fn write(unit: &mut Unit) -> Result {
         };
         unit.notes.push((kernel.signature.name.to_string(), variants.add_all(&unit.module, cpu.arch)));
     }
-    let (symbol, count, current) = (&cpu.symbol, table.len(), operations::CURRENT);
+    let (symbol, count, current) = (format!("{}_{}", cpu.symbol, unit.part), table.len(), operations::CURRENT);
     text += &format!(
         "{current} = global ptr null
          @warpsmith.variants = internal constant [{count} x {VARIANT}] [{}]
@@ -192,7 +192,7 @@ pub fn write(unit: &mut Unit) -> Result {
     operations::define_late(&mut prelude);
     unit.module.link(Module::parse(&prelude.into_text())?)?;
     for own in
-        unit.module.defined_symbols().filter(|own| own.name() != *symbol && !own.name().starts_with("llvm."))
+        unit.module.defined_symbols().filter(|own| !own.name().starts_with(&cpu.symbol) && !own.name().starts_with("llvm."))
     {
         own.set_linkage(Linkage::Internal);
     }

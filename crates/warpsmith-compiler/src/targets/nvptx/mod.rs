@@ -4,6 +4,8 @@ mod operations;
 mod passes;
 mod ptxas_faults;
 
+use std::collections::HashSet;
+
 use warpsmith_image::ptx::Outline;
 use warpsmith_image::{Sm, Suffix};
 
@@ -12,9 +14,10 @@ use crate::pipeline::{Pass, Phase};
 use crate::prelude::Prelude;
 use crate::target::{Passes, Target, Tuning};
 use crate::unit::Kernel;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, parts};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
+const PREFIX_OF_PARTS: &str = "warpsmith";
 
 pub const PASSES: Passes = Passes {
     own: &[
@@ -67,6 +70,10 @@ impl Target for Nvptx {
         }
     }
 
+    fn prefix_of_parts(&self) -> Option<&str> {
+        Some(PREFIX_OF_PARTS)
+    }
+
     fn define_operations(&self, prelude: &mut Prelude) {
         operations::define(prelude);
     }
@@ -106,10 +113,23 @@ pub(super) fn machine(arch: Sm) -> Result<Machine> {
     }
 }
 
+/// Makes one image of those of a module's parts, in the order of their numbers.
+pub fn join(parts: &[String]) -> String {
+    let (mut whole, mut declared) = (String::new(), HashSet::new());
+    for line in parts.iter().flat_map(|part| part.split_inclusive('\n')) {
+        let is_common = [".version", ".target", ".address_size", ".extern .shared"].iter().any(|own| line.starts_with(own));
+        // The first part defines what the others declare.
+        if !line.starts_with(".extern .global") && (!is_common || declared.insert(line)) {
+            whole += line;
+        }
+    }
+    whole
+}
+
 fn check(ptx: &str, kernels: &[Kernel]) -> Result {
     let outline = Outline::parse(ptx)
         .map_err(|why| ErrorKind::Toolchain.because(format!("LLVM wrote unusable PTX: {why}")))?;
-    outline.unresolved.first().map_or(Ok(()), |name| Err(super::lacks_routine(name)))?;
+    outline.unresolved.iter().find(|name| !parts::is_shared(PREFIX_OF_PARTS, name)).map_or(Ok(()), |name| Err(super::lacks_routine(name)))?;
     for Kernel { signature: kernel, .. } in kernels {
         let entry = outline.entries.iter().find(|entry| entry.name == kernel.entry);
         if !entry.is_some_and(|entry| entry.slots.iter().map(|s| s.size).eq(kernel.slots().map(|s| s.size))) {

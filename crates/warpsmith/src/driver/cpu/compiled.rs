@@ -29,9 +29,9 @@ pub(crate) fn level_of_processor() -> Level {
 /// The variants of a kernel that need no newer instructions than `most`, the fastest first.
 pub(super) fn variants(module: &'static Module, kernel: &Signature, most: Level) -> Vec<&'static Variant> {
     // SAFETY: only generated code gives a module such a function.
-    let all = module.for_vendor(Vendor::Cpu).cpu_code().map_or(&[][..], |open| unsafe { variants_of(open) });
+    let all = module.for_vendor(Vendor::Cpu).cpu_code().iter().flat_map(|open| unsafe { variants_of(*open) });
     let id = kernel.id();
-    all.iter().rev().filter(|variant| variant.kernel == id && variant.level <= most).collect()
+    all.rev().filter(|variant| variant.kernel == id && variant.level <= most).collect()
 }
 
 /// Whether a variant can run this launch. The last variant of each kernel can run any.

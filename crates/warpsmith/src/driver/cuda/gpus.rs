@@ -75,7 +75,7 @@ fn list(api: &'static Api) -> Result<Vec<Gpu>> {
         cu!(api, cuDeviceGetCount(&mut count))?;
         cu!(api, cuDriverGetVersion(&mut version))?;
     }
-    let driver = CudaVersion(version as u32 / 1000, version as u32 % 1000 / 10);
+    let driver = CudaVersion::from_driver(version);
     let describe = |ordinal: c_int| {
         let (mut handle, mut name, mut memory_bytes) = (0, [0u8; 256], 0);
         // SAFETY: the ordinal exists, and the name's last byte stays zero.
