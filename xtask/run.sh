@@ -61,8 +61,9 @@ test) test_all ;;
 sanitize) shift && sanitize "$@" ;;
 interop) interop ;;
 bench-library) shift && ./library-benchmarks "$@" ;;
+bench-compiler) shift && ./compiler-benchmarks "$@" ;;
 bench-runtime) shift && ./runtime-benchmarks "$@" ;;
 bench-cpu) shift && ./cpu-benchmarks "$@" ;;
 bench) shift && ./benchmarks "$@" ;;
-*) echo "usage: run.sh test | interop | sanitize [OPTION] | bench [PART] | bench-cpu [KERNEL] | bench-runtime [PART] | bench-library [PART]" >&2 && exit 2 ;;
+*) echo "usage: run.sh test | interop | sanitize [OPTION] | bench [PART] | bench-cpu [KERNEL] | bench-runtime [PART] | bench-library [PART] | bench-compiler [SET or KERNEL]" >&2 && exit 2 ;;
 esac

@@ -1,4 +1,4 @@
-//! Builds the kernels that compare the compilers, and CUB as a shared library.
+//! Builds CUB as a shared library. It chooses its kernels in host code, so it cannot be a module of kernels.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -6,28 +6,19 @@ use std::process::Command;
 use warpsmith_build::{ComputeTarget, NvidiaTarget};
 
 fn main() {
-    warpsmith_build::Build::new()
-        .rust("src/compiler/kernels.rs")
-        .file("peers/kernels.cu")
-        .flag("-O3")
-        .compile();
-    build_cub();
-}
-
-/// CUB chooses its kernels in host code, so it cannot be a module of kernels.
-fn build_cub() {
     println!("cargo::rerun-if-changed=peers/cub.cu");
     let library = PathBuf::from(std::env::var_os("OUT_DIR").unwrap()).join("libcub.so");
     // It takes most of a minute, and nobody measures with a debug build.
     if std::env::var("PROFILE").unwrap() != "release" {
         return std::fs::write(library, "").unwrap();
     }
-    // Each file of kernels reruns this script.
+    // A change to `warpsmith-build` reruns this script too.
     let modified = |path: &std::path::Path| path.metadata().and_then(|file| file.modified()).ok();
     if modified(&library) > modified("peers/cub.cu".as_ref()) {
         return;
     }
-    let nvcc = NvidiaTarget::new().find_compiler().expect("nvcc has just built the peers");
+    let nvcc =
+        NvidiaTarget::new().find_compiler().expect("CUB needs nvcc, which `cargo xtask cargo` provides");
     let mut command = Command::new(&nvcc);
     command.args("-O3 -shared -Xcompiler=-fPIC -Xlinker=-s peers/cub.cu -o".split(' ')).arg(library);
     // CUB is tuned for each of these, and NVIDIA's wheels have no `lib64`.

@@ -43,7 +43,7 @@ pub fn make() -> Result {
     add(&candle.program("candle")?, "tests/candle-cubin".into())?;
     let programs = "build --release --package benchmarks --package image-pipeline --package quickstart \
         --package runtime-suite --package runtime-benchmarks --package cudarc-example --package pytorch-example \
-        --package library-benchmarks --package cpu-benchmarks";
+        --package library-benchmarks --package compiler-benchmarks --package cpu-benchmarks";
     let built = workspace.build(programs, &[ARCHS])?;
     for (name, program) in built.programs() {
         add(&program, name.into())?;

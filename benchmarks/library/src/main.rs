@@ -1,24 +1,18 @@
-//! Measures `warpsmith-kernels` and the compiler beside their peers on one GPU, and checks every result.
+//! Measures `warpsmith-kernels` beside its peers on one GPU, and checks every result.
 
-mod bench;
-mod chart;
-mod compiler;
 mod cub;
 mod cublas;
-mod data;
 mod gemm;
 mod primitives;
 mod pytorch;
-mod report;
 mod rows;
 
 use std::path::PathBuf;
 
-use bench::Bench;
+use benchmarks_common::bench::{self, Bench};
+use benchmarks_common::{Result, data, report};
+use warpsmith::GpuBackend;
 
-warpsmith::include_kernels!();
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Part = fn(&mut Bench) -> Result;
 
 const PARTS: &[(&str, Part)] = &[
@@ -30,7 +24,6 @@ const PARTS: &[(&str, Part)] = &[
     ("rows", rows::run),
     ("gemm", gemm::run),
     ("gemm-shapes", gemm::run_others),
-    ("compiler", compiler::run),
 ];
 
 fn main() -> Result {
@@ -45,17 +38,16 @@ fn main() -> Result {
     }
     std::fs::create_dir_all(&folder)?;
 
-    let (mut bench, mut failed) = (Bench::new()?, Vec::new());
+    let gpu = GpuBackend::open("cuda", warpsmith_kernels::MODULES)?;
+    println!("{gpu}\n\n{}", report::HEAD);
+    let (mut bench, mut failed) = (Bench::new(gpu), Vec::new());
     for (name, run) in if parts.is_empty() { PARTS } else { &parts } {
         if let Err(error) = run(&mut bench) {
             eprintln!("{name} failed: {error}");
             failed.push(*name);
         }
     }
-    println!("\n{}", report::summary(&bench.rows));
-    std::fs::write(folder.join("library.json"), report::json(&bench))?;
-    std::fs::write(folder.join("library.svg"), chart::draw(&bench.gpu.to_string(), &bench.rows))?;
-    println!("{} has library.json and library.svg", folder.display());
+    report::finish(&bench, &folder, "library")?;
     if failed.is_empty() { Ok(()) } else { Err(format!("these parts failed: {}", failed.join(", ")).into()) }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use fastrand::Rng;
+pub use fastrand::Rng;
 use rayon::prelude::*;
 
 use crate::Result;

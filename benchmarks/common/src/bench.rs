@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use warpsmith::GpuBackend;
 
-use crate::{MODULES, Result};
+use crate::Result;
 
 pub const ROUNDS: usize = 15;
 
@@ -39,9 +39,33 @@ impl Case {
 }
 
 impl Row {
+    /// Measures a case whose results the caller has checked. The sides take turns, also at going first, and the first
+    /// round only warms up.
+    ///
+    /// `seconds(side)` gives the time of one call, usually by [`time`]. Side 0 is Warpsmith, and `peers` follow.
+    pub fn measure(
+        case: Case,
+        peers: &[&'static str],
+        mut seconds: impl FnMut(usize) -> Result<f64>,
+    ) -> Result<Self> {
+        let mut sides = Vec::from_iter(["Warpsmith"].iter().chain(peers).map(|name| (*name, Vec::new())));
+        for round in 0..=ROUNDS {
+            for side in (0..sides.len()).map(|turn| (turn + round) % (peers.len() + 1)) {
+                sides[side].1.extend(Some(seconds(side)?).filter(|_| round > 0));
+            }
+        }
+        sides.iter_mut().for_each(|(_, seconds)| seconds.sort_by(f64::total_cmp));
+        Ok(Self { case, sides })
+    }
+
+    /// The median seconds of each side.
+    pub fn medians(&self) -> impl Iterator<Item = f64> {
+        self.sides.iter().map(|(_, seconds)| seconds[seconds.len() / 2])
+    }
+
     /// The median rate of each side.
     pub fn rates(&self) -> impl Iterator<Item = f64> {
-        self.sides.iter().map(|(_, seconds)| self.case.work / seconds[seconds.len() / 2])
+        self.medians().map(|seconds| self.case.work / seconds)
     }
 
     /// Our rate over that of the fastest peer.
@@ -51,30 +75,18 @@ impl Row {
 }
 
 impl Bench {
-    pub fn new() -> Result<Self> {
-        let gpu = GpuBackend::open("cuda", &[MODULES, warpsmith_kernels::MODULES].concat())?;
-        println!("{gpu}\n\n| Group | Case | Warpsmith | Peers | Ratio |\n|---|---|---|---|---|");
-        Ok(Self { gpu, rows: Vec::new(), peers: Vec::new() })
+    pub fn new(gpu: GpuBackend) -> Self {
+        Self { gpu, rows: Vec::new(), peers: Vec::new() }
     }
 
-    /// Measures a case whose results the caller has checked. The sides take turns, also at going first, and the first
-    /// round only warms up.
-    ///
-    /// `seconds(side)` gives the time of one call, usually by [`time`]. Side 0 is Warpsmith, and `peers` follow.
+    /// Measures a case by [`Row::measure`], prints its rates, and keeps it.
     pub fn compare(
         &mut self,
         case: Case,
         peers: &[&'static str],
-        mut seconds: impl FnMut(usize) -> Result<f64>,
+        seconds: impl FnMut(usize) -> Result<f64>,
     ) -> Result {
-        let mut sides = Vec::from_iter(["Warpsmith"].iter().chain(peers).map(|name| (*name, Vec::new())));
-        for round in 0..=ROUNDS {
-            for side in (0..sides.len()).map(|turn| (turn + round) % (peers.len() + 1)) {
-                sides[side].1.extend(Some(seconds(side)?).filter(|_| round > 0));
-            }
-        }
-        sides.iter_mut().for_each(|(_, seconds)| seconds.sort_by(f64::total_cmp));
-        let row = Row { case, sides };
+        let row = Row::measure(case, peers, seconds)?;
         println!("{}", crate::report::line(&row));
         self.rows.push(row);
         Ok(())

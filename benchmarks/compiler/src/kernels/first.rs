@@ -1,4 +1,4 @@
-//! Ordinary kernels in safe Rust. Each has a peer with the same algorithm in peers/kernels.cu.
+//! Ordinary kernels in safe Rust. Each has a peer with the same algorithm in peers/first.cu.
 //!
 //! nvcc fuses multiplies and adds unasked, so those that have any say `fma`.
 #![forbid(unsafe_code)]

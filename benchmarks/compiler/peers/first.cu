@@ -1,10 +1,6 @@
-// The algorithms of src/compiler/kernels.rs as a CUDA programmer writes them: restricted pointers, launch bounds,
-// static shared memory, 32-bit indices and no bounds checks.
+// The algorithms of src/kernels/first.rs.
 
-#define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
-#define IN(T) const T* __restrict__
-#define OUT(T) T* __restrict__
-#define GLOBAL(axis) (blockIdx.axis * blockDim.axis + threadIdx.axis)
+#include "common.h"
 
 KERNEL(256) stencil_2d(IN(float) input, OUT(float) output, int width, int height) {
     int x = GLOBAL(x), y = GLOBAL(y), i = y * width + x;

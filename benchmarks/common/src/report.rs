@@ -1,8 +1,11 @@
 //! The results as Markdown and as JSON.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::bench::{Bench, ROUNDS, Row};
+use crate::{Result, chart};
 
 /// The cases of one group.
 pub struct Group {
@@ -32,6 +35,9 @@ impl Group {
     }
 }
 
+/// The head of the table of all cases.
+pub const HEAD: &str = "| Group | Case | Warpsmith | Peers | Ratio |\n|---|---|---|---|---|";
+
 /// One line of the table of all cases.
 pub fn line(row: &Row) -> String {
     let rates = Vec::from_iter(row.rates().map(|rate| format!("{rate:.*}", usize::from(rate < 1000.0))));
@@ -40,7 +46,16 @@ pub fn line(row: &Row) -> String {
     format!("| {} | {} | {} {} | {peers} | {:.3} |", case.group, case.name, rates[0], case.unit, row.ratio())
 }
 
-pub fn summary(rows: &[Row]) -> String {
+/// Prints the summary, and leaves every round's time and the chart in `folder`, in files called `name`.
+pub fn finish(bench: &Bench, folder: &Path, name: &str) -> Result {
+    println!("\n{}", summary(&bench.rows));
+    std::fs::write(folder.join(format!("{name}.json")), json(bench))?;
+    std::fs::write(folder.join(format!("{name}.svg")), chart::draw(&bench.gpu.to_string(), &bench.rows))?;
+    println!("{} has {name}.json and {name}.svg", folder.display());
+    Ok(())
+}
+
+fn summary(rows: &[Row]) -> String {
     let mut text =
         "| Group | Beside | Cases | Geometric mean | Least | Most |\n|---|---|---|---|---|---|\n".to_owned();
     for group @ Group { name, peers, ratios } in &Group::all(rows) {
@@ -54,7 +69,7 @@ pub fn summary(rows: &[Row]) -> String {
     text
 }
 
-pub fn json(bench: &Bench) -> String {
+fn json(bench: &Bench) -> String {
     let case = |row: &Row| {
         let sides = row.sides.iter().zip(row.rates());
         let sides =
