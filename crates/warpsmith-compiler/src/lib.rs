@@ -35,7 +35,7 @@ mod unit;
 use std::path::{Path, PathBuf};
 
 pub use error::{Error, ErrorKind, Result};
-pub use parts::beside as parts_beside;
+pub use parts::{beside as parts_beside, name_locations};
 pub use targets::join_ptx;
 use unit::Unit;
 use warpsmith_image::{Gfx, Sm};
@@ -172,7 +172,7 @@ impl Job {
                 let target = targets::open(processor, output.with_file_name(""))?;
                 let mut unit = Unit::read(input, &*target, library, *depth)?;
                 if let Goal::Part(number) = goal {
-                    unit.part = *number;
+                    (unit.part, unit.notes) = (*number, parts::locations(&unit).collect());
                 }
                 pipeline::run(&mut unit, goal)?;
                 match goal {

@@ -42,7 +42,6 @@ const OPERATIONS: [(Effect, &[&str]); 8] = [
             "column",
             "ordinal",
             "shared_memory",
-            "launch_covers",
         ],
     ),
     (
@@ -52,6 +51,8 @@ const OPERATIONS: [(Effect, &[&str]); 8] = [
             "conceal",
             "narrow",
             "saturate",
+            // It gives back its operand: a test of the launch, which a fast entry may count on.
+            "usual",
             // The math library builds on these.
             "add_to_exponent",
             "saturating_mul_add",

@@ -6,11 +6,11 @@
 //! An edit moves the lines of all later panics. So a part only declares its `Location`s, and part 0, which has no kernel,
 //! defines them all. It also defines the variables that the host sets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::analysis::calls::Calls;
-use crate::llvm::{Global, Linkage, Module, Type};
+use crate::llvm::{Global, Linkage, Module, Type, Value};
 use crate::passes::{formatting, panics};
 use crate::unit::{Kernel, Unit};
 use crate::{Result, error};
@@ -26,7 +26,10 @@ fn path(image: &Path, number: usize) -> PathBuf {
 
 /// The parts that a job has left in the place of `image`, each with its number. There are none if it made the image.
 pub fn beside(image: &Path) -> Vec<(usize, PathBuf)> {
-    (0..MOST_PARTS + 2).map(|number| (number, path(image, number))).filter(|(_, path)| path.exists()).collect()
+    (0..MOST_PARTS + 2)
+        .map(|number| (number, path(image, number)))
+        .filter(|(_, path)| path.exists())
+        .collect()
 }
 
 /// Writes the parts beside `image`, unless the module is best compiled whole. Returns whether it has.
@@ -52,7 +55,9 @@ pub fn split(unit: &mut Unit, image: &Path) -> Result<bool> {
             location.set_name(&name);
         }
         let variables = part.module.globals().into_iter();
-        variables.filter(|global| global.name().starts_with(panics::LINKS)).for_each(Global::make_declaration);
+        variables
+            .filter(|global| global.name().starts_with(panics::LINKS))
+            .for_each(Global::make_declaration);
         part.run_neutral_llvm("globaldce")?;
         forget_positions(&mut part);
         error::write(&path(image, number), part.to_string().as_bytes())?;
@@ -107,4 +112,31 @@ pub fn make_names_unique(unit: &Unit) {
 /// Whether this is a symbol that part 0 defines for the others.
 pub fn is_shared(prefix: &str, name: &str) -> bool {
     name.starts_with(&format!("{prefix}_location_")) || name.starts_with(panics::LINKS)
+}
+
+/// `file:line` for a `Location`. A part knows only its symbol, which [`name_locations`] replaces when the parts are joined.
+pub fn name_of_location(location: Value) -> Option<String> {
+    let known = location.as_location().map(|(file, line)| format!("{file}:{line}"));
+    known.or_else(|| Some(location.name()).filter(|name| name.contains("_location_")))
+}
+
+/// The notes of part 0, which give the name of each `Location`'s symbol.
+pub fn locations(unit: &Unit) -> impl Iterator<Item = (String, String)> {
+    let shared = unit
+        .module
+        .globals()
+        .into_iter()
+        .filter(|global| global.name().contains("_location_") && !global.is_declaration());
+    shared.filter_map(|global| Some((global.name(), name_of_location(global.value())?)))
+}
+
+/// Puts `file:line` in the place of each symbol that a remark lists. `notes` are those of part 0.
+pub fn name_locations(remark: &str, notes: &str) -> String {
+    let Some((start, symbols)) = remark.split_once(", at ").filter(|_| remark.contains("_location_")) else {
+        return remark.into();
+    };
+    let symbols = Vec::from_iter(symbols.split(", "));
+    let places =
+        notes.lines().filter_map(|line| line.split_once('\t')).filter(|(symbol, _)| symbols.contains(symbol));
+    format!("{start}, at {}", Vec::from_iter(BTreeSet::from_iter(places.map(|(_, place)| place))).join(", "))
 }

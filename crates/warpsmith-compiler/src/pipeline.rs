@@ -22,6 +22,8 @@ pub enum Phase {
     Simplify,
     /// The passes decide what each kernel needs at run time.
     Decide,
+    /// Kernels get their fast entries.
+    Specialise,
     /// The operations become the target's own instructions. Up to here, the IR says only what the source meant.
     Lower,
     /// LLVM optimises again, and the bounds checks are made cheap.
@@ -30,7 +32,7 @@ pub enum Phase {
     Finish,
 }
 
-const PHASES: [(Phase, &[Pass]); 7] = [
+const PHASES: [(Phase, &[Pass]); 8] = [
     (
         Phase::Read,
         &[Pass::on_unit("refuse-pairing", pairing::refuse), Pass::on_unit("find-kernels", kernels::find)],
@@ -62,7 +64,8 @@ const PHASES: [(Phase, &[Pass]); 7] = [
             Pass::on_unit("request-unrolling", unroll::request),
             Pass::on_unit("block-shapes", block_shapes::apply),
             Pass::on_unit("share-reports", long_functions::share_reports),
-            Pass::on_unit("optimise", optimise::fully),
+            Pass::on_unit("optimise", optimise::simplify),
+            Pass::on_unit("count-inclusive-ranges", inclusive_ranges::count),
         ],
     ),
     (
@@ -72,7 +75,18 @@ const PHASES: [(Phase, &[Pass]); 7] = [
             Pass::on_unit("can-panic", waits::answer_can_panic),
             Pass::on_unit("insert-polls", waits::insert_polls),
             Pass::on_unit("find-needs", needs::find),
-            Pass::on_unit("coarsen", coarsening::add_entries),
+        ],
+    ),
+    (
+        Phase::Specialise,
+        &[
+            Pass::on_unit("add-fast-entries", fast::add_entries),
+            Pass::on_unit("assume-usual", fast::usual::assume),
+            Pass::on_unit("prove-checks", fast::proofs::remove_checks),
+            Pass::on_unit("narrow-indices", fast::narrowing::narrow),
+            Pass::on_unit("multiply-for-division", fast::division::multiply),
+            Pass::on_unit("coarsen", fast::coarsening::choose_axes),
+            Pass::on_unit("choose-fast-entries", fast::choose_entries),
         ],
     ),
     (Phase::Lower, &[Pass::on_unit("lower-operations", operations::lower)]),
@@ -91,6 +105,7 @@ const PHASES: [(Phase, &[Pass]); 7] = [
             Pass::on_unit("unroll-loops", checks::unroll),
             Pass::on_unit("join-checks", checks::join),
             Pass::on_unit("restore-checks", checks::restore),
+            Pass::on_unit("raise-alignment", fast::alignment::raise),
         ],
     ),
     (
@@ -99,6 +114,7 @@ const PHASES: [(Phase, &[Pass]); 7] = [
             Pass::on_unit("refuse-undefined", validate::all_defined),
             Pass::on_module("lift-lines", lines::lift),
             Pass::on_unit("size-stack", stack::size),
+            Pass::on_unit("state-preconditions", fast::state_preconditions),
         ],
     ),
 ];

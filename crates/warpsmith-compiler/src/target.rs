@@ -48,8 +48,10 @@ pub trait Target: Any {
 pub struct Tuning {
     /// Whether a short loop that streams through a slice is unrolled further than LLVM would.
     pub unrolls_streams: bool,
-    /// Whether short kernels get a coarse entry.
+    /// Whether the blocks of short kernels may do the work of several.
     pub coarsens: bool,
+    /// Whether threads run in the lanes of a vector, which an `Each2d` allows only in a fast entry.
+    pub has_vectors: bool,
     /// What the driver multiplies a signature's stack by. A function saves that many times the usual registers.
     pub stack_scale: usize,
     /// The IR that computes `%any` from `%earlier` and `%later`. It is true if `%earlier` is, even if `%later` is poison.

@@ -6,6 +6,7 @@ use std::path::Path;
 use warpsmith_image::{KernelOptions, Signature};
 
 use crate::llvm::{Function, Machine, Module};
+use crate::passes::fast::Fast;
 use crate::target::Target;
 use crate::{ErrorKind, Result, error};
 
@@ -40,8 +41,8 @@ pub struct Kernel {
     pub stack_room: Option<usize>,
     /// Whether it gains from more registers than a back end would give it unasked.
     pub wants_registers: bool,
-    /// Whether this is the coarse entry of another kernel.
-    pub is_coarse: bool,
+    /// What it rests on, if it is the fast entry of a kernel that comes before it.
+    pub fast: Option<Box<Fast>>,
 }
 
 impl<'t> Unit<'t> {
@@ -50,7 +51,9 @@ impl<'t> Unit<'t> {
         let bytes = error::read(path)?;
         let text = std::str::from_utf8(&bytes).unwrap_or_default();
         let [described, left_out] = [DESCRIPTION, LEFT_OUT].map(|start| {
-            String::from_iter(text.lines().filter_map(|line| Some(line.strip_prefix(start)?.to_owned() + "\n")))
+            String::from_iter(
+                text.lines().filter_map(|line| Some(line.strip_prefix(start)?.to_owned() + "\n")),
+            )
         });
         Ok(Self {
             module: Module::parse_file(&bytes, path)?,
@@ -90,7 +93,7 @@ impl<'t> Unit<'t> {
         let mut all = Vec::from_iter(
             self.kernels
                 .iter()
-                .filter(|kernel| !kernel.is_coarse)
+                .filter(|kernel| kernel.fast.is_none())
                 .map(|kernel| &kernel.signature)
                 .chain(&self.left_out),
         );
@@ -100,18 +103,15 @@ impl<'t> Unit<'t> {
 }
 
 impl Kernel {
+    pub fn new(options: KernelOptions, signature: Signature) -> Self {
+        Self { signature, options, stack_room: None, wants_registers: false, fast: None }
+    }
+
     /// Reads any number of kernels, each as a line of options and then its signature.
     pub fn parse_list(text: &str) -> Result<Vec<Self>> {
-        let kernel = |(options, signature)| Self {
-            signature,
-            options,
-            stack_room: None,
-            wants_registers: false,
-            is_coarse: false,
-        };
         let described =
             KernelOptions::parse_with_signatures(text).map_err(|why| ErrorKind::Bug.because(why))?;
-        Ok(described.into_iter().map(kernel).collect())
+        Ok(described.into_iter().map(|(options, signature)| Self::new(options, signature)).collect())
     }
 
     pub fn function_in<'m>(&self, module: &'m Module) -> Function<'m> {

@@ -2,7 +2,7 @@
 //!
 //! The code is linked into the program, so both sides always come from one release.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 use crate::elf::{Sections, number};
 
@@ -39,6 +39,8 @@ pub enum Level {
 pub struct Variant {
     /// The kernel's `Signature::id`.
     pub kernel: u64,
+    /// Gives the text of the [fast entry](crate::fast) that it is made from, if it is.
+    pub fast_entry: Option<extern "C" fn() -> *const c_char>,
     /// Runs the blocks that the worker names.
     pub run: unsafe extern "C" fn(*mut Worker),
     /// The memory in which a gang keeps its local arrays, and its values while it waits.
@@ -55,8 +57,6 @@ pub struct Variant {
     pub waits: bool,
     /// Whether the kernel can print.
     pub prints: bool,
-    /// Whether it serves only launches that have a thread for each element of every `Each2d`.
-    pub needs_cover: bool,
 }
 
 /// What the code knows of its launch, and what it shares with the thread of the host that runs it.

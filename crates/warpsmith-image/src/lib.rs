@@ -6,11 +6,12 @@
 
 mod arch;
 mod capability;
-mod coarsening;
 #[doc(hidden)]
 pub mod cpu;
 pub mod cubin;
 mod elf;
+#[doc(hidden)]
+pub mod fast;
 pub mod grid;
 pub mod hsaco;
 mod image;
@@ -27,7 +28,6 @@ mod version;
 
 pub use arch::{Arch, ArchError, ArchRequest, Code, Gfx, Sm, Suffix, Vendor, parse_archs};
 pub use capability::{Capabilities, Capability};
-pub use coarsening::Coarsening;
 pub use image::{Format, Image, Module};
 pub use options::KernelOptions;
 pub use select::{CudaDevice, NoImage, select};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::limits::is_size;
-use crate::{Capabilities, Capability, Coarsening, Sm};
+use crate::{Capabilities, Capability, Sm};
 
 /// A kernel's name, parameters and launch requirements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,8 +27,10 @@ pub struct Signature {
     pub min_arch: Option<Sm>,
     /// What a device must be able to do for it, as far as its compiler tells.
     pub needs: Capabilities,
-    /// What its compiler has decided about a coarse entry, if it makes those.
-    pub coarsening: Option<Coarsening>,
+    /// Its [fast entries](crate::fast), as text. An image holds one of them at most, and images may differ in which.
+    pub fast_entries: Vec<String>,
+    /// What its compiler has decided for it, in sentences.
+    pub remarks: Vec<String>,
     /// The parameters, in order.
     pub params: Cow<'static, [Param]>,
 }
@@ -158,7 +160,8 @@ impl Signature {
             stack_bytes: 0,
             min_arch: None,
             needs: Capabilities::default(),
-            coarsening: None,
+            fast_entries: Vec::new(),
+            remarks: Vec::new(),
             params: slots.enumerate().map(param).collect(),
         }
     }
@@ -173,10 +176,9 @@ impl Signature {
         self.params.iter().flat_map(|param| param.parts().iter().map(move |part| (param, *part)))
     }
 
-    /// A hash of the name (64-bit FNV-1a), by which a panic on a GPU says which kernel it is in.
+    /// A hash of the name, by which a panic on a GPU says which kernel it is in.
     pub fn id(&self) -> u64 {
-        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        self.name.bytes().fold(0xcbf2_9ce4_8422_2325, mix)
+        hash(&self.name)
     }
 
     /// Reads what [`Display`](fmt::Display) writes for any number of signatures:
@@ -186,7 +188,8 @@ impl Signature {
     /// param NAME KIND SIZE ALIGN [TYPE]
     /// threads MOST                                                  (if it has a bound)
     /// needs CAPABILITY..                                            (if it needs any)
-    /// coarsening DECISION                                           (if its compiler decides that)
+    /// fast STATEMENT;..                                             (for each fast entry)
+    /// remark TEXT                                                   (for each remark)
     /// file PATH                                                     (if it is known)
     /// ```
     pub fn parse_list(text: &str) -> Result<Vec<Self>, String> {
@@ -198,9 +201,20 @@ impl Signature {
     }
 }
 
+/// 64-bit FNV-1a.
+pub(crate) fn hash(text: &str) -> u64 {
+    text.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
 fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
-    if let Some(path) = line.strip_prefix("file ") {
-        list.last_mut()?.file = path.to_owned().into();
+    if let Some((word @ ("file" | "fast" | "remark"), text)) = line.split_once(' ') {
+        let (kernel, text) = (list.last_mut()?, text.to_owned());
+        match word {
+            "file" => kernel.file = text.into(),
+            "fast" => kernel.fast_entries.push(text),
+            _ => kernel.remarks.push(text),
+        }
         return Some(());
     }
     match line.split(' ').take(10).collect::<Vec<_>>()[..] {
@@ -216,7 +230,8 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
                 stack_bytes: stack_bytes.parse().ok().filter(is_size)?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
                 needs: Capabilities::default(),
-                coarsening: None,
+                fast_entries: Vec::new(),
+                remarks: Vec::new(),
                 params: Vec::new().into(),
             });
         }
@@ -237,7 +252,6 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
             list.last_mut()?.needs =
                 words.iter().map(|word| Capability::from_word(word)).collect::<Option<_>>()?;
         }
-        ["coarsening", word] => list.last_mut()?.coarsening = Some(Coarsening::from_word(word)?),
         // Prebuilt format 1 allowed fewer blocks than a launch asks for, which can change a result.
         ["folds"] => {}
         _ => return None,
@@ -259,7 +273,8 @@ impl fmt::Display for Signature {
         if self.needs != Capabilities::default() {
             writeln!(f, "needs {}", Vec::from_iter(self.needs.iter().map(Capability::word)).join(" "))?;
         }
-        self.coarsening.map_or(Ok(()), |decision| writeln!(f, "coarsening {}", decision.word()))?;
+        self.fast_entries.iter().try_for_each(|entry| writeln!(f, "fast {entry}"))?;
+        self.remarks.iter().try_for_each(|remark| writeln!(f, "remark {remark}"))?;
         if self.file.is_empty() { Ok(()) } else { writeln!(f, "file {}", self.file) }
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::coarsening::Coarse;
 use crate::driver::{Choice, Driver};
 use crate::engine::{Engine, Track};
+use crate::fast::Fast;
 use crate::kernel::{self, Loaded, Source};
 use crate::queue::{Sealed, Target};
 use crate::registry::Registry;
@@ -220,9 +220,9 @@ impl GpuBackend {
         if module.images().iter().any(|image| image.arch().vendor() == self.device().arch.vendor()) {
             self.device().check_needs(&signature)?;
         }
-        let (function, coarse) =
-            (self.driver().load(module, &signature, rust)?, Coarse::of(module, &signature, self.device()));
-        Ok(self.0.kernels.add(source.key(), Loaded { coarse, ..Loaded::new(signature, rust, function) }))
+        let function = self.driver().load(module, &signature, rust)?;
+        let checked = Loaded::new(signature, rust, function);
+        Ok(self.0.kernels.add(source.key(), Loaded { fast: Fast::load(self, module, &checked)?, ..checked }))
     }
 
     #[inline]

@@ -153,7 +153,8 @@ impl Definition {
             block: (self.block != [0; 3]).then(|| self.block.map(|n| n as u32)),
             most_threads: None,
             needs: compiled.map(|signature| signature.needs).unwrap_or_default(),
-            coarsening: compiled.and_then(|signature| signature.coarsening),
+            fast_entries: compiled.map(|signature| signature.fast_entries.clone()).unwrap_or_default(),
+            remarks: Vec::new(),
             shared_bytes: self.shared_bytes,
             params: self.params.iter().map(param).collect(),
         };
@@ -183,7 +184,7 @@ impl Definition {
 
 /// AMD aligns a 128-bit integer to 8. That moves no field of a `Pod`, which has no padding on the host.
 fn agrees(gpu: &Signature, host: &Signature) -> bool {
-    let mut raised = gpu.clone();
+    let mut raised = Signature { remarks: Vec::new(), ..gpu.clone() };
     for (own, hosts) in raised.params.to_mut().iter_mut().zip(host.params.iter()) {
         if (own.align, hosts.align) == (8, 16) {
             own.align = 16;

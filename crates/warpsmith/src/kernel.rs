@@ -6,11 +6,12 @@ use std::sync::Arc;
 use warpsmith_device::__private::RawArg;
 use warpsmith_image::{Image, Module, Param, ParamKind, Signature, Vendor};
 
-use crate::coarsening::Coarse;
 use crate::definition::{Defined, Definition};
 use crate::driver::{Function, Slots};
+use crate::fast::Fast;
 use crate::launch::Line;
-use crate::{Error, ErrorKind, GpuBackend, Launch, Result, file};
+use crate::queue::Sealed;
+use crate::{Arg, Error, ErrorKind, GpuBackend, Launch, Result, file};
 
 /// The type that stands beside a typed launcher, under the same name.
 ///
@@ -69,14 +70,14 @@ impl KernelHandle {
         self.loaded.function.image
     }
 
-    /// The registers of each thread, or 0 on the CPU.
+    /// The registers of each thread, or 0 on the CPU. Of a kernel's two entries, the one with more counts.
     pub fn registers(&self) -> usize {
-        self.loaded.function.needs.registers
+        self.loaded.functions().map(|own| own.needs.registers).fold(0, usize::max)
     }
 
     /// The bytes of each thread's stack frame and spilled registers, or 0 on the CPU.
     pub fn local_bytes(&self) -> usize {
-        self.loaded.function.needs.local_bytes
+        self.loaded.functions().map(|own| own.needs.local_bytes).fold(0, usize::max)
     }
 
     /// The shared memory of each block, without what a launch adds. The CPU does not count that of CUDA C++.
@@ -100,10 +101,40 @@ impl KernelHandle {
     /// If the kernel cannot be launched with that shape.
     pub fn occupancy(&self, launch: Launch) -> Result<usize> {
         let Loaded { signature, function, .. } = &*self.loaded;
-        // SAFETY: this driver loaded it.
-        let ask = |geometry| unsafe { self.owner.driver().occupancy(function, geometry) };
+        // A kernel whose blocks wait for each other needs them all to fit, whichever entry a launch takes.
+        let ask = |geometry| {
+            let mut entries = self
+                .loaded
+                .functions()
+                .filter(|own| own.can_run(signature, geometry) || std::ptr::eq(*own, function));
+            // SAFETY: this driver loaded it.
+            entries.try_fold(usize::MAX, |least, own| {
+                Ok(least.min(unsafe { self.owner.driver().occupancy(own, geometry) }?))
+            })
+        };
         let blocks = launch.geometry(signature, function.limits).and_then(ask);
         blocks.map_err(|error| error.during(format_args!("cannot launch `{}`", signature.name)))
+    }
+
+    /// Why this launch would take the kernel's checked entry, or `None` if it would take the fast one. Nothing is launched.
+    ///
+    /// Both entries give the same results. The fast one has fewer bounds checks, because the launcher has made them.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel cannot be launched with this shape and these arguments.
+    pub fn why_checked(&self, launch: Launch, args: &[Arg]) -> Result<Option<String>> {
+        self.owner.target().validated(&self.loaded, launch, args, |geometry, raw| {
+            Ok(match &self.loaded.fast {
+                // SAFETY: the arguments are validated.
+                Some(fast) => unsafe {
+                    fast.test(geometry, raw, |outcome| {
+                        outcome.err().map(|miss| fast.explain(&miss, &self.loaded.signature))
+                    })
+                },
+                None => Some("the kernel has no fast entry on this device".into()),
+            })
+        })
     }
 }
 
@@ -119,7 +150,7 @@ pub(crate) struct Loaded {
     pub function: Function,
     pub slots: Slots,
     pub line: Line,
-    pub coarse: Option<Coarse>,
+    pub fast: Option<Fast>,
     /// Whether each parameter takes its argument as it is, once the compiler has checked its type.
     pub is_plain: bool,
     /// The number of arguments that a launch takes.
@@ -136,7 +167,12 @@ impl Loaded {
             |kind| matches!(kind, ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque);
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
-        Self { slots, line, coarse: None, is_plain, passed, signature, definition, function, file: None }
+        Self { slots, line, fast: None, is_plain, passed, signature, definition, function, file: None }
+    }
+
+    /// The code of its checked entry, and of its fast one.
+    fn functions(&self) -> impl Iterator<Item = &Function> {
+        [&self.function].into_iter().chain(self.fast.iter().map(|fast| &fast.loaded.function))
     }
 
     /// Refuses a launch of no threads if an `Each` has elements, because no thread would get them.

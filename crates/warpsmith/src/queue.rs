@@ -9,11 +9,13 @@ use crate::definition::Defined;
 use crate::driver::Op;
 use crate::engine::{Access, Allocation, Track, Work, of_another_backend};
 use crate::kernel::{Loaded, Source};
+use crate::launch::Geometry;
 use crate::scratch::with_scratch;
 use crate::slice::{bytes_of, same_length};
 use crate::trace::span;
 use crate::{
-    Arg, Buffer, Error, GpuBackend, Graph, KernelHandle, Launch, Loan, Pod, Recorder, Result, Slice, fill,
+    Arg, Buffer, Error, GpuBackend, Graph, KernelHandle, Launch, Loan, Pod, Recorder, Result, Slice, fast,
+    fill,
 };
 
 /// The first argument of a typed launcher: a [`GpuBackend`], a [`Stream`](crate::Stream) or a [`Recorder`].
@@ -216,35 +218,41 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// # Safety
-    ///
-    /// As for [`Queue::launch`], and this backend loaded the kernel.
-    #[inline(never)]
-    unsafe fn launch(self, kernel: &Arc<Loaded>, launch: Launch, args: &[Arg]) -> Result<()> {
-        let Loaded { signature, function, .. } = &**kernel;
-        span!(TRACE, "launch", kernel = &*signature.name);
+    /// Checks a launch's arguments and its shape, and gives both to `work` in the form that drivers take.
+    #[inline]
+    pub(crate) fn validated<R>(
+        self,
+        kernel: &Loaded,
+        launch: Launch,
+        args: &[Arg],
+        work: impl FnOnce(Geometry, &[RawArg]) -> Result<R>,
+    ) -> Result<R> {
+        let Loaded { signature, function, .. } = kernel;
         let refusal = |error: Error| error.during(format_args!("cannot launch `{}`", signature.name));
         with_scratch(std::iter::repeat_n(UNSET, signature.params.len()), |raw| {
             arg::bind(self, kernel, args, launch.own_shared_bytes(), raw).map_err(refusal)?;
             let geometry = launch.geometry(signature, function.limits).map_err(refusal)?;
             if geometry.grid.contains(&0) {
-                return kernel.check_empty_launch(raw).map_err(refusal);
+                kernel.check_empty_launch(raw).map_err(refusal)?;
             }
-            // SAFETY: the arguments and the shape are validated, and the caller vouches for the kernel's code. A coarse
-            // entry does what the plain one would.
-            let submit = |op: Op<'_>| unsafe {
-                self.submit(Work::Kernel, args.iter().filter_map(Arg::access), std::iter::once(op))
-            };
-            if let Some((coarse, (geometry, mut blocks))) = kernel.coarse.as_ref().and_then(|own| Some((own, own.shrink(geometry)?)))
-                && let kernel = coarse.load(self.gpu(), kernel)?
-                // With more registers, it may not allow so large a block.
-                && geometry.block.iter().product::<u32>() as usize <= kernel.function.limits.threads
-            {
-                let args =
-                    [raw, &[RawArg { start: (&raw mut blocks).cast(), len: 0, width: 0 }][..]].concat();
-                return submit(Op::Launch { kernel, geometry, args: &args });
-            }
-            submit(Op::Launch { kernel, geometry, args: raw })
+            work(geometry, raw)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Queue::launch`], and this backend loaded the kernel.
+    #[inline(never)]
+    unsafe fn launch(self, kernel: &Arc<Loaded>, launch: Launch, args: &[Arg]) -> Result<()> {
+        span!(TRACE, "launch", kernel = &*kernel.signature.name);
+        self.validated(kernel, launch, args, |geometry, raw| match geometry.grid.contains(&0) {
+            true => Ok(()),
+            // SAFETY: the arguments and the shape are validated, and the caller vouches for the kernel's code.
+            false => unsafe {
+                fast::choose(kernel, geometry, raw, |op| {
+                    self.submit(Work::Kernel, args.iter().filter_map(Arg::access), std::iter::once(op))
+                })
+            },
         })
     }
 
@@ -264,14 +272,15 @@ impl<'a> Target<'a> {
                     .ok()
                     .filter(|all| !all.grid.contains(&0))
             })
-            && kernel.coarse.as_ref().is_none_or(|coarse| coarse.shrink(geometry).is_none())
         {
             span!(TRACE, "launch", kernel = &*kernel.signature.name);
-            return with_scratch(args.iter().map(Arg::raw), |raw| {
-                // SAFETY: the arguments and the shape are valid, and the track keeps the launch in order.
-                let run =
-                    |stream| unsafe { gpu.driver().run(stream, Op::Launch { kernel, geometry, args: raw }) };
-                track.submit(Work::Kernel, args.iter().filter_map(Arg::access), run)
+            // SAFETY: the arguments and the shape are valid, and the track keeps the launch in order.
+            return with_scratch(args.iter().map(Arg::raw), |raw| unsafe {
+                fast::choose(kernel, geometry, raw, |op| {
+                    track.submit(Work::Kernel, args.iter().filter_map(Arg::access), |stream| {
+                        gpu.driver().run(stream, op)
+                    })
+                })
             });
         }
         // SAFETY: passed on from the caller.

@@ -145,7 +145,7 @@ impl Report {
 
 fn notes(kernel: &Signature, module: &Found) -> Vec<String> {
     let needs = kernel.needs.iter().map(|need| format!("It needs {need}"));
-    let on_gpu = kernel.coarsening.map(|decision| format!("On an NVIDIA GPU {decision}"));
+    let on_gpu = kernel.remarks.iter().cloned();
     let on_cpu = module.notes.iter().filter(|(name, _)| *name == kernel.name).map(|(_, note)| note.clone());
     needs.chain(on_gpu).chain(on_cpu).collect()
 }

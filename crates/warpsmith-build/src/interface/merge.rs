@@ -81,9 +81,14 @@ fn reconcile(old: &mut Signature, new: &Signature) -> bool {
     // The driver refuses what is above the bound of the image that it has loaded.
     old.most_threads = old.most_threads.zip(new.most_threads).map(|(old, new)| old.max(new));
     old.needs = old.needs.iter().chain(new.needs.iter()).collect();
-    // A launch may use the coarse entry only if every image that has the kernel has that too.
-    if old.coarsening.is_none_or(|decision| decision.axis().is_some()) {
-        old.coarsening = new.coarsening.or(old.coarsening);
+    // A driver takes the one that its image has.
+    for entry in &new.fast_entries {
+        if !old.fast_entries.contains(entry) {
+            old.fast_entries.push(entry.clone());
+        }
+    }
+    if old.remarks.is_empty() {
+        old.remarks.clone_from(&new.remarks);
     }
     let agrees = |(old, new): (&mut Param, &Param)| {
         // nvcc lists a struct that is only pointed to on those architectures whose code looks into it.

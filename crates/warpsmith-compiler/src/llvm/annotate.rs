@@ -84,9 +84,9 @@ fn file_of(location: Ref) -> String {
 }
 
 impl<'m> Value<'m> {
-    /// The number, if this is a constant integer.
+    /// The number, if this is a constant of at most 64 bits, read without a sign.
     pub fn as_number(self) -> Option<u64> {
-        (!call!(IsAConstantInt(self.raw())).is_null()).then(|| call!(ConstIntGetZExtValue(self.raw())))
+        self.as_signed().map(|_| call!(ConstIntGetZExtValue(self.raw())))
     }
 
     /// The file and the line, if this points at a constant `core::panic::Location`.

@@ -231,4 +231,12 @@ api! {
     GetInlineAsmAsmString(Ref, *mut usize) -> Str;
     GetInlineAsmConstraintString(Ref, *mut usize) -> Str;
     BuildRetVoid(Ref) -> Ref;
+
+    BuildCast(Ref, c_int, Ref, Ref, Str) -> Ref;
+    SetNSW(Ref, c_int);
+    RunPassesOnFunction(Ref, Str, Ref, Ref) -> Ref;
+    GlobalCopyAllMetadata(Ref, *mut usize) -> Ref;
+    ValueMetadataEntriesGetKind(Ref, c_uint) -> c_uint;
+    ValueMetadataEntriesGetMetadata(Ref, c_uint) -> Ref;
+    GlobalSetMetadata(Ref, c_uint, Ref);
 }

@@ -1,6 +1,6 @@
 //! Reads and writes arithmetic.
 
-use super::{Function, Instruction, Opcode, Predicate, Value, call, numbers};
+use super::{Block, Function, Instruction, Opcode, Predicate, Type, Value, call, numbers};
 
 impl<'m> Value<'m> {
     /// The operands, if this is that operation.
@@ -71,8 +71,55 @@ impl<'m> Instruction<'m> {
         Value::wrap(call!(BuildBinOp(builder, number, a.raw(), b.raw(), c"".as_ptr())))
     }
 
-    pub fn insert_at_least_before(self, a: Value<'m>, b: Value<'m>) -> Value<'m> {
-        let (builder, at_least) = (self.builder(), numbers().predicates.number(Predicate::AtLeast));
-        Value::wrap(call!(BuildICmp(builder, at_least, a.raw(), b.raw(), c"".as_ptr())))
+    pub fn insert_comparison_before(self, predicate: Predicate, a: Value<'m>, b: Value<'m>) -> Value<'m> {
+        let (builder, number) = (self.builder(), numbers().predicates.number(predicate));
+        Value::wrap(call!(BuildICmp(builder, number, a.raw(), b.raw(), c"".as_ptr())))
+    }
+
+    pub fn insert_cast_before(self, opcode: Opcode, value: Value<'m>, to: Type) -> Value<'m> {
+        let (builder, number) = (self.builder(), numbers().opcodes.number(opcode));
+        Value::wrap(call!(BuildCast(builder, number, value.raw(), to.0, c"".as_ptr())))
+    }
+
+    pub fn insert_phi_before(self, ty: Type, incoming: &[(Block<'m>, Value<'m>)]) -> Value<'m> {
+        let builder = self.builder();
+        let phi = call!(BuildPhi(builder, ty.0, c"".as_ptr()));
+        incoming.iter().for_each(|(from, value)| call!(AddIncoming(phi, &value.raw(), &from.raw(), 1)));
+        Value::wrap(phi)
+    }
+
+    /// Promises that a sum, a difference, a product or a left shift does not overflow as a number with a sign.
+    pub fn promise_no_overflow(self) {
+        use Opcode::*;
+        assert!(matches!(self.opcode(), Add | Subtract | Multiply | ShiftLeft), "it can overflow");
+        call!(SetNSW(self.raw(), 1));
+    }
+}
+
+impl Type {
+    /// An integer of this type, which has at most 64 bits.
+    pub fn constant<'m>(self, number: i64) -> Value<'m> {
+        let bits = self.integer_bits().filter(|_| !self.is_pointer()).expect("it is a type of integers");
+        Value::wrap(call!(ConstInt(
+            self.0,
+            number.cast_unsigned() & u64::MAX >> 64u32.saturating_sub(bits),
+            0
+        )))
+    }
+}
+
+impl Predicate {
+    /// The one that holds exactly if this one does not.
+    pub fn inverse(self) -> Self {
+        use Predicate::*;
+        let pairs = [
+            [Equal, Unequal],
+            [Below, AtLeast],
+            [AtMost, Above],
+            [SignedBelow, SignedAtLeast],
+            [SignedAtMost, SignedAbove],
+        ];
+        let [a, b] = pairs.into_iter().find(|pair| pair.contains(&self)).expect("each has a partner");
+        if self == a { b } else { a }
     }
 }

@@ -44,6 +44,20 @@ impl Function<'_> {
         }
     }
 
+    pub fn remove_from_parameter(self, index: usize, attribute: &str) {
+        let kind = attribute_kind(attribute);
+        call!(RemoveEnumAttributeAtIndex(self.raw(), index as u32 + 1, kind));
+    }
+
+    /// Promises that a pointer parameter leads to this many bytes, with this alignment.
+    pub fn promise_memory(self, index: usize, bytes: usize, align: usize) {
+        for (name, number) in [("dereferenceable", bytes), ("align", align)] {
+            let kind = attribute_kind(name);
+            let attribute = call!(CreateEnumAttribute(llvm().context, kind, number as u64));
+            call!(AddAttributeAtIndex(self.raw(), index as u32 + 1, attribute));
+        }
+    }
+
     pub fn add_text_to_parameter(self, index: usize, key: &str) {
         self.set_text_at(index as u32 + 1, key, "");
     }

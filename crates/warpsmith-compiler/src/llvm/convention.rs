@@ -25,9 +25,19 @@ impl Function<'_> {
         call!(SetFunctionCallConv(self.raw(), convention));
     }
 
-    /// Adds the attributes of `other` and of its parameters, which this function starts with too.
+    /// Adds the attributes of `other` and of the parameters that both have, and all its metadata but its source line.
     pub fn copy_attributes_of(self, other: Self) {
-        for place in (1..=other.parameter_count() as u32).chain([u32::MAX]) {
+        let mut count = 0;
+        let entries = call!(GlobalCopyAllMetadata(other.raw(), &mut count));
+        let line = call!(GetMDKindIDInContext(super::llvm().context, c"dbg".as_ptr(), 3));
+        for entry in 0..count as u32 {
+            let kind = call!(ValueMetadataEntriesGetKind(entries, entry));
+            let node = call!(ValueMetadataEntriesGetMetadata(entries, entry));
+            if kind != line {
+                call!(GlobalSetMetadata(self.raw(), kind, node));
+            }
+        }
+        for place in (1..=other.parameter_count().min(self.parameter_count()) as u32).chain([u32::MAX]) {
             other
                 .attributes_at(place)
                 .into_iter()

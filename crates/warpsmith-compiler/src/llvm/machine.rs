@@ -48,7 +48,18 @@ impl Machine {
     /// Runs a pipeline in the syntax of `opt -passes`.
     pub fn run_passes(&self, module: &mut Module, passes: &str) -> Result {
         let (passes, options) = (c_string(passes), call!(CreatePassBuilderOptions()));
-        let error = call!(RunPasses(module.0, passes.as_ptr(), self.0, options));
+        Self::outcome(call!(RunPasses(module.0, passes.as_ptr(), self.0, options)))
+    }
+
+    /// Runs passes on the one function of this name.
+    pub fn run_passes_on(&self, module: &mut Module, name: &str, passes: &str) -> Result {
+        let function =
+            module.function(name).filter(|own| !own.is_declaration()).expect("the function is defined");
+        let (passes, options) = (c_string(passes), call!(CreatePassBuilderOptions()));
+        Self::outcome(call!(RunPassesOnFunction(function.raw(), passes.as_ptr(), self.0, options)))
+    }
+
+    fn outcome(error: Ref) -> Result {
         if error.is_null() {
             return Ok(());
         }

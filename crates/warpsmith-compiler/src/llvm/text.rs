@@ -109,6 +109,23 @@ impl<'m> Instruction<'m> {
         unsafe { std::slice::from_raw_parts(start, len as usize) }.to_vec()
     }
 
+    /// The offset of that field in the struct or the array.
+    pub fn field_offset(self) -> usize {
+        let (function, mut ty, mut offset) = (self.function(), self.operands()[0].ty(), 0);
+        for index in self.field_path() {
+            let (module, fields) = (call!(GetGlobalParent(function.raw())), ty.fields());
+            let layout = call!(GetModuleDataLayout(module));
+            let inner =
+                fields.as_ref().map_or_else(|| Type(call!(GetElementType(ty.0))), |all| all[index as usize]);
+            offset += match fields {
+                Some(_) => call!(OffsetOfElement(layout, ty.0, index)) as usize,
+                None => index as usize * function.size_of(inner),
+            };
+            ty = inner;
+        }
+        offset
+    }
+
     /// The type whose size the first index of a `getelementptr` counts in.
     pub fn indexed_type(self) -> Type {
         assert!(self.opcode() == Opcode::Offset, "it computes an address");
@@ -143,6 +160,11 @@ impl<'m> Instruction<'m> {
     pub fn alignment(self) -> u32 {
         assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store), "it is an access");
         call!(GetAlignment(self.raw()))
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store), "it is an access");
+        call!(SetAlignment(self.raw(), bytes));
     }
 
     /// Whether this is a load or a store that is volatile, or that orders memory among threads.

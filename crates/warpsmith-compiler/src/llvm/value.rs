@@ -262,6 +262,12 @@ impl<'m> Instruction<'m> {
         })
     }
 
+    /// How a load or a store is ordered, if a load could be ordered so.
+    pub fn ordering(self) -> Option<Ordering> {
+        let is_access = matches!(self.opcode(), Opcode::Load | Opcode::Store);
+        is_access.then(|| numbers().orderings.find(call!(GetOrdering(self.raw()))))?
+    }
+
     /// Changes the set of threads that an atomic instruction is ordered among, if it has the name `old`.
     pub fn rename_scope(self, old: &str, new: &str) {
         let scope = |name: &str| call!(GetSyncScopeID(llvm().context, name.as_ptr().cast(), name.len()));

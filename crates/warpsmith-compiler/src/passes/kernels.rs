@@ -21,7 +21,7 @@ pub const ENTRY: &str = "warpsmith.kernel.";
 const SIGNATURE: &str = "warpsmith.signature.";
 
 /// The limit of the oldest supported drivers, which keeps a kernel loadable on all of them.
-const MOST_PARAMETER_BYTES: usize = 4096;
+pub const MOST_PARAMETER_BYTES: usize = 4096;
 
 /// Until the library is linked, each entry point keeps a prefix, so that it cannot have the name of one of its functions.
 pub fn find(unit: &mut Unit) -> Result {
@@ -73,8 +73,12 @@ fn symbol_for(path: &str) -> String {
     if is_reserved { name + "_" } else { name }
 }
 
+pub fn parameter_bytes(kernel: &Signature) -> usize {
+    kernel.slots().fold(0, |end: usize, slot| end.next_multiple_of(slot.align) + slot.size)
+}
+
 fn check_parameters(kernel: &Signature) -> Result {
-    let bytes = kernel.slots().fold(0usize, |end, slot| end.next_multiple_of(slot.align) + slot.size);
+    let bytes = parameter_bytes(kernel);
     if bytes <= MOST_PARAMETER_BYTES {
         return Ok(());
     }

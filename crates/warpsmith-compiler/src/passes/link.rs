@@ -53,17 +53,22 @@ pub fn export(unit: &mut Unit) -> Result {
             return Err(ErrorKind::Refused
                 .because(format!("kernel `{name}` has the name of another symbol. Rename it")));
         }
-        describe_buffers(function, &kernel.signature);
+        describe_buffers(function, &kernel.signature, !kernel.options.tensor_maps.is_empty());
     }
     unit.run_llvm("globaldce")
 }
 
-fn describe_buffers(function: Function, kernel: &Signature) {
+fn describe_buffers(function: Function, kernel: &Signature, takes_maps: bool) {
     for (slot, (param, part)) in kernel.parts().enumerate() {
         let attributes: &[_] = match (param.kind, part) {
             // The host's shared borrow keeps it unwritten, so its loads may move freely and use the read-only cache.
             (ParamKind::Slice, Part::Start) => &["nonnull", "noundef", "noalias", "readonly"],
             (ParamKind::SliceMut | ParamKind::RowsMut, Part::Start) => &["nonnull", "noundef"],
+            // LLVM then reads a large value in place, and gives no thread a copy.
+            (ParamKind::Value, _) if function.parameter(slot).ty().is_pointer() && !takes_maps => {
+                function.promise_memory(slot, param.size, param.align.min(16));
+                &["noalias", "readonly"]
+            }
             _ => &[],
         };
         attributes.iter().for_each(|attribute| function.add_to_parameter(slot, attribute));

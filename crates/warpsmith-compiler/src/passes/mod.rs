@@ -5,11 +5,12 @@
 pub mod bit_selects;
 pub mod block_shapes;
 pub mod checks;
-pub mod coarsening;
 pub mod convergence;
+pub mod fast;
 pub mod formatting;
 pub mod fusion;
 pub mod has_arch;
+pub mod inclusive_ranges;
 pub mod kernels;
 pub mod lines;
 pub mod link;

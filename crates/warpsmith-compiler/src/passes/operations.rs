@@ -21,6 +21,10 @@ pub fn describe(Unit { module, target, .. }: &mut Unit) -> Result {
         let Some(operation) = Operation::of(function) else { continue };
         let (memory, marks): (_, &[_]) = match operation.effect {
             Effect::Place => (Some(Memory::None), &["willreturn", "nosync", "speculatable"]),
+            // These are defined for every operand, so they may move out of a loop that they were guarded in.
+            Effect::Pure if ["usual", "narrow", "saturate"].contains(&operation.name) => {
+                (Some(Memory::None), &["willreturn", "nosync", "speculatable"])
+            }
             Effect::Pure => (Some(Memory::None), &["willreturn", "nosync"]),
             Effect::RacyLoad => (Some(Memory::ReadsArguments), &["willreturn", "nosync"]),
             Effect::RacyStore => (Some(Memory::WritesArguments), &["willreturn", "nosync"]),

@@ -26,6 +26,11 @@ pub fn thread_jumps(unit: &mut Unit) -> Result {
     unit.run_neutral_llvm("function(jump-threading)")
 }
 
+/// All but what makes loops harder to analyse, such as unrolling those whose number of turns is no constant.
+pub fn simplify(unit: &mut Unit) -> Result {
+    unit.run_llvm("thinlto-pre-link<O3>")
+}
+
 pub fn fully(unit: &mut Unit) -> Result {
     unit.run_llvm("default<O3>")
 }

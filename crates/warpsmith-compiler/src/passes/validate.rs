@@ -30,7 +30,10 @@ pub fn no_writable_statics(Unit { module, .. }: &mut Unit) -> Result {
 pub fn all_defined(unit: &mut Unit) -> Result {
     let module = &unit.module;
     let functions = module.functions().into_iter().filter(|f| !f.is_intrinsic()).map(|function| *function);
-    let is_provided = |name: String| name == "warpsmith_shared" || unit.target.prefix_of_parts().is_some_and(|prefix| parts::is_shared(prefix, &name));
+    let is_provided = |name: String| {
+        name == "warpsmith_shared"
+            || unit.target.prefix_of_parts().is_some_and(|prefix| parts::is_shared(prefix, &name))
+    };
     let globals = module.globals().into_iter().map(|global| *global).filter(|g| !is_provided(g.name()));
     let Some(missing) = functions.chain(globals).find(|s| s.is_declaration() && !s.users().is_empty()) else {
         return Ok(());

@@ -25,10 +25,8 @@ pub fn shared() -> String {
     floats::add(&mut prelude);
     memory::add(&mut prelude);
     prelude.define("void", "deal".into(), "", "ret void".into());
-    // The CPU's target has other answers.
-    for question in ["is_cpu", "is_covered"] {
-        prelude.define("i32", question.into(), "", "ret i32 0".into());
-    }
+    // The CPU's target has another answer.
+    prelude.define("i32", "is_cpu".into(), "", "ret i32 0".into());
     prelude.text
 }
 

@@ -15,7 +15,7 @@ pub fn entry(instance: &Instance) -> TokenStream {
     let slots = instance.passed().enumerate().flat_map(|(index, (param, kind))| {
         let element = &param.element;
         parts(param, kind).iter().map(move |part| match (part, slot(index, *part)) {
-            (Part::Value, name) => quote!(#name: __warpsmith_device::Value<#element>),
+            (Part::Value, name) => quote!(#name: __warpsmith_device::Value<#element, { __warpsmith_device::is_small::<#element>() }>),
             (Part::Start, name) => quote!(#name: *mut u8),
             (Part::Width | Part::Len, name) => quote!(#name: usize),
         })

@@ -137,10 +137,8 @@ pub(crate) fn explain(
 
 fn race_fix(finding: &Finding, options: Options) -> &'static str {
     let (a, b) = (finding.first, finding.second.unwrap_or(finding.first));
-    let plain = [a, b]
-        .iter()
-        .filter(|witness| matches!(witness.action, Action::Read | Action::Write))
-        .count();
+    let plain =
+        [a, b].iter().filter(|witness| matches!(witness.action, Action::Read | Action::Write)).count();
     match plain {
         0 => "`Scope::Block` is too narrow for an element that several blocks use. Leave out `.scope(..)`",
         1 => {

@@ -159,6 +159,11 @@ pub(crate) trait Driver: Send + Sync {
         rust: Option<&'static Definition>,
     ) -> Result<Function>;
 
+    /// The fast entries that its code for a kernel may have, as text.
+    fn fast_entries(&self, _: &'static Module, kernel: &Signature) -> Vec<String> {
+        kernel.fast_entries.clone()
+    }
+
     /// The address and size of a module's variable. Every kernel of the module sees this one.
     fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)>;
 
@@ -185,6 +190,17 @@ pub(crate) struct Function {
     pub limits: Limits,
     pub needs: Needs,
     pub image: Option<&'static Image>,
+}
+
+impl Function {
+    /// Whether it can run a block of this shape. A fast entry may have more registers, or on the CPU fewer variants.
+    #[inline]
+    pub fn can_run(&self, kernel: &Signature, geometry: Geometry) -> bool {
+        match &self.code {
+            Code::Cpu(_, variants) => variants.iter().any(|own| cpu::suits(own, kernel, geometry.block)),
+            _ => geometry.block.iter().product::<u32>() as usize <= self.limits.threads,
+        }
+    }
 }
 
 /// What the device's compiler gave a kernel.

@@ -61,8 +61,12 @@ pub fn add(target: &RustTarget, units: &[Unit], outcomes: &mut [Outcome]) -> Res
         let outcome = &mut outcomes[index];
         match result {
             Ok((code, notes)) => {
-                outcome.cpu_code = Some(code);
-                let notes = notes.lines().filter_map(|line| line.split_once('\t'));
+                // Part 0 has notes on its own symbols.
+                let code_name = outcome.cpu_code.insert(code).name.clone();
+                let notes = notes
+                    .lines()
+                    .filter_map(|line| line.split_once('\t'))
+                    .filter(|(name, _)| !name.starts_with(&code_name));
                 outcome
                     .notes
                     .extend(notes.map(|(kernel, note)| (kernel.into(), format!("On the CPU it {note}"))));
@@ -121,7 +125,9 @@ fn build(
         let parts = parts::compile(toolchain, &bitcode, &processor, &work).map_err(|error| error.message)?;
         let numbers = String::from_iter(parts.iter().map(|part| format!("{}\n", part.number)));
         (parts.iter().try_for_each(|part| fs::write(folder.join(format!("{}.o", part.number)), &part.image)))
-            .and_then(|()| fs::write(folder.join("notes"), String::from_iter(parts.iter().map(|part| &*part.notes))))
+            .and_then(|()| {
+                fs::write(folder.join("notes"), String::from_iter(parts.iter().map(|part| &*part.notes)))
+            })
             .and_then(|()| fs::write(folder.join("parts"), numbers))
             .and_then(|()| fs::remove_dir_all(&work))
             .cannot("write in", folder)?;
@@ -152,11 +158,15 @@ impl CpuCode {
             [header.as_bytes(), content, &b"\n"[..content.len() % 2]].concat()
         };
         let members = Vec::from_iter(
-            self.objects.iter().enumerate().map(|(place, (_, object))| member(&format!("kernels{place}.o/"), object)),
+            self.objects
+                .iter()
+                .enumerate()
+                .map(|(place, (_, object))| member(&format!("kernels{place}.o/"), object)),
         );
         let index = |first: usize| {
             let places = members.iter().scan(first, |at, own| Some(std::mem::replace(at, *at + own.len())));
-            let numbers = [members.len()].into_iter().chain(places).flat_map(|number| (number as u32).to_be_bytes());
+            let numbers =
+                [members.len()].into_iter().chain(places).flat_map(|number| (number as u32).to_be_bytes());
             let names = self.functions().flat_map(|name| name.bytes().chain([0]));
             member("/", &Vec::from_iter(numbers.chain(names)))
         };

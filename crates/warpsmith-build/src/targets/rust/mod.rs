@@ -26,7 +26,7 @@ pub use package::{Package, check_is_module, line_flags};
 pub use rustc::{Rustc, TESTED};
 pub use toolchain::Gpu;
 use toolchain::Toolchain;
-use warpsmith_compiler::{ErrorKind, Goal, Processor, SIGNATURES, join_ptx};
+use warpsmith_compiler::{ErrorKind, Goal, Processor, SIGNATURES, join_ptx, name_locations};
 use warpsmith_image::{Arch, ArchRequest, Gfx, Signature, Vendor, parse_archs};
 
 use crate::cache::{Cache, Inputs, Key};
@@ -165,7 +165,8 @@ impl RustTarget {
             let processor = processor(arch, toolchain);
             match goal {
                 Goal::Image => write_image(toolchain, bitcode, &processor, output),
-                _ => parts::job(bitcode, &processor, goal.clone(), bitcode.file(), output.into()).run(&toolchain.llvm),
+                _ => parts::job(bitcode, &processor, goal.clone(), bitcode.file(), output.into())
+                    .run(&toolchain.llvm),
             }
         };
         let bitcode = compile(extra_flags)?;
@@ -203,11 +204,16 @@ fn write_image(
     let parts = parts::compile(toolchain, bitcode, processor, &folder);
     fs::remove_dir_all(&folder).cannot("remove", &folder).map_err(system)?;
     let mut parts = parts?;
-    let mut kernels = Signature::parse_list(&String::from_iter(parts.iter().map(|part| &*part.signatures))).map_err(system)?;
+    let mut kernels = Signature::parse_list(&String::from_iter(parts.iter().map(|part| &*part.signatures)))
+        .map_err(system)?;
+    for remark in kernels.iter_mut().flat_map(|kernel| &mut kernel.remarks) {
+        *remark = name_locations(remark, &parts[0].notes);
+    }
     kernels.sort_by(|a, b| a.name.cmp(&b.name));
     let image = match parts.len() {
         1 => parts.remove(0).image,
-        _ => join_ptx(&Vec::from_iter(parts.iter().map(|part| String::from_utf8_lossy(&part.image).into()))).into(),
+        _ => join_ptx(&Vec::from_iter(parts.iter().map(|part| String::from_utf8_lossy(&part.image).into())))
+            .into(),
     };
     fs::write(output.with_extension(SIGNATURES), String::from_iter(kernels.iter().map(ToString::to_string)))
         .and_then(|()| fs::write(output, image))

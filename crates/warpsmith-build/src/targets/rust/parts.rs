@@ -42,12 +42,16 @@ pub fn compile(
     }
     let key = libraries::device_key(toolchain).with(format!("part {processor:?}"));
     let compile = |(number, text): &(usize, PathBuf)| {
-        let key = key.clone().with(number.to_le_bytes()).with(fs::read(text).cannot("read", text).map_err(system)?);
+        let key =
+            key.clone().with(number.to_le_bytes()).with(fs::read(text).cannot("read", text).map_err(system)?);
         let mut kind = ErrorKind::System;
         let entry = Cache::get().and_then(|cache| {
             cache.get_or_create(&key, |folder| {
-                let job = job(bitcode, processor, Goal::Part(*number), text.clone(), folder.join("part.image"));
-                job.run(&toolchain.llvm).inspect_err(|error| kind = error.kind).map_err(|error| error.message)?;
+                let job =
+                    job(bitcode, processor, Goal::Part(*number), text.clone(), folder.join("part.image"));
+                job.run(&toolchain.llvm)
+                    .inspect_err(|error| kind = error.kind)
+                    .map_err(|error| error.message)?;
                 room::check(folder).map(|()| Some(Inputs::default()))
             })
         });
@@ -59,7 +63,8 @@ pub fn compile(
 
 impl Part {
     fn read(number: usize, path: &Path) -> Result<Self, String> {
-        let beside = |extension| fs::read_to_string(path.with_extension(extension)).cannot("read beside", path);
+        let beside =
+            |extension| fs::read_to_string(path.with_extension(extension)).cannot("read beside", path);
         let image = fs::read(path).cannot("read", path)?;
         Ok(Self { number, image, signatures: beside(SIGNATURES)?, notes: beside(NOTES)? })
     }

@@ -7,7 +7,7 @@
 
 use warpsmith_image::{ParamKind, Part};
 
-use crate::llvm::{Instruction, Module, Opcode, Value};
+use crate::llvm::{Instruction, Module, Opcode, Predicate, Value};
 use crate::unit::Kernel;
 
 /// The lengths of the buffers that `kernels` take. None is above `isize::MAX`.
@@ -40,7 +40,7 @@ pub fn shorten<'m>(failures: &[Value<'m>], lengths: &[Value<'m>], place: Instruc
                 for offset in [least, greatest] {
                     let offset = Value::i64(i64::from(*offset).cast_unsigned());
                     let end = place.insert_operation_before(Opcode::Add, *base, offset);
-                    fewer.push(place.insert_at_least_before(end, *len));
+                    fewer.push(place.insert_comparison_before(Predicate::AtLeast, end, *len));
                 }
             }
             _ => fewer.push(*failure),

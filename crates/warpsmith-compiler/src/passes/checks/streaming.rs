@@ -9,7 +9,7 @@
 //! ```
 
 use super::neighbours::{self, Neighbour};
-use crate::llvm::{Block, Function, Instruction, Module, Opcode, Ordering, Value};
+use crate::llvm::{Block, Function, Instruction, Module, Opcode, Ordering, Predicate, Value};
 
 /// How often to unroll such a loop, and then the loop of its remaining turns, which is all that a short row runs.
 pub const TURNS: [u32; 2] = [8, 4];
@@ -75,7 +75,14 @@ fn make_countable<'m>(block: Block<'m>, index: Neighbour<'m>) -> Option<()> {
         *left == counter && (phi, 0) == (index.base, index.offset) && step < 1 << 32 && step > 0
     })?;
     let beyond = Value::i64((1 << 63) + (1 << 32));
-    test.set_operand(1, test.insert_select_before(test.insert_at_least_before(end, beyond), beyond, end));
+    test.set_operand(
+        1,
+        test.insert_select_before(
+            test.insert_comparison_before(Predicate::AtLeast, end, beyond),
+            beyond,
+            end,
+        ),
+    );
     Some(())
 }
 

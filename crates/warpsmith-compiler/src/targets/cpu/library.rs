@@ -16,7 +16,6 @@ const ROUNDS_IN_A_TURN: u32 = 64;
 
 const FIXED: &str = r#"
 declare ptr @warpsmith.shared_memory()
-declare i32 @warpsmith.launch_covers()
 declare i64 @warpsmith.column()
 declare i64 @warpsmith.ordinal()
 declare void @warpsmith.pause()
@@ -32,10 +31,6 @@ define i64 @warpsmith.global_x() #0 {
 define i64 @warpsmith.thread_number() #0 {
   %number = call range(i64 0, u0x4000000000000000) i64 @warpsmith.ordinal()
   ret i64 %number
-}
-define i32 @warpsmith.is_covered() #0 {
-  %answer = call i32 @warpsmith.launch_covers()
-  ret i32 %answer
 }
 define ptr @warpsmith.shared_base() #0 {
   %start = call align 128 ptr @warpsmith.shared_memory()

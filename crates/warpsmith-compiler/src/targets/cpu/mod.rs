@@ -73,10 +73,12 @@ const NEVER: &[&str] = &[
     "refuse-undefined",
     "lift-lines",
     "find-needs",
-    "coarsen",
+    "raise-alignment",
 ];
 /// A gang tests all its threads' indices in one comparison, which joined checks would prevent.
 const FOR_GPUS: &[&str] = &[
+    "narrow-indices",
+    "multiply-for-division",
     "thread-jumps",
     "request-unrolling-again",
     "optimise-again",
@@ -85,7 +87,14 @@ const FOR_GPUS: &[&str] = &[
     "join-checks",
     "restore-checks",
 ];
-const FOR_SPEED: &[&str] = &["cpu-hints", "bit-selects", "request-unrolling", "optimise"];
+const FOR_SPEED: &[&str] = &[
+    "cpu-hints",
+    "bit-selects",
+    "request-unrolling",
+    "optimise",
+    "count-inclusive-ranges",
+    "add-fast-entries",
+];
 
 pub fn passes(effort: Effort) -> Passes {
     let left_out: &[_] = match effort {
@@ -162,6 +171,7 @@ impl Target for Cpu {
         Tuning {
             unrolls_streams: true,
             coarsens: false,
+            has_vectors: true,
             stack_scale: 1,
             either: "%any = select i1 %earlier, i1 true, i1 %later",
         }
@@ -179,7 +189,10 @@ impl Target for Cpu {
         let object = self.own.emit_object(module)?;
         let needed =
             undefined_symbols(&object).ok_or_else(|| ErrorKind::Bug.because("its object is garbled"))?;
-        match needed.iter().find(|name| !name.starts_with(&self.symbol) && !ROUTINES.split(' ').any(|known| known == **name)) {
+        match needed
+            .iter()
+            .find(|name| !name.starts_with(&self.symbol) && !ROUTINES.split(' ').any(|known| known == **name))
+        {
             Some(name) => {
                 Err(ErrorKind::Refused.because(format!("its code needs `{name}`, which a program may lack")))
             }

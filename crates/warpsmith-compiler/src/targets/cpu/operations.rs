@@ -20,8 +20,9 @@ pub const PRINT: &str = "warpsmith.print_text";
 /// An atomic whose form is this or more is in shared memory, which only one worker reaches.
 const FIRST_SHARED_FORM: u32 = 12;
 
-/// Splits the accesses of 16 bytes into words.
+/// Defines those that passes add, and splits the accesses of 16 bytes into words.
 pub fn define_early(prelude: &mut Prelude) {
+    prelude.define("i32", "narrow".into(), "i64 %index", "%r = trunc i64 %index to i32\nret i32 %r".into());
     define_vector_accesses(prelude, |_, pointer| {
         let (mut load, mut store) = (String::new(), String::new());
         for word in 0..4 {

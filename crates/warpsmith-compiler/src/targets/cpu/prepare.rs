@@ -3,17 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::operations::SERVICES;
-use super::{Cpu, plan};
+use super::plan;
+use crate::Result;
 use crate::analysis::calls::Calls;
-use crate::llvm::{Function, Instruction, Linkage, Module, Opcode, Value};
+use crate::llvm::{Function, Instruction, Linkage, Module, Opcode};
 use crate::ops::{Effect, Operation};
 use crate::passes::{formatting, panics, unroll};
 use crate::unit::Unit;
-use crate::{Effort, Result};
 
 /// The attribute of the functions that become gangs.
 const KERNEL: &str = "warpsmith-kernel";
-const COVERS: &str = "warpsmith.launch_covers";
 
 /// A function with a barrier is not inlined if it would have more instructions than this.
 const MOST_INLINED: usize = 200_000;
@@ -34,15 +33,7 @@ pub fn add_hints(unit: &mut Unit) -> Result {
     Ok(())
 }
 
-/// The name of the copy of a kernel that serves only launches with a thread for each element of every `Each2d`.
-pub fn covered(entry: &str) -> String {
-    format!("warpsmith.covered.{entry}")
-}
-
 /// Inlines each function in which threads meet, because only a gang's own function can return in the middle.
-///
-/// A kernel with an `Each2d` also gets its [`covered`] copy. That has no loop over a thread's elements, so the threads
-/// of a row are known to have neighbouring ones.
 ///
 /// ```text
 /// before:  fn kernel() { helper() }    fn helper() { a; sync_block(); b }
@@ -54,28 +45,9 @@ pub fn inline(unit: &mut Unit) -> Result {
     mark_for_inlining(&unit.module);
     unit.run_neutral_llvm("always-inline")?;
 
-    let mut copies = String::new();
-    for (kernel, function) in unit.entries() {
+    for (_, function) in unit.entries() {
         function.set_text(KERNEL, "");
         function.make_callable();
-        let asks = |i: Instruction| i.callee().is_some_and(|callee| callee.name() == COVERS);
-        if Cpu::of(unit).effort != Effort::Quick && function.instructions().any(asks) {
-            let (entry, parameters) = (&kernel.signature.entry, function.parameter_list().join(", "));
-            function.remove("noinline");
-            copies += &format!(
-                "declare void @\"{entry}\"({parameters})
-                 define void @\"{}\"({parameters}) \"{KERNEL}\" {{
-                   call void @\"{entry}\"({parameters}) alwaysinline
-                   ret void
-                 }}\n",
-                covered(entry)
-            );
-        }
-    }
-    unit.module.link(Module::parse(&copies)?)?;
-    unit.run_neutral_llvm("always-inline")?;
-    for call in unit.module.function(COVERS).into_iter().flat_map(|question| question.calls()) {
-        call.replace_uses_with(Value::i32(call.function().name().starts_with(&covered("")).into()));
     }
     unit.run_neutral_llvm(
         "globaldce,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce",
@@ -124,10 +96,11 @@ pub fn leave_out(unit: &mut Unit) -> Result {
             unit.kernels.push(kernel);
             continue;
         };
-        let copy = module.function(&covered(&signature.entry));
-        copy.into_iter().chain([function]).for_each(|function| function.set_linkage(Linkage::Internal));
-        reasons.push((signature.name.to_string(), reason));
-        unit.left_out.push(kernel.signature);
+        function.set_linkage(Linkage::Internal);
+        if kernel.fast.is_none() {
+            reasons.push((signature.name.to_string(), reason));
+            unit.left_out.push(kernel.signature);
+        }
     }
     unit.notes.extend(
         reasons.into_iter().map(|(name, why)| (name, format!("runs the host's compile, because {why}"))),
@@ -178,10 +151,7 @@ pub fn make_plain(unit: &mut Unit) -> Result {
     unit.module.remove(|instruction| instruction.callee().is_some_and(is_hint) && is_in_kernel(instruction));
     unit.module.outline(|instruction| is_in_kernel(instruction) && is_rare(instruction));
 
-    for (_, function) in unit.entries().flat_map(|(kernel, function)| {
-        let copy = unit.module.function(&covered(&kernel.signature.entry));
-        copy.into_iter().chain([function]).map(move |function| (kernel, function))
-    }) {
+    for (_, function) in unit.entries() {
         // The analysis skips the ways to a panic, and those too may ask for the thread's place.
         let is_place =
             |i: &Instruction| Operation::called_by(*i).is_some_and(|own| own.effect == Effect::Place);

@@ -1,7 +1,8 @@
 //! Writes the variants of each kernel, and the table in which the driver finds them.
 //!
 //! Every kernel gets gangs of one thread with the instructions that all processors have. A build for speed adds vectors for
-//! each newer set of instructions, or else gangs of one thread that use the first of those sets.
+//! each newer set of instructions, or else gangs of one thread that use the first of those sets. A fast entry gets only
+//! those, and its checked entry then does without the newest set.
 //!
 //! ```text
 //! before:  fn scale(x) { x[thread_idx.x] *= 2 }
@@ -16,7 +17,7 @@ use warpsmith_image::cpu::Level;
 use super::block::{Block, Form};
 use super::gang::Gang;
 use super::plan::{self, Layout};
-use super::{Cpu, operations, prepare};
+use super::{Cpu, operations};
 use crate::analysis::calls::Calls;
 use crate::analysis::uniformity::Uniformity;
 use crate::llvm::{Function, Linkage, Module, Opcode};
@@ -26,7 +27,7 @@ use crate::unit::{Kernel, Unit};
 use crate::{CpuArch, Effort, Result};
 
 /// The fields of `cpu::Variant`.
-const VARIANT: &str = "{i64, ptr, i64, i32, i32, i8, i8, i8, i8, i8}";
+const VARIANT: &str = "{i64, ptr, ptr, i64, i32, i32, i8, i8, i8, i8}";
 
 /// A kernel with more instructions gets no variant for AVX-512, which would add seconds to its build for little speed.
 const MOST_FOR_AVX512: usize = 1000;
@@ -98,13 +99,17 @@ impl Variants<'_> {
         *self.text += &gang.text(set.attributes);
         *self.text += &Block { layout, gang: &gang, form }.write(&head, function, signature);
 
-        let needs_cover = function.name() != signature.entry;
+        let fast = if self.kernel.fast.is_some() {
+            format!("@\"{PREFIX}{}.text\"", signature.entry)
+        } else {
+            "null".into()
+        };
         // A row ends with its block if the next block's threads do not have the next numbers.
         let joins_rows = layout.joins_blocks && !plan::asks_for(function, &["ordinal"]);
-        let flags = [layout.is_warp, joins_rows, waits, self.prints, needs_cover]
-            .map(|flag| format!("i8 {}", u8::from(flag)));
+        let flags =
+            [layout.is_warp, joins_rows, waits, self.prints].map(|flag| format!("i8 {}", u8::from(flag)));
         self.table.push(format!(
-            "{VARIANT} {{i64 {}, ptr @\"{name}\", i64 {}, i32 {}, i32 {}, {}}}",
+            "{VARIANT} {{i64 {}, ptr {fast}, ptr @\"{name}\", i64 {}, i32 {}, i32 {}, {}}}",
             signature.id().cast_signed(),
             gang.frame_bytes,
             set.level as u32,
@@ -118,30 +123,36 @@ impl Variants<'_> {
     fn add_all(&mut self, module: &Module, arch: CpuArch) -> String {
         let (function, signature, shares_memory) =
             (self.kernel.function_in(module), &self.kernel.signature, self.uses_shared_memory);
-        let (single, covered) = (
-            |of| Layout::single(of, signature.block, shares_memory),
-            module.function(&prepare::covered(&signature.entry)),
-        );
+        let single = Layout::single(function, signature.block, shares_memory);
+        let (is_fast, has_fast) =
+            (self.kernel.fast.is_some(), self.kernel.fast.is_none() && !signature.fast_entries.is_empty());
         let sets: &[_] = match arch {
-            CpuArch::X86_64 if function.instructions().count() > MOST_FOR_AVX512 => &[AVX2],
+            CpuArch::X86_64 if has_fast || function.instructions().count() > MOST_FOR_AVX512 => &[AVX2],
             CpuArch::X86_64 => &[AVX2, AVX512],
             CpuArch::Aarch64 => &[NEON],
         };
-        let mut form = self.add(function, BASELINE, single(function), None);
-        let plan = match self.is_quick {
-            true => Err("the build is not optimised"),
-            false => plan::vectors(covered.unwrap_or(function), single(covered.unwrap_or(function))),
-        };
+        let plan =
+            if self.is_quick { Err("the build is not optimised") } else { plan::vectors(function, single) };
+        let mut form = Form::Rows;
+        if !is_fast || plan.is_err() && arch != CpuArch::X86_64 {
+            form = self.add(function, BASELINE, single, None);
+        }
         match &plan {
             Ok((layout, lanes)) => {
-                sets.iter()
-                    .for_each(|set| form = self.add(covered.unwrap_or(function), *set, *layout, Some(lanes)));
+                sets.iter().for_each(|set| form = self.add(function, *set, *layout, Some(lanes)))
             }
-            Err(_) if self.is_quick || arch != CpuArch::X86_64 => {}
-            Err(_) => form = self.add(function, AVX2, single(function), None),
+            Err(_) if self.is_quick || has_fast || arch != CpuArch::X86_64 => {}
+            Err(_) => form = self.add(function, AVX2, single, None),
+        }
+        for text in signature.fast_entries.iter().filter(|_| is_fast) {
+            let (name, len) = (format!("{PREFIX}{}", signature.entry), text.len() + 1);
+            *self.text += &format!(
+                "@\"{name}.bytes\" = internal constant [{len} x i8] c\"{text}\\00\"
+                 define internal ptr @\"{name}.text\"() {{ ret ptr @\"{name}.bytes\" }}\n"
+            );
         }
         let turns = match form {
-            Form::Rows if single(function).joins_blocks => "in rows that run through many blocks",
+            Form::Rows if single.joins_blocks => "in rows that run through many blocks",
             Form::Rows => "row by row",
             Form::ThreadLoops => "in loops from barrier to barrier",
             Form::General => "in the general form",
@@ -167,9 +178,14 @@ pub fn write(unit: &mut Unit) -> Result {
             text: &mut text,
             table: &mut table,
         };
-        unit.notes.push((kernel.signature.name.to_string(), variants.add_all(&unit.module, cpu.arch)));
+        let note = variants.add_all(&unit.module, cpu.arch);
+        // The fast entry is the one that usually runs.
+        if kernel.fast.is_some() || kernel.signature.fast_entries.is_empty() {
+            unit.notes.push((kernel.signature.name.to_string(), note));
+        }
     }
-    let (symbol, count, current) = (format!("{}_{}", cpu.symbol, unit.part), table.len(), operations::CURRENT);
+    let (symbol, count, current) =
+        (format!("{}_{}", cpu.symbol, unit.part), table.len(), operations::CURRENT);
     text += &format!(
         "{current} = global ptr null
          @warpsmith.variants = internal constant [{count} x {VARIANT}] [{}]
@@ -191,8 +207,10 @@ pub fn write(unit: &mut Unit) -> Result {
     let mut prelude = Prelude::of_only(names);
     operations::define_late(&mut prelude);
     unit.module.link(Module::parse(&prelude.into_text())?)?;
-    for own in
-        unit.module.defined_symbols().filter(|own| !own.name().starts_with(&cpu.symbol) && !own.name().starts_with("llvm."))
+    for own in unit
+        .module
+        .defined_symbols()
+        .filter(|own| !own.name().starts_with(&cpu.symbol) && !own.name().starts_with("llvm."))
     {
         own.set_linkage(Linkage::Internal);
     }

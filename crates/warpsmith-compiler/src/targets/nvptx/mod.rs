@@ -63,6 +63,7 @@ impl Target for Nvptx {
             // ptxas unrolls nvcc's loops further by itself, but none that can panic.
             unrolls_streams: true,
             coarsens: true,
+            has_vectors: false,
             stack_scale: 1,
             // The back end turns a plain `or` of two comparisons into a minimum, which is slower in 64 bits.
             either: r#"%frozen = freeze i1 %later
@@ -117,7 +118,9 @@ pub(super) fn machine(arch: Sm) -> Result<Machine> {
 pub fn join(parts: &[String]) -> String {
     let (mut whole, mut declared) = (String::new(), HashSet::new());
     for line in parts.iter().flat_map(|part| part.split_inclusive('\n')) {
-        let is_common = [".version", ".target", ".address_size", ".extern .shared"].iter().any(|own| line.starts_with(own));
+        let is_common = [".version", ".target", ".address_size", ".extern .shared"]
+            .iter()
+            .any(|own| line.starts_with(own));
         // The first part defines what the others declare.
         if !line.starts_with(".extern .global") && (!is_common || declared.insert(line)) {
             whole += line;
@@ -129,7 +132,11 @@ pub fn join(parts: &[String]) -> String {
 fn check(ptx: &str, kernels: &[Kernel]) -> Result {
     let outline = Outline::parse(ptx)
         .map_err(|why| ErrorKind::Toolchain.because(format!("LLVM wrote unusable PTX: {why}")))?;
-    outline.unresolved.iter().find(|name| !parts::is_shared(PREFIX_OF_PARTS, name)).map_or(Ok(()), |name| Err(super::lacks_routine(name)))?;
+    outline
+        .unresolved
+        .iter()
+        .find(|name| !parts::is_shared(PREFIX_OF_PARTS, name))
+        .map_or(Ok(()), |name| Err(super::lacks_routine(name)))?;
     for Kernel { signature: kernel, .. } in kernels {
         let entry = outline.entries.iter().find(|entry| entry.name == kernel.entry);
         if !entry.is_some_and(|entry| entry.slots.iter().map(|s| s.size).eq(kernel.slots().map(|s| s.size))) {

@@ -1,6 +1,6 @@
 //! The passes that only NVIDIA's target has.
 
-use warpsmith_image::Param;
+use warpsmith_image::{Param, Part};
 
 use crate::llvm::Module;
 use crate::passes::kernels;
@@ -26,13 +26,16 @@ pub fn describe_entries(unit: &mut Unit) -> Result {
         if options.cluster > 1 {
             function.set_text("nvvm.cluster_dim", &format!("{},1,1", options.cluster));
         }
-        // The copy engine reads a tensor map where the launch put it, and rustc would give each thread a copy. So the
-        // pointer becomes the value and its address, as with `__grid_constant__` in CUDA C++.
-        for &index in &options.tensor_maps {
-            let (before, param) = (&kernel.signature.params[..index], &kernel.signature.params[index]);
-            let slot = before.iter().flat_map(Param::slots).count();
-            function.pass_by_value(slot, param.size, param.align);
-            function.add_text_to_parameter(slot, "nvvm.grid_constant");
+        // To rustc a large value is an address. That becomes the value itself, which threads read where the launch put it.
+        for (index, param) in kernel.signature.params.iter().enumerate() {
+            let slot = kernel.signature.params[..index].iter().flat_map(Param::slots).count();
+            if options.tensor_maps.contains(&index) {
+                // The copy engine takes its address, as with `__grid_constant__` in CUDA C++.
+                function.pass_by_value(slot, param.size, param.align);
+                function.add_text_to_parameter(slot, "nvvm.grid_constant");
+            } else if param.parts() == [Part::Value] && function.parameter(slot).ty().is_pointer() {
+                function.pass_by_value(slot, param.size, param.align.min(16));
+            }
         }
     }
     Ok(())

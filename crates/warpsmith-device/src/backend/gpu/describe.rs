@@ -1,22 +1,47 @@
 //! What an entry point needs to take its arguments and to tell Warpsmith's compiler about them.
 
-/// A by-value argument. rustc passes a struct as plain bytes, and cannot align those to more than 16.
-#[cfg(target_arch = "nvptx64")]
+/// A by-value argument. `IS_SMALL` is what [`is_small`] says of its type.
+pub type Value<T, const IS_SMALL: bool> = <Size<IS_SMALL> as Passing>::Of<T>;
+
+/// Whether rustc passes the value itself. Each thread would copy a large one to its stack before it could index it. For AMD
+/// rustc cannot pass a struct at all.
+pub const fn is_small<T>() -> bool {
+    cfg!(target_arch = "nvptx64") && size_of::<T>() <= 64
+}
+
+pub struct Size<const IS_SMALL: bool>;
+
+pub trait Passing {
+    type Of<T>;
+}
+
+impl Passing for Size<true> {
+    type Of<T> = Bytes<T>;
+}
+
+impl Passing for Size<false> {
+    type Of<T> = InPlace<T>;
+}
+
+/// rustc passes a struct as plain bytes, and cannot align those to more than 16.
 #[repr(C, packed(16))]
-pub struct Value<T>(T);
+pub struct Bytes<T>(T);
 
-/// A by-value argument, as its address. rustc cannot pass a struct here, so Warpsmith's compiler writes the entry point.
-#[cfg(target_arch = "amdgpu")]
+/// The value's address. Warpsmith's compiler makes that the place where the launch has put the value.
 #[repr(transparent)]
-pub struct Value<T>(*mut T);
+pub struct InPlace<T>(*mut T);
 
-impl<T> Value<T> {
+impl<T> Bytes<T> {
     /// Where the value lies, which may not be aligned.
     #[inline(always)]
     pub fn address(&self) -> *mut u8 {
-        #[cfg(target_arch = "nvptx64")]
-        return core::ptr::from_ref(self).cast_mut().cast();
-        #[cfg(target_arch = "amdgpu")]
+        core::ptr::from_ref(self).cast_mut().cast()
+    }
+}
+
+impl<T> InPlace<T> {
+    #[inline(always)]
+    pub fn address(&self) -> *mut u8 {
         self.0.cast()
     }
 }

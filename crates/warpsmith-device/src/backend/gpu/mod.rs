@@ -22,7 +22,7 @@ use crate::warp::Source;
 
 pub mod export {
     pub use super::Place;
-    pub use super::describe::{Value, describe};
+    pub use super::describe::{Value, describe, is_small};
     pub use super::pod::Derived;
 }
 

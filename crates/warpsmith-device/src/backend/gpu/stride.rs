@@ -24,13 +24,19 @@ pub struct Stride {
 }
 
 // `deal` does nothing. By its calls Warpsmith's compiler finds the code that takes a thread's next element.
-// `is_covered` is nonzero in code that runs only if the launch has a thread for each element of every `Each2d`.
 linked! {
-    safe fn is_covered() -> u32;
     safe fn thread_number() -> usize;
     safe fn deal();
     safe fn conceal(index: usize) -> usize;
     safe fn saturate(index: usize) -> u32;
+}
+
+// Both give back their operand, which tests the launch. A fast entry may count on its being true.
+unsafe extern "C" {
+    #[link_name = "warpsmith.usual.shape"]
+    safe fn is_usual_shape(holds: bool) -> bool;
+    #[link_name = "warpsmith.usual.cover"]
+    safe fn is_covered(holds: bool) -> bool;
 }
 
 /// The same in rows and columns.
@@ -50,7 +56,8 @@ impl Place {
     #[inline(always)]
     pub(crate) fn stride_2d(self, width: usize, height: usize) -> Stride2d {
         let (at, all) = (global_idx(), global_dim());
-        let at = [saturate(at.x), saturate(at.z * all.y + at.y)];
+        let row = if is_usual_shape(all.z == 1) { at.y } else { at.z * all.y + at.y };
+        let at = [saturate(at.x), saturate(row)];
         Stride2d { at, end: [width as u32, height as u32], is_taken: false }
     }
 }
@@ -64,7 +71,7 @@ fn linear_index() -> usize {
     let ([tx, ty, tz], [width, height, depth]) = (thread_idx(), block_dim());
     let ([bx, by, bz], [columns, rows, layers]) = (block_idx(), grid_dim());
     // A short kernel's time is mostly its start, so the usual launch gets the short sum.
-    if height | depth | rows | layers == 1 {
+    if is_usual_shape(height | depth | rows | layers == 1) {
         return global_idx().x;
     }
     cold_path();
@@ -86,7 +93,7 @@ impl Stride {
     pub(crate) fn next(&mut self) -> Option<usize> {
         deal();
         if self.is_taken {
-            if global_dim().x >= self.end {
+            if is_covered(global_dim().x >= self.end) {
                 return None;
             }
             cold_path();
@@ -104,7 +111,7 @@ impl Stride2d {
         deal();
         let ([width, height], all) = (self.end.map(|side| side as usize), global_dim());
         if self.is_taken {
-            if is_covered() != 0 || (all.x >= width) & (all.y >= height) {
+            if is_covered((all.x >= width) & (all.y >= height)) {
                 return None;
             }
             cold_path();

@@ -1,11 +1,10 @@
 //! Chooses among the variants that Warpsmith's compiler has made of a kernel.
 
-use warpsmith_cpu::variants_of;
-use warpsmith_device::__private::RawArg;
-use warpsmith_image::cpu::{Level, NARROWEST_ROW, Variant};
-use warpsmith_image::{Module, ParamKind, Signature, Vendor};
+use std::ffi::CStr;
 
-use crate::launch::Geometry;
+use warpsmith_cpu::variants_of;
+use warpsmith_image::cpu::{Level, NARROWEST_ROW, Variant};
+use warpsmith_image::{Module, Signature, Vendor};
 
 /// The newest instructions that this processor has.
 pub(crate) fn level_of_processor() -> Level {
@@ -26,29 +25,33 @@ pub(crate) fn level_of_processor() -> Level {
     Level::Vectors
 }
 
-/// The variants of a kernel that need no newer instructions than `most`, the fastest first.
-pub(super) fn variants(module: &'static Module, kernel: &Signature, most: Level) -> Vec<&'static Variant> {
+/// The variants of a kernel's checked entry, or of its fast one, that need no newer instructions than `most`. The fastest
+/// comes first.
+pub(super) fn variants(
+    module: &'static Module,
+    kernel: &Signature,
+    is_fast: bool,
+    most: Level,
+) -> Vec<&'static Variant> {
     // SAFETY: only generated code gives a module such a function.
     let all = module.for_vendor(Vendor::Cpu).cpu_code().iter().flat_map(|open| unsafe { variants_of(*open) });
     let id = kernel.id();
-    all.rev().filter(|variant| variant.kernel == id && variant.level <= most).collect()
+    all.rev()
+        .filter(|own| own.kernel == id && own.level <= most && own.fast_entry.is_some() == is_fast)
+        .collect()
 }
 
-/// Whether a variant can run this launch. The last variant of each kernel can run any.
-pub(super) fn suits(
-    variant: &Variant,
-    kernel: &Signature,
-    Geometry { grid, block, .. }: Geometry,
-    args: &[RawArg],
-) -> bool {
-    let fills_lanes = match block {
+/// The text of the fast entry that a variant is made from.
+pub(super) fn fast_entry_of(variant: &Variant) -> Option<String> {
+    // SAFETY: the compiler has made it give a constant C string.
+    variant.fast_entry.map(|text| unsafe { CStr::from_ptr(text()) }.to_string_lossy().into())
+}
+
+/// Whether a variant can run a block of this shape. The last variant of a checked entry can run any.
+pub(crate) fn suits(variant: &Variant, kernel: &Signature, block: [u32; 3]) -> bool {
+    match block {
         _ if variant.lanes == 1 || variant.joins_blocks || kernel.block.is_some() => true,
         [x, y, z] if variant.is_warp => x.is_multiple_of(variant.lanes) || y * z == 1,
         [x, ..] => x >= NARROWEST_ROW,
-    };
-    let [across, down, deep] = [0, 1, 2].map(|axis| grid[axis] as usize * block[axis] as usize);
-    let mut images = kernel.params.iter().zip(args).filter(|(param, _)| param.kind == ParamKind::RowsMut);
-    fills_lanes
-        && (!variant.needs_cover
-            || images.all(|(_, image)| image.width <= across && image.len <= down * deep))
+    }
 }

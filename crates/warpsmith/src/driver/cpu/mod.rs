@@ -12,10 +12,10 @@ use std::time::{Duration, Instant};
 
 use warpsmith_cpu::{CpuFailure, CpuLaunch, Fault, Unwritten};
 use warpsmith_device::__private::RawArg;
-use warpsmith_image::cpu::Level;
-use warpsmith_image::{Arch, Capabilities, Format, Signature, Vendor};
+use warpsmith_image::cpu::{Level, Variant};
+use warpsmith_image::{Arch, Capabilities, Format, Signature, Vendor, fast};
 
-pub(crate) use self::compiled::level_of_processor;
+pub(crate) use self::compiled::{level_of_processor, suits};
 pub(crate) use self::library::{Library, LibraryKernel};
 use self::survey::Survey;
 use super::check::Checked;
@@ -125,8 +125,7 @@ impl Cpu {
         unsafe {
             match kernel.function.code {
                 Code::Cpu(mut entry, ref variants) => {
-                    entry.compiled =
-                        variants.iter().copied().find(|own| compiled::suits(own, signature, geometry, args));
+                    entry.compiled = variants.iter().copied().find(|own| suits(own, signature, block));
                     (CpuLaunch { entry, args, grid, block, shared_bytes }.run())
                         .map_err(|failure| explain(failure, signature))
                 }
@@ -140,14 +139,17 @@ impl Cpu {
         }
     }
 
+    fn variants(&self, module: &'static Module, kernel: &Signature, is_fast: bool) -> Vec<&'static Variant> {
+        let Mode::Compiled(most) = self.mode else { return Vec::new() };
+        compiled::variants(module, kernel, is_fast, most.unwrap_or_else(level_of_processor))
+    }
+
     fn load_rust(&self, definition: &'static Definition, kernel: &Signature) -> Code {
         let (module, mut entry) = (definition.home.module, definition.cpu);
-        if let Mode::Compiled(most) = self.mode {
-            let variants = compiled::variants(module, kernel, most.unwrap_or_else(level_of_processor));
-            if let Some(variant) = variants.first() {
-                (entry.may_print, entry.has_small_frames) = (variant.prints, true);
-                return Code::Cpu(entry, variants);
-            }
+        let variants = self.variants(module, kernel, kernel.entry.contains(fast::SUFFIX));
+        if let Some(variant) = variants.first() {
+            (entry.may_print, entry.has_small_frames) = (variant.prints, true);
+            return Code::Cpu(entry, variants);
         }
         let Survey { prints, has_small_frames } = Survey::of(module, kernel);
         let may_repeat = entry.is_safe && !entry.may_print && prints != Some(true);
@@ -299,6 +301,11 @@ impl Driver for Cpu {
                 Some(function(Code::Library(library.kernel(&kernel.entry)?), Some(image)))
             })
             .ok_or_else(|| library::no_code(module, &format!("kernel `{}`", kernel.name)))
+    }
+
+    /// The CPU's code has its own, and those in the signature are a GPU's.
+    fn fast_entries(&self, module: &'static Module, kernel: &Signature) -> Vec<String> {
+        self.variants(module, kernel, true).into_iter().take(1).filter_map(compiled::fast_entry_of).collect()
     }
 
     fn variable(&self, module: &'static Module, symbol: &str) -> Result<(*mut u8, usize)> {

@@ -117,7 +117,7 @@ impl Mailbox {
         let Some(record) = record.filter(|record| record.ready != 0) else { return Ok(None) };
         self.panics.reset_counter(port)?;
         record.ready = 0;
-        // A coarse entry adds `1 + axis + 2 * block` to the id, for the block whose work it was doing.
+        // A block that does the work of several adds `1 + axis + 2 * block` to the id, for the block whose work it was doing.
         let nearest = lock(&self.kernels)
             .range(..=record.kernel)
             .next_back()

@@ -1,26 +1,25 @@
-//! Thread coarsening. A thread that does little spends much of its time starting, so a short kernel gets a second entry
-//! whose blocks each do the work of several. The launcher uses it for large launches. All of that is decided here.
+//! Thread coarsening. A thread that does little spends much of its time starting, so each block of a short kernel's fast
+//! entry can do the work of several. The launcher then starts fewer blocks for a large launch.
 //!
 //! ```text
-//! before:  fn kernel() { body(block_idx.x, grid_dim.x) }
-//! after:   the same, and
-//!          fn kernel$coarse(blocks) { for block in (block_idx.x..blocks).step_by(grid_dim.x) { body(block, blocks) } }
+//! before:  fn kernel$fast() { body(block_idx.x, grid_dim.x) }
+//! after:   fn kernel$fast(blocks) { for block in (block_idx.x..blocks).step_by(grid_dim.x) { body(block, blocks) } }
 //! ```
 //!
 //! Each turn runs the whole kernel anew, and sees the block and the grid that the launch asked for. So `Each` deals the same
 //! elements to it, and it starts with fresh variables. What remains is that some threads run one after another. A GPU may
 //! choose that order anyway, and only threads that cooperate could tell.
 //!
-//! A panic reads its block from the hardware. So the coarse entry reports the kernel's id plus `1 + axis + 2 * block`.
+//! A panic reads its block from the hardware. So a turn reports the kernel's id plus `1 + axis + 2 * block`.
 
-use warpsmith_image::{Coarsening, ParamKind};
+use warpsmith_image::{KernelOptions, ParamKind, Signature};
 
-use super::panics::{KERNEL_ID, REPORT};
 use crate::Result;
 use crate::analysis::effects::Effects;
 use crate::analysis::loops;
-use crate::llvm::{Block, Function, Instruction, Module, Opcode, Value};
+use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use crate::ops::{Operation, PREFIX};
+use crate::passes::panics::{KERNEL_ID, REPORT};
 use crate::unit::{Kernel, Unit};
 
 /// Beyond this many instructions the start no longer shows, and what LLVM hoists out of the turns takes many registers.
@@ -28,85 +27,62 @@ const SHORT: usize = 1000;
 /// A thread that writes this much at once keeps the memory busy as it is.
 const WIDE_BYTES: usize = 16;
 
-pub fn add_entries(unit: &mut Unit) -> Result {
+pub fn choose_axes(unit: &mut Unit) -> Result {
+    for Kernel { signature, .. } in unit.kernels.iter().filter(|kernel| kernel.fast.is_some()) {
+        unit.target.machine().run_passes_on(&mut unit.module, &signature.entry, super::TIDY)?;
+    }
     if !unit.target.tuning().coarsens {
         return Ok(());
     }
-    let (effects, mut text, mut chosen) = (Effects::of(&unit.module), String::new(), Vec::new());
-    for (index, kernel) in unit.kernels.iter_mut().enumerate() {
-        let function = kernel.function_in(&unit.module);
-        let decision = decide(kernel, function, &effects);
-        kernel.signature.coarsening = Some(decision);
-        if let Some(axis) = decision.axis() {
-            text += &entry(kernel, function, axis);
-            chosen.push((index, axis, function.convention()));
-            function.make_callable();
-        }
-    }
-    if chosen.is_empty() {
-        return Ok(());
-    }
-    let declarations = ["x", "y"].map(|axis| {
-        format!("declare i32 @{PREFIX}block_idx.{axis}()\ndeclare i32 @{PREFIX}grid_dim.{axis}()\n")
-    });
-    unit.module
-        .link(Module::parse(&format!("{text}{}declare i64 @{KERNEL_ID}()", declarations.concat()))?)?;
-    unit.run_neutral_llvm("always-inline")?;
-
-    for (index, axis, convention) in chosen {
-        let plain = &unit.kernels[index];
-        let coarse = Kernel {
-            signature: plain.signature.coarse(),
-            options: plain.options.clone(),
-            is_coarse: true,
-            ..*plain
+    let effects = Effects::of(&unit.module);
+    for Kernel { signature, options, fast, .. } in &mut unit.kernels {
+        let Some((fast, function)) = fast.as_mut().zip(unit.module.function(&signature.entry)) else {
+            continue;
         };
-        let [function, copy] = [plain, &coarse].map(|kernel| kernel.function_in(&unit.module));
-        copy.copy_attributes_of(function);
-        [function, copy].iter().for_each(|function| function.set_convention(convention));
-        give_turns_their_places(copy, axis);
-        unit.kernels.push(coarse);
+        let decision = decide(signature, options, function, &effects);
+        fast.coarse_axis = decision.ok();
+        fast.remarks.push(match decision {
+            Ok(axis) => {
+                format!("A block of a large launch does the work of several along {}", ["x", "y"][axis])
+            }
+            Err(why) => format!("Each block does only its own work, because {why}"),
+        });
     }
-    unit.module.function(KERNEL_ID).iter().for_each(|placeholder| placeholder.touch_no_memory());
-    hoist(unit)
+    Ok(())
 }
 
-/// Moves what all turns share out of them. That includes an `Each`'s column, which LLVM cannot move once it is assembly.
-/// The two operations that compute it are defined for every argument, so they may run where they did not before.
-fn hoist(unit: &mut Unit) -> Result {
-    let names = ["narrow", "saturate"].map(|name| format!("{PREFIX}{name}"));
-    names.iter().filter_map(|name| unit.module.function(name)).for_each(|own| own.add("speculatable"));
-    unit.run_llvm("function(loop-mssa(licm))")
-}
-
+/// The axis of the turns, or why there are none.
 fn decide<'m>(
-    Kernel { signature, options, .. }: &Kernel,
+    signature: &Signature,
+    options: &KernelOptions,
     function: Function<'m>,
     effects: &Effects<'m>,
-) -> Coarsening {
+) -> std::result::Result<usize, &'static str> {
     let has = |kind| signature.params.iter().any(|param| param.kind == kind);
     let is_written = |kind| matches!(kind, ParamKind::SliceMut | ParamKind::RowsMut);
     let shares_memory = signature.shared_bytes > 0 || has(ParamKind::SharedSlice) || options.cluster > 1;
-    match () {
-        () if shares_memory || effects.function_synchronises(function) => Coarsening::Cooperates,
-        () if !options.tensor_maps.is_empty() || function.instructions().any(may_read_its_place) => {
-            Coarsening::Calls
+    Err(match () {
+        () if shares_memory || effects.function_synchronises(function) => {
+            "its threads use barriers, warp operations, atomics or shared memory"
+        }
+        () if function.instructions().any(may_read_its_place) => {
+            "it has a call that was not inlined, a formatted message, or assembly"
         }
         () if loops::outermost(&function.blocks()).iter().any(|blocks| !only_deals(blocks)) => {
-            Coarsening::Loops
+            "it has a loop, so its threads' start costs little"
         }
-        () if function.instructions().count() > SHORT => Coarsening::Long,
+        () if function.instructions().count() > SHORT => "it is long, so its threads' start costs little",
         () if signature.params.iter().any(|param| is_written(param.kind) && param.size >= WIDE_BYTES) => {
-            Coarsening::Wide
+            "it writes elements of 16 bytes or more, so its threads' start costs little"
         }
-        () if function.instructions().any(|i| i.line_in(|_| true).is_some()) => Coarsening::HasLines,
         // The turns go along the outermost axis. Blocks that run at one time are then still neighbours in memory, and
         // all that depends on a thread's column alone moves out of the turns.
-        () if has(ParamKind::RowsMut) => Coarsening::AlongY,
-        () if is_laid_out_along(function, 2) => Coarsening::Layers,
-        () if is_laid_out_along(function, 1) => Coarsening::AlongY,
-        () => Coarsening::AlongX,
-    }
+        () if has(ParamKind::RowsMut) => return Ok(1),
+        () if is_laid_out_along(function, 2) => {
+            "its grid has layers, which share the cache best in their own order"
+        }
+        () => return Ok(is_laid_out_along(function, 1).into()),
+    })
 }
 
 /// Whether the kernel asks for its block along the axis. One that also asks for the grid's size there flattens the grid.
@@ -135,15 +111,11 @@ fn only_deals(blocks: &[Block]) -> bool {
         && loops::outermost(&blocks[1..]).is_empty()
 }
 
-fn entry(Kernel { signature, .. }: &Kernel, function: Function, axis: usize) -> String {
-    let (plain, coarse, parameters) = (&signature.entry, signature.coarse().entry, function.parameter_list());
+/// The body of a function that makes this call once in each turn. Its parameter `%blocks` is the grid that was asked for.
+pub(super) fn turns(call: &str, axis: usize) -> String {
     let ((name, end), after) = ([("x", 1u32 << 31), ("y", 1 << 16)][axis], 1 + axis);
-    let all = [&parameters[..], &["i32 %blocks".into()]].concat().join(", ");
-    let parameters = parameters.join(", ");
     format!(
-        "declare void @\"{plain}\"({parameters})
-         define void @\"{coarse}\"({all}) {{
-         start:
+        "start:
            %first = call i32 @{PREFIX}block_idx.{name}()
            %step = call i32 @{PREFIX}grid_dim.{name}()
            %id = call i64 @{KERNEL_ID}()
@@ -156,18 +128,17 @@ fn entry(Kernel { signature, .. }: &Kernel, function: Function, axis: usize) -> 
            %reported = add i64 %id.after, %spread
            %fits = icmp ult i32 %block, {end}
            call void @llvm.assume(i1 %fits)
-           call void @\"{plain}\"({parameters}) alwaysinline
+           {call}
            %next = add nuw i32 %block, %step
            %goes_on = icmp ult i32 %next, %blocks
            br i1 %goes_on, label %turn, label %end
          end:
-           ret void
-         }}\n"
+           ret void"
     )
 }
 
 /// Has the inlined kernel read the block of its turn, and the grid that was asked for.
-fn give_turns_their_places(function: Function, axis: usize) {
+pub(super) fn give_turns_their_places(function: Function, axis: usize) {
     let [start, turn, ..] = function.blocks()[..] else { unreachable!("the entry has a loop") };
     let [block, _, _, reported, ..] = turn.instructions()[..] else {
         unreachable!("the loop starts with those")

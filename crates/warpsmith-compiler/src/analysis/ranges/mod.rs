@@ -1,0 +1,156 @@
+//! Bounds a kernel's integers in terms of its launch, and so proves comparisons for all threads at once.
+//!
+//! ```text
+//! let i = global_idx().x;           i = 256 * block + thread
+//! if i < n {                        the fact n - i - 1 >= 0
+//!     for k in 0..m { x[i + k] }    the fact m - turn - 1 >= 0, and the goal x.len() - i - turn - 1 >= 0
+//! }                                 the need x.len() >= n + m - 1, which the launcher can test
+//! ```
+//!
+//! Each integer gets a *term*: a polynomial whose exact value equals the integer but for a multiple of 2^bits. So sums and
+//! products may wrap freely, and only a comparison, a division or a widening has to show that its operand's term *fits* the
+//! type. A polynomial's symbols are *quantities*, which the host knows, and *atoms*, which differ among threads or turns.
+//! A *fact* is a polynomial that is not negative at some place in the code. To prove a goal, the search subtracts facts from
+//! it until only quantities are left.
+//!
+//! Every result comes with its *needs*, and is true of each launch that meets them. Trial launches guide which needs are
+//! worth having, but no proof rests on them.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `launch`, `trials`, `precondition` | The quantities and the needs, whether launches are likely to meet them, and their final form. |
+//! | `inputs`, `terms` | The term of each value. |
+//! | `atoms` | What is known of each atom from its definition. |
+//! | `conditions`, `scopes` | The facts that branches give. |
+//! | `counters` | The facts of loops. |
+//! | `search`, `fits`, `proofs` | Bounds on polynomials, and the proofs that are made of them. |
+
+mod atoms;
+mod conditions;
+mod counters;
+mod fits;
+mod inputs;
+mod launch;
+mod precondition;
+mod proofs;
+mod scopes;
+mod search;
+mod terms;
+mod trials;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use conditions::{Comparison, as_junction};
+pub use launch::{Launch, Needs, Term};
+pub use scopes::Scope;
+use warpsmith_image::Signature;
+use warpsmith_image::fast::{Polynomial, Symbol};
+
+use self::atoms::{Atom, Definition};
+use self::search::Bound;
+use super::dominators::Dominators;
+use crate::llvm::{Block, Function, Value};
+
+/// The symbols below this are quantities. An atom's symbol is greater than those of the atoms that it is made from.
+const FIRST_ATOM: Symbol = 1 << 14;
+
+/// The steps that the analysis may take for each instruction, and for a kernel of any size. After that it proves no more.
+const STEPS: [usize; 2] = [40, 20_000];
+
+/// How the bits of an integer are read as a number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reading {
+    Signed,
+    Unsigned,
+}
+
+/// The least and the greatest value.
+type Range = [i128; 2];
+
+/// Beyond this a range says nothing.
+const UNBOUNDED: Range = [-(1 << 100), 1 << 100];
+
+impl Reading {
+    fn range(self, bits: u32) -> Range {
+        match self {
+            _ if bits > 64 => UNBOUNDED,
+            Self::Signed => [-(1 << (bits - 1)), (1 << (bits - 1)) - 1],
+            Self::Unsigned => [0, (1 << bits) - 1],
+        }
+    }
+}
+
+/// The analysis of one kernel. It holds only while the kernel stays unchanged.
+///
+/// A question that comes up again while it is being answered gets the answer that says nothing.
+pub struct Ranges<'m, 'k> {
+    pub launch: &'k mut Launch,
+    pub flow: Rc<Dominators<'m>>,
+    function: Function<'m>,
+    kernel: &'k Signature,
+    steps_left: usize,
+    /// Each with a range that holds everywhere.
+    atoms: Vec<(Atom<'m>, Range)>,
+    symbols: HashMap<Atom<'m>, Symbol>,
+    /// What holds in every turn of a loop, by the atom that it bounds.
+    invariants: HashMap<Symbol, Vec<Term>>,
+    known: Known<'m>,
+}
+
+/// The answers so far.
+#[derive(Default)]
+struct Known<'m> {
+    /// The facts of each scope but the first.
+    scopes: Vec<Rc<[Term]>>,
+    inner_scopes: HashMap<(Scope, Comparison<'m>), Scope>,
+    block_scopes: HashMap<Block<'m>, Scope>,
+    terms: HashMap<(Value<'m>, Scope), Term>,
+    fitted: HashMap<(Value<'m>, Reading, Scope), Option<Term>>,
+    definitions: HashMap<(Symbol, Scope), Rc<Definition<'m>>>,
+    sizes: HashMap<(Symbol, Scope), Option<Term>>,
+    bounds: HashMap<(Polynomial, Scope, u8), Vec<Bound>>,
+}
+
+impl<'m, 'k> Ranges<'m, 'k> {
+    /// `None` if a loop has several entries.
+    pub fn of(function: Function<'m>, kernel: &'k Signature, launch: &'k mut Launch) -> Option<Self> {
+        let mut ranges = Self {
+            launch,
+            flow: Rc::new(Dominators::of(function)?),
+            function,
+            kernel,
+            steps_left: STEPS[0] * function.instructions().count() + STEPS[1],
+            atoms: Vec::new(),
+            symbols: HashMap::new(),
+            invariants: HashMap::new(),
+            known: Known::default(),
+        };
+        ranges.add_places();
+        ranges.bound_loops();
+        Some(ranges)
+    }
+
+    /// Whether the analysis may take one more step.
+    fn step(&mut self) -> bool {
+        self.steps_left = self.steps_left.saturating_sub(1);
+        self.steps_left > 0
+    }
+
+    /// What holds wherever the polynomial's symbols have values, with no need but theirs.
+    fn range_of(&self, polynomial: &Polynomial) -> Range {
+        launch::range_of(polynomial, |symbol| match symbol.checked_sub(FIRST_ATOM) {
+            None => self.launch.range(symbol),
+            Some(place) => self.atoms.get(usize::from(place)).map_or(UNBOUNDED, |(_, range)| *range),
+        })
+    }
+}
+
+/// Whether all threads of a launch agree on its value.
+pub fn is_uniform(polynomial: &Polynomial) -> bool {
+    polynomial.last_symbol() < FIRST_ATOM
+}
+
+fn bits_of(value: Value) -> u32 {
+    value.ty().integer_bits().unwrap_or(u32::MAX)
+}

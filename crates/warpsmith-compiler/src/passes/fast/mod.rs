@@ -1,0 +1,189 @@
+//! Gives a kernel a *fast entry*: a copy that is right only for the launches that meet its precondition.
+//!
+//! The passes here change only that copy. Each change rests on needs that the [range analysis](crate::analysis::ranges)
+//! has found, and together those are the precondition. The launcher tests it, and takes the checked entry if it fails.
+//!
+//! ```text
+//! before:  fn scale(x, y) { for i in 64-bit indices of this thread { if i >= x.len() { panic }  y[i] = 2 * x[i] } }
+//! after:   the same, and
+//!          fn scale$fast(x, y) { i = a 32-bit index; if i < y.len() { y[i] = 2 * x[i] } }
+//!          for launches with a thread for each element of y, x.len() >= y.len(), and no length above 2^31 - 1
+//! ```
+
+pub mod alignment;
+pub mod coarsening;
+mod copies;
+pub mod division;
+pub mod narrowing;
+pub mod proofs;
+pub mod usual;
+
+use std::collections::HashMap;
+
+use warpsmith_image::fast::SUFFIX;
+use warpsmith_image::{ParamKind, Signature};
+
+use super::kernels::MOST_PARAMETER_BYTES;
+use crate::Result;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::ranges::{Launch, Ranges};
+use crate::llvm::{Function, Linkage, Module};
+use crate::unit::{Kernel, Unit};
+
+/// A longer kernel would take seconds more to compile.
+const MOST_INSTRUCTIONS: usize = 8000;
+/// A fast entry stays only if it saves one in this many instructions.
+const LEAST_GAIN: usize = 30;
+/// The launcher takes about a nanosecond for each term of a precondition.
+const MOST_TERMS: usize = 500;
+
+/// Tidies a copy for the next analysis, which wants one way into each loop and one way back.
+const TIDY: &str = "sccp,simplifycfg,loop(loop-rotate),instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce,loop-simplify";
+
+/// What is known of a fast entry while it is being made.
+#[derive(Default)]
+pub struct Fast {
+    pub launch: Launch,
+    pub coarse_axis: Option<usize>,
+    /// Roughly the instructions that it saves a thread, as [`weight`] counts them.
+    saved: usize,
+    remarks: Vec<String>,
+}
+
+/// How often an instruction in so many loops is taken to run.
+fn weight(depth: usize) -> usize {
+    8usize.pow(depth.min(4) as u32)
+}
+
+/// Makes the copies.
+pub fn add_entries(unit: &mut Unit) -> Result {
+    let mut added = Vec::new();
+    for kernel in &mut unit.kernels {
+        let function = kernel.function_in(&unit.module);
+        let obstacle = match () {
+            () if !kernel.options.tensor_maps.is_empty() => "it takes a tensor map",
+            () if function.instructions().count() > MOST_INSTRUCTIONS => "it is very long",
+            () if Dominators::of(function).is_none() => "one of its loops has several entries",
+            () => {
+                let mut copy = Kernel::new(kernel.options.clone(), kernel.signature.clone());
+                (copy.signature.entry, copy.fast) =
+                    (format!("{}{SUFFIX}", copy.signature.entry).into(), Some(Box::default()));
+                added.push((copies::Wrapper::plain(function, &copy.signature.entry), copy));
+                continue;
+            }
+        };
+        kernel.signature.remarks.push(format!("It has no fast entry, because {obstacle}"));
+    }
+    let (wrappers, kernels): (Vec<_>, Vec<_>) = added.into_iter().unzip();
+    unit.kernels.extend(kernels);
+    copies::inline_into(unit, &wrappers)
+}
+
+/// Runs `work` on each fast entry with a new analysis. `work` may add remarks, and returns what it has saved.
+fn analyse(
+    unit: &mut Unit,
+    work: impl for<'m> Fn(&'m Module, Function<'m>, &mut Ranges<'m, '_>, &mut Vec<String>) -> usize,
+) -> Result {
+    for Kernel { signature, fast, .. } in &mut unit.kernels {
+        let Some(fast) = fast else { continue };
+        unit.target.machine().run_passes_on(&mut unit.module, &signature.entry, TIDY)?;
+        let function = unit.module.function(&signature.entry).expect("a kernel is external");
+        if let Some(mut ranges) = Ranges::of(function, signature, &mut fast.launch) {
+            fast.saved += work(&unit.module, function, &mut ranges, &mut fast.remarks);
+        }
+    }
+    Ok(())
+}
+
+fn checked_entry_of(kernels: &mut [Kernel], fast_entry: &str) -> usize {
+    let own = fast_entry.strip_suffix(SUFFIX);
+    kernels.iter().position(|kernel| Some(&*kernel.signature.entry) == own).expect("it is a copy of one")
+}
+
+/// Drops the copies that do not pay, and gives the others the parameters that the launcher adds.
+///
+/// ```text
+/// before:  fn kernel$fast(x) { .. passed(0) .. }
+/// after:   fn kernel$fast(x, passed0) { .. passed0 .. }
+/// ```
+pub fn choose_entries(unit: &mut Unit) -> Result {
+    let mut wrappers = Vec::new();
+    for mut kernel in Vec::from_iter(unit.kernels.extract_if(.., |kernel| kernel.fast.is_some())) {
+        let (function, fast) =
+            (kernel.function_in(&unit.module), kernel.fast.as_ref().expect("it is a copy"));
+        let entry = fast.launch.fast_entry(fast.coarse_axis);
+        let cost = Dominators::of(function).map_or(usize::MAX, |flow| {
+            let blocks = flow.order.iter().filter(|block| !flow.ends_thread(**block));
+            blocks.map(|block| block.instructions().len() * weight(flow.depth(*block))).sum()
+        });
+        let terms =
+            entry.conditions.iter().map(|own| own.terms().len()).sum::<usize>() + 4 * entry.quantities.len();
+        let own = entry.signature(&kernel.signature);
+        let has_rows = own.params.iter().any(|param| param.kind == ParamKind::RowsMut);
+        let always_pays = fast.coarse_axis.is_some() || has_rows && unit.target.tuning().has_vectors;
+        let obstacle = match () {
+            () if !always_pays && fast.saved * LEAST_GAIN < cost => "it would gain little",
+            () if terms > MOST_TERMS => "its precondition would take long to test",
+            () if super::kernels::parameter_bytes(&own) > MOST_PARAMETER_BYTES => {
+                "it has no room for more parameters"
+            }
+            () => {
+                if own.params.len() > kernel.signature.params.len() {
+                    wrappers.push(copies::Wrapper::with_more(
+                        function,
+                        fast.launch.passed_count(),
+                        fast.coarse_axis,
+                    ));
+                }
+                kernel.signature.params = own.params;
+                unit.kernels.push(kernel);
+                continue;
+            }
+        };
+        function.set_linkage(Linkage::Internal);
+        let checked = checked_entry_of(&mut unit.kernels, &kernel.signature.entry);
+        unit.kernels[checked].signature.remarks.push(format!("It has no fast entry, because {obstacle}"));
+    }
+    copies::inline_into(unit, &wrappers)?;
+    for (kernel, function) in unit.entries() {
+        let Some(fast) = &kernel.fast else { continue };
+        let first =
+            function.parameter_count() - fast.launch.passed_count() - usize::from(fast.coarse_axis.is_some());
+        division::take_passed(function, first);
+        fast.coarse_axis.iter().for_each(|&axis| coarsening::give_turns_their_places(function, axis));
+    }
+    unit.run_neutral_llvm("function(dce),globaldce")
+}
+
+/// Writes each precondition into its kernel's signature, and into the fast entry's symbol.
+///
+/// ```text
+/// before:  kernel scale ..                       define void @scale$fast(..)
+/// after:   kernel scale ..  fast len 0; need ..  define void @scale$fast0123456789abcdef(..)
+/// ```
+pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
+    let places = HashMap::<_, _>::from_iter(
+        kernels.iter().enumerate().map(|(place, own)| (format!("{}{SUFFIX}", own.signature.entry), place)),
+    );
+    for place in 0..kernels.len() {
+        let (earlier, [copy, ..]) = kernels.split_at_mut(place) else { continue };
+        let function = copy.function_in(module);
+        let Some(fast) = &mut copy.fast else { continue };
+        let (entry, checked) = (
+            fast.launch.fast_entry(fast.coarse_axis),
+            &mut earlier[places[&*copy.signature.entry]].signature,
+        );
+        checked.stack_bytes = checked.stack_bytes.max(copy.signature.stack_bytes);
+        checked.fast_entries = vec![entry.to_string()];
+        copy.signature = Signature { fast_entries: checked.fast_entries.clone(), ..entry.signature(checked) };
+        function.set_name(&copy.signature.entry);
+
+        let conditions = Vec::from_iter(entry.conditions.iter().map(|own| entry.describe(own, checked)));
+        checked.remarks.push(match conditions.is_empty() {
+            true => "Every launch takes its fast entry".into(),
+            false => format!("A launch takes its fast entry if {}", conditions.join("; ")),
+        });
+        checked.remarks.append(&mut fast.remarks);
+    }
+    Ok(())
+}

@@ -1,0 +1,191 @@
+//! Computes a fast entry's indices in 32 bits. A GPU takes two or more instructions for each operation on 64.
+//!
+//! An instruction is narrowed if its result fits 32 bits with a sign. The low bits of a sum, a product or a bit operation
+//! depend only on the low bits of the operands. Any other instruction needs its operands to fit as well. Where they do, the
+//! narrow one cannot overflow, which lets the back end move constants into the address.
+//!
+//! ```text
+//! before:  %i = add i64 %row, %x
+//! after:   %narrow = add nsw i32 (trunc %row), (trunc %x)      %i = sext %narrow
+//! ```
+
+use std::collections::HashSet;
+
+use super::weight;
+use crate::Result;
+use crate::analysis::ranges::{Needs, Ranges, Scope};
+use crate::llvm::{Function, Instruction, Module, Opcode, Type, Value};
+use crate::ops::PREFIX;
+use crate::passes::operations;
+use crate::unit::Unit;
+
+const ORDERING: [&str; 5] = ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax", "llvm.usub.sat"];
+
+pub fn narrow(unit: &mut Unit) -> Result {
+    unit.module.declare(&format!("{PREFIX}narrow"), Type::i32(), &[Type::i64()]);
+    operations::describe(unit)?;
+    super::analyse(unit, |module, function, ranges, _| narrow_in(module, function, ranges))
+}
+
+fn is_wide(value: Value) -> bool {
+    value.ty() == Type::i64()
+}
+
+fn ordering_intrinsic(instruction: Instruction) -> Option<&'static str> {
+    let name = instruction.callee()?.name();
+    ORDERING.into_iter().find(|own| name.strip_suffix(".i64") == Some(own))
+}
+
+/// The 64-bit values that addresses, comparisons and floats are made from. Others, such as seeds, are left alone.
+fn indices(function: Function<'_>) -> HashSet<Value<'_>> {
+    use Opcode::*;
+    let uses = function
+        .instructions()
+        .filter(|own| matches!(own.opcode(), Offset | Compare | UnsignedToFloat | SignedToFloat));
+    let divisions = function.instructions().filter(|own| {
+        matches!(own.opcode(), DivideUnsigned | RemainderUnsigned | DivideSigned | RemainderSigned)
+    });
+    let (mut pending, mut found) = (
+        Vec::from_iter(uses.flat_map(Instruction::operands).chain(divisions.map(|own| *own))),
+        HashSet::new(),
+    );
+    while let Some(value) = pending.pop() {
+        if is_wide(value) && found.insert(value) {
+            pending.extend(value.as_instruction().into_iter().flat_map(Instruction::operands));
+        }
+    }
+    found
+}
+
+fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges<'m, '_>) -> usize {
+    let (flow, indices, mut plans) = (ranges.flow.clone(), indices(function), Vec::new());
+    for &block in flow.order.iter().filter(|block| !flow.ends_thread(**block)) {
+        let scope = ranges.scope_of(block);
+        for instruction in block.instructions() {
+            let is_use = matches!(instruction.opcode(), Opcode::Compare | Opcode::UnsignedToFloat)
+                && is_wide(instruction.operands()[0]);
+            if (is_use || indices.contains(&instruction))
+                && let Some((needs, is_exact)) = plan(instruction, ranges, scope)
+            {
+                ranges.launch.demand(&needs);
+                plans.push((instruction, is_exact));
+            }
+        }
+    }
+    // A length that a check still reads is worth narrowing for that alone.
+    let mut lengths = Vec::new();
+    for parameter in (0..function.parameter_count())
+        .map(|slot| function.parameter(slot))
+        .filter(|own| indices.contains(own))
+    {
+        if let Some(needs) =
+            ranges.small(parameter, Scope::EVERYWHERE).zip(ranges.not_negative(parameter, Scope::EVERYWHERE))
+        {
+            ranges.launch.demand(&needs.0.and(&needs.1));
+            lengths.push(parameter);
+        }
+    }
+
+    plans.iter().for_each(|&(instruction, is_exact)| rewrite(module, instruction, is_exact));
+    let (narrow, first) = (
+        module.function(&format!("{PREFIX}narrow")).expect("it is declared"),
+        function.first_instruction().expect("it has some"),
+    );
+    for length in lengths {
+        let call = first.insert_call_before(narrow, &[Value::i64(0)]).as_instruction().expect("it is a call");
+        call.promise_below(1 << 31);
+        length.replace_uses_with(first.insert_cast_before(Opcode::ZeroExtend, *call, Type::i64()));
+        call.set_operand(0, length);
+    }
+    plans.iter().map(|(instruction, _)| weight(flow.depth(instruction.block()))).sum()
+}
+
+/// What narrowing the instruction needs, and whether all its operands fit.
+fn plan<'m>(
+    instruction: Instruction<'m>,
+    ranges: &mut Ranges<'m, '_>,
+    scope: Scope,
+) -> Option<(Needs, bool)> {
+    use Opcode::*;
+    let (opcode, operands) = (
+        instruction.opcode(),
+        Vec::from_iter(instruction.operands().into_iter().filter(|own| is_wide(*own))),
+    );
+    let mut all = |values: &[Value<'m>], ask: fn(&mut Ranges<'m, '_>, Value<'m>, Scope) -> Option<Needs>| {
+        values.iter().try_fold(Needs::default(), |needs, value| Some(needs.and(&ask(ranges, *value, scope)?)))
+    };
+    let (small, not_negative): (fn(&mut Ranges<'m, '_>, _, _) -> _, fn(&mut Ranges<'m, '_>, _, _) -> _) = (
+        |ranges, value, scope| ranges.small(value, scope),
+        |ranges, value, scope| ranges.not_negative(value, scope),
+    );
+    let is_short_shift = operands.get(1).and_then(|by| by.as_number()).is_some_and(|by| by < 31);
+    let without_sign: &[Value<'m>] = match opcode {
+        ShiftLeft if !is_short_shift => return None,
+        Add | Subtract | Multiply | ShiftLeft | And | Or | Xor | Select | Phi => {
+            let needs = all(&[*instruction], small)?;
+            let can_overflow = !matches!(opcode, And | Xor | Select | Phi);
+            let exact = can_overflow.then(|| all(&operands, small)).flatten();
+            return Some((needs.and(exact.as_ref().unwrap_or(&Needs::default())), exact.is_some()));
+        }
+        // Widening with the sign keeps both kinds of order.
+        Compare => &[],
+        ShiftRightSigned if is_short_shift => &[],
+        ShiftRight if is_short_shift => &operands[..1],
+        DivideUnsigned | RemainderUnsigned | UnsignedToFloat => &operands,
+        DivideSigned | RemainderSigned => &operands[1..],
+        Call if ordering_intrinsic(instruction)? == "llvm.usub.sat" => &operands,
+        Call => &[],
+        _ => return None,
+    };
+    Some((all(&operands, small)?.and(&all(without_sign, not_negative)?), true))
+}
+
+fn rewrite<'m>(module: &'m Module, old: Instruction<'m>, is_exact: bool) {
+    use Opcode::*;
+    let cut = |at: Instruction<'m>, value| {
+        if is_wide(value) { at.insert_cast_before(Truncate, value, Type::i32()) } else { value }
+    };
+    let (opcode, mut after) = (if old.is_disjoint_or() { Add } else { old.opcode() }, old);
+    let operands = if old.is_phi() {
+        Vec::new()
+    } else {
+        Vec::from_iter(old.operands().into_iter().map(|own| cut(old, own)))
+    };
+    let new = match (opcode, &operands[..]) {
+        (Phi, _) => {
+            after = old
+                .block()
+                .instructions()
+                .into_iter()
+                .find(|own| !own.is_phi())
+                .expect("a block has a terminator");
+            let mut incoming = Vec::<(_, Value)>::new();
+            for (from, value) in old.all_incoming() {
+                // Two edges from one block must bring the very same value.
+                let earlier = incoming.iter().find(|(own, _)| *own == from).map(|(_, value)| *value);
+                incoming.push((from, earlier.unwrap_or_else(|| cut(from.terminator(), value))));
+            }
+            old.insert_phi_before(Type::i32(), &incoming)
+        }
+        (Compare, &[a, b]) => {
+            return old.replace_uses_with(old.insert_comparison_before(
+                old.as_comparison().expect("it is one").0,
+                a,
+                b,
+            ));
+        }
+        (UnsignedToFloat, &[a]) => {
+            return old.replace_uses_with(old.insert_cast_before(SignedToFloat, a, old.ty()));
+        }
+        (Select, &[condition, a, b]) => old.insert_select_before(condition, a, b),
+        (Call, &[a, b, _]) => {
+            let name = format!("{}.i32", ordering_intrinsic(old).expect("only those are planned"));
+            old.insert_call_before(module.declare(&name, Type::i32(), &[Type::i32(); 2]), &[a, b])
+        }
+        _ => old.insert_operation_before(opcode, operands[0], operands[1]),
+    };
+    if is_exact && matches!(opcode, Add | Subtract | Multiply | ShiftLeft) {
+        new.as_instruction().into_iter().for_each(Instruction::promise_no_overflow);
+    }
+    old.replace_uses_with(after.insert_cast_before(SignExtend, new, Type::i64()));
+}
