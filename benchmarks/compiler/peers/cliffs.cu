@@ -98,3 +98,21 @@ KERNEL(128) tree_walk(IN(Node) nodes, IN(unsigned) lows, unsigned width, OUT(uns
     }
     counts[i] = leaves;
 }
+
+KERNEL(128) column_norms(IN(float) matrix, int rows, OUT(float) norms, int columns) {
+    int column = GLOBAL(x);
+    if (column >= columns) return;
+    float sum = 0;
+    for (int row = 0; row < rows; row++) sum += matrix[row * columns + column] * matrix[row * columns + column];
+    norms[column] = sqrtf(sum);
+}
+
+KERNEL(128) smooth_columns(OUT(float) matrix, int rows, int columns) {
+    int column = GLOBAL(x);
+    if (column >= columns) return;
+    float mean = 0;
+    for (int row = 0; row < rows; row++) {
+        mean = 0.75f * mean + 0.25f * matrix[row * columns + column];
+        matrix[row * columns + column] = mean;
+    }
+}

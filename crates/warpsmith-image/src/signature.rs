@@ -27,7 +27,7 @@ pub struct Signature {
     pub min_arch: Option<Sm>,
     /// What a device must be able to do for it, as far as its compiler tells.
     pub needs: Capabilities,
-    /// Its [fast entries](crate::fast), as text. An image holds one of them at most, and images may differ in which.
+    /// Its [fast entries](crate::fast), as text. A launch takes the first that it can. An image may hold only some of them.
     pub fast_entries: Vec<String>,
     /// What its compiler has decided for it, in sentences.
     pub remarks: Vec<String>,

@@ -14,10 +14,11 @@ use crate::launch::Geometry;
 use crate::scratch::with_scratch;
 use crate::{Error, ErrorKind, GpuBackend, Module, Result};
 
-/// Enough to fill a multiprocessor eight times over, so that all of them finish at about the same time.
-const THREADS_FOR_EACH_MULTIPROCESSOR: usize = 8 * 2048;
-/// By this many turns a thread's start no longer shows in its time.
-const MOST_TURNS: usize = 16;
+/// The threads that a multiprocessor holds at once.
+const RESIDENT_THREADS: usize = 2048;
+/// How often a launch must fill the device for its blocks to take that many turns. With fewer blocks left, some
+/// multiprocessors would finish long before the others.
+const TURNS: [(usize, u32); 3] = [(64, 8), (6, 4), (3, 2)];
 
 const VARIABLE: &str = "WARPSMITH_ENTRIES";
 static SETTING: LazyLock<String> = LazyLock::new(|| std::env::var(VARIABLE).unwrap_or_default());
@@ -26,31 +27,32 @@ static SETTING: LazyLock<String> = LazyLock::new(|| std::env::var(VARIABLE).unwr
 pub(crate) struct Fast {
     entry: FastEntry,
     pub loaded: Arc<Loaded>,
-    /// The threads that a launch keeps at least, if its blocks do the work of several.
-    least_threads: usize,
+    /// The threads that fill the device.
+    resident_threads: usize,
     /// Whether the next launch that misses the entry is to say why.
     explains: AtomicBool,
 }
 
 /// Why a launch takes the checked entry.
-pub(crate) enum Miss<'a> {
+enum Miss<'a> {
     Condition(&'a Polynomial),
     Overflow,
     Shape,
 }
 
 impl Fast {
-    /// Loads the one that the device's code for `checked` has, if it has any.
-    pub fn load(gpu: &GpuBackend, module: &'static Module, checked: &Loaded) -> Result<Option<Self>> {
+    /// Loads those that the device's code for `checked` has. The last is the one that serves the most launches.
+    pub fn load(gpu: &GpuBackend, module: &'static Module, checked: &Loaded) -> Result<Vec<Self>> {
         match &**SETTING {
             "" | "explain" => {}
-            "checked" => return Ok(None),
+            "checked" => return Ok(Vec::new()),
             other => {
                 let message =
                     format!("{VARIABLE} is `{other}`. Set it to `checked` or `explain`, or unset it");
                 return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
         }
+        let mut all = Vec::new();
         for text in gpu.driver().fast_entries(module, &checked.signature) {
             let damaged = || {
                 Error::new(
@@ -74,28 +76,23 @@ impl Fast {
                 }
                 loaded => loaded?,
             };
-            return Ok(Some(Self {
+            all.push(Self {
                 entry,
                 loaded: Arc::new(Loaded::new(signature, checked.definition, function)),
-                least_threads: gpu.device().multiprocessors.max(1) * THREADS_FOR_EACH_MULTIPROCESSOR,
+                resident_threads: gpu.device().multiprocessors.max(1) * RESIDENT_THREADS,
                 explains: AtomicBool::new(*SETTING == "explain"),
-            }));
+            });
         }
-        Ok(None)
+        Ok(all)
     }
 
-    /// Tests a launch, and gives `run` the values of the precondition's quantities or the reason why it fails.
+    /// Tests a launch, and leaves the values of the precondition's quantities in `values`.
     ///
     /// # Safety
     ///
     /// The arguments fit the kernel.
     #[inline(always)]
-    pub unsafe fn test<R>(
-        &self,
-        geometry: Geometry,
-        args: &[RawArg],
-        run: impl FnOnce(Result<&[i64], Miss>) -> R,
-    ) -> R {
+    unsafe fn test(&self, geometry: Geometry, args: &[RawArg], values: &mut [i64]) -> Result<(), Miss<'_>> {
         let read = |input| match input {
             Input::Grid(axis) => geometry.grid[axis].into(),
             Input::Block(axis) => geometry.block[axis].into(),
@@ -113,16 +110,13 @@ impl Fast {
                 }
             },
         };
-        with_scratch(std::iter::repeat_n(0, self.entry.quantities.len()), |values| {
-            run(match self.entry.test(values, read) {
-                Err(condition) => Err(condition.map_or(Miss::Overflow, Miss::Condition)),
-                Ok(()) if !self.loaded.function.can_run(&self.loaded.signature, geometry) => Err(Miss::Shape),
-                Ok(()) => Ok(values),
-            })
-        })
+        self.entry
+            .test(values, read)
+            .map_err(|condition| condition.map_or(Miss::Overflow, Miss::Condition))?;
+        if self.loaded.function.can_run(&self.loaded.signature, geometry) { Ok(()) } else { Err(Miss::Shape) }
     }
 
-    pub fn explain(&self, miss: &Miss, kernel: &Signature) -> String {
+    fn explain(&self, miss: &Miss, kernel: &Signature) -> String {
         match miss {
             Miss::Condition(condition) => {
                 format!("the fast entry needs that {}", self.entry.describe(condition, kernel))
@@ -146,6 +140,48 @@ impl Fast {
     }
 }
 
+/// Gives `run` the first entry that can take a launch with the values of its quantities, or else the last one and why it
+/// cannot. It gets neither if the kernel has no fast entry.
+///
+/// # Safety
+///
+/// The arguments fit the kernel.
+#[inline(always)]
+unsafe fn find<R>(
+    kernel: &Loaded,
+    geometry: Geometry,
+    args: &[RawArg],
+    run: impl FnOnce(Result<(&Fast, &[i64]), Option<(&Fast, Miss)>>) -> R,
+) -> R {
+    let room = kernel.fast.iter().map(|own| own.entry.quantities.len()).fold(0, usize::max);
+    with_scratch(std::iter::repeat_n(0, room), |values| {
+        let mut last = None;
+        for fast in &kernel.fast {
+            // SAFETY: passed on from the caller.
+            match unsafe { fast.test(geometry, args, values) } {
+                Ok(()) => return run(Ok((fast, values))),
+                Err(miss) => last = Some((fast, miss)),
+            }
+        }
+        run(Err(last))
+    })
+}
+
+/// Why a launch would take the checked entry, if it would.
+///
+/// # Safety
+///
+/// The arguments fit the kernel.
+pub(crate) unsafe fn why_checked(kernel: &Loaded, geometry: Geometry, args: &[RawArg]) -> Option<String> {
+    let explain = |last: Option<(&Fast, Miss)>| {
+        last.map_or("the kernel has no fast entry on this device".into(), |(fast, miss)| {
+            fast.explain(&miss, &kernel.signature)
+        })
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { find(kernel, geometry, args, |found| found.err().map(explain)) }
+}
+
 /// Gives `submit` the operation that carries out a launch.
 ///
 /// # Safety
@@ -154,52 +190,51 @@ impl Fast {
 #[inline(always)]
 pub(crate) unsafe fn choose<R>(
     kernel: &Arc<Loaded>,
-    geometry: Geometry,
+    mut geometry: Geometry,
     args: &[RawArg],
     submit: impl FnOnce(Op) -> R,
 ) -> R {
-    let Some(fast) = &kernel.fast else { return submit(Op::Launch { kernel, geometry, args }) };
-    let run = |outcome: Result<&[i64], Miss>| {
-        let values = match outcome {
-            Ok(values) => values,
-            Err(miss) => {
-                fast.report(&miss, &kernel.signature);
+    let asked = geometry;
+    let run = |found: Result<(&Fast, &[i64]), Option<(&Fast, Miss)>>| {
+        let (fast, values) = match found {
+            Ok(found) => found,
+            Err(last) => {
+                last.iter().for_each(|(fast, miss)| fast.report(miss, &kernel.signature));
                 return submit(Op::Launch { kernel, geometry, args });
             }
         };
         let FastEntry { passed, coarse_axis, .. } = &fast.entry;
-        let word = |place: usize| match (passed.get(place), coarse_axis) {
-            (Some(value), _) => value.evaluate(values).unwrap_or(0) as u32,
-            (None, axis) => geometry.grid[axis.unwrap_or(0)],
+        let coarse =
+            coarse_axis.map(|axis| [asked.grid[axis], shrink(&mut geometry, axis, fast.resident_threads)]);
+        let word = |place: usize| match passed.get(place) {
+            Some(value) => value.evaluate(values).unwrap_or(0) as u32,
+            None => coarse.unwrap_or_default()[place - passed.len()],
         };
-        with_scratch((0..passed.len() + usize::from(coarse_axis.is_some())).map(word), |words| {
-            let first = words.as_mut_ptr();
+        with_scratch((0..passed.len() + coarse.map_or(0, |both| both.len())).map(word), |words| {
+            let (first, count) = (words.as_mut_ptr(), args.len() + words.len());
             let arg = |place: usize| {
-                args.get(place).copied().unwrap_or(RawArg {
-                    start: first.wrapping_add(place.wrapping_sub(args.len())).cast(),
+                args.get(place).copied().unwrap_or_else(|| RawArg {
+                    start: first.wrapping_add(place - args.len()).cast(),
                     ..UNSET
                 })
             };
-            let geometry = coarse_axis.map_or(geometry, |axis| shrink(geometry, axis, fast.least_threads));
-            with_scratch((0..args.len() + words.len()).map(arg), |args| {
+            with_scratch((0..count).map(arg), |args| {
                 submit(Op::Launch { kernel: &fast.loaded, geometry, args })
             })
         })
     };
     // SAFETY: passed on from the caller.
-    unsafe { fast.test(geometry, args, run) }
+    unsafe { find(kernel, asked, args, run) }
 }
 
-/// The launch with fewer blocks along the axis, if it is large.
-///
-/// One whose grid has a further axis stays as it is, since the blocks that run at one time would be scattered over memory.
+/// Gives a large launch fewer blocks along the axis, and returns how many each of them stands for.
 #[inline]
-fn shrink(mut geometry: Geometry, axis: usize, least_threads: usize) -> Geometry {
+fn shrink(geometry: &mut Geometry, axis: usize, resident_threads: usize) -> u32 {
     let threads: usize = geometry.grid.iter().chain(&geometry.block).map(|&side| side as usize).product();
-    if threads >= 2 * least_threads && geometry.grid[axis + 1..].iter().all(|&side| side == 1) {
-        geometry.grid[axis] = geometry.grid[axis].div_ceil((threads / least_threads).min(MOST_TURNS) as u32);
-    }
-    geometry
+    let turns =
+        TURNS.iter().find(|(times, _)| threads >= times * resident_threads).map_or(1, |(_, turns)| *turns);
+    geometry.grid[axis] = geometry.grid[axis].div_ceil(turns);
+    turns
 }
 
 #[cfg(test)]
@@ -208,13 +243,14 @@ mod tests {
 
     #[test]
     fn a_large_grid_shrinks_along_one_axis_and_never_to_nothing() {
-        let shrink =
-            |axis, grid| shrink(Geometry { grid, block: [32, 8, 1], shared_bytes: 0 }, axis, 256 * 100).grid;
-        assert_eq!(shrink(0, [199, 1, 1]), [199, 1, 1]);
-        assert_eq!(shrink(0, [301, 1, 1]), [101, 1, 1]);
-        assert_eq!(shrink(0, [1 << 30, 1, 1]), [1 << 26, 1, 1]);
-        assert_eq!(shrink(1, [20, 40, 1]), [20, 5, 1]);
-        assert_eq!(shrink(1, [1 << 20, 1, 1]), [1 << 20, 1, 1]);
-        assert_eq!(shrink(0, [20, 40, 1]), [20, 40, 1]);
+        let shrink = |axis, grid| {
+            let mut geometry = Geometry { grid, block: [32, 8, 1], shared_bytes: 0 };
+            (shrink(&mut geometry, axis, 256 * 100), geometry.grid)
+        };
+        assert_eq!(shrink(0, [299, 1, 1]), (1, [299, 1, 1]));
+        assert_eq!(shrink(0, [301, 1, 1]), (2, [151, 1, 1]));
+        assert_eq!(shrink(0, [1 << 30, 1, 1]), (8, [1 << 27, 1, 1]));
+        assert_eq!(shrink(1, [20, 41, 1]), (4, [20, 11, 1]));
+        assert_eq!(shrink(2, [1 << 20, 1, 1]), (8, [1 << 20, 1, 1]));
     }
 }

@@ -8,7 +8,7 @@ use warpsmith_image::{Image, Module, Param, ParamKind, Signature, Vendor};
 
 use crate::definition::{Defined, Definition};
 use crate::driver::{Function, Slots};
-use crate::fast::Fast;
+use crate::fast::{self, Fast};
 use crate::launch::Line;
 use crate::queue::Sealed;
 use crate::{Arg, Error, ErrorKind, GpuBackend, Launch, Result, file};
@@ -70,7 +70,7 @@ impl KernelHandle {
         self.loaded.function.image
     }
 
-    /// The registers of each thread, or 0 on the CPU. Of a kernel's two entries, the one with more counts.
+    /// The registers of each thread, or 0 on the CPU. Of a kernel's entries, the one with the most counts.
     pub fn registers(&self) -> usize {
         self.loaded.functions().map(|own| own.needs.registers).fold(0, usize::max)
     }
@@ -124,17 +124,9 @@ impl KernelHandle {
     ///
     /// If the kernel cannot be launched with this shape and these arguments.
     pub fn why_checked(&self, launch: Launch, args: &[Arg]) -> Result<Option<String>> {
-        self.owner.target().validated(&self.loaded, launch, args, |geometry, raw| {
-            Ok(match &self.loaded.fast {
-                // SAFETY: the arguments are validated.
-                Some(fast) => unsafe {
-                    fast.test(geometry, raw, |outcome| {
-                        outcome.err().map(|miss| fast.explain(&miss, &self.loaded.signature))
-                    })
-                },
-                None => Some("the kernel has no fast entry on this device".into()),
-            })
-        })
+        // SAFETY: the arguments are validated.
+        let ask = |geometry, raw: &[RawArg]| Ok(unsafe { fast::why_checked(&self.loaded, geometry, raw) });
+        self.owner.target().validated(&self.loaded, launch, args, ask)
     }
 }
 
@@ -150,7 +142,7 @@ pub(crate) struct Loaded {
     pub function: Function,
     pub slots: Slots,
     pub line: Line,
-    pub fast: Option<Fast>,
+    pub fast: Vec<Fast>,
     /// Whether each parameter takes its argument as it is, once the compiler has checked its type.
     pub is_plain: bool,
     /// The number of arguments that a launch takes.
@@ -167,12 +159,12 @@ impl Loaded {
             |kind| matches!(kind, ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque);
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
-        Self { slots, line, fast: None, is_plain, passed, signature, definition, function, file: None }
+        Self { slots, line, fast: Vec::new(), is_plain, passed, signature, definition, function, file: None }
     }
 
-    /// The code of its checked entry, and of its fast one.
+    /// The code of its checked entry, and of the fast one that large launches take.
     fn functions(&self) -> impl Iterator<Item = &Function> {
-        [&self.function].into_iter().chain(self.fast.iter().map(|fast| &fast.loaded.function))
+        [&self.function].into_iter().chain(self.fast.last().map(|fast| &fast.loaded.function))
     }
 
     /// Refuses a launch of no threads if an `Each` has elements, because no thread would get them.

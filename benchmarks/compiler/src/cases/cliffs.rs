@@ -15,7 +15,9 @@ pub const SET: Set = set![
     equal_slices,
     constant_table,
     inclusive_range,
-    tree_walk
+    tree_walk,
+    column_norms,
+    smooth_columns
 ];
 
 fn table_by_value(run: &Run) -> Outcome {
@@ -104,4 +106,22 @@ fn tree_walk(run: &Run) -> Outcome {
     let (nodes, lows) = (&run.upload(&Vec::from_iter(nodes))?, &run.indices(n, 1 << depth)?);
     both!(run, line(n, 128), out: [u32; n],
         kernels::tree_walk(nodes, lows, 20, out), (nodes.as_ptr().cast(), lows, 20, out, n as i32))
+}
+
+fn column_norms(run: &Run) -> Outcome {
+    let (rows, columns) = run.size((3000, 6000), (45, 70));
+    let matrix = &run.floats(rows * columns)?;
+    both!(run, line(columns, 128), out: [f32; columns],
+        kernels::column_norms(matrix, rows as u32, out), (matrix, rows as i32, out, columns as i32))
+}
+
+fn smooth_columns(run: &Run) -> Outcome {
+    let (rows, columns) = run.size((300, 100_000), (45, 70));
+    both!(
+        run,
+        line(columns, 128),
+        out = run.draw(rows * columns, |random| random.f32()),
+        kernels::smooth_columns(out, rows as u32, columns as u32),
+        (out, rows as i32, columns as i32)
+    )
 }

@@ -145,3 +145,25 @@ pub fn tree_walk(nodes: &[Node], lows: &[u32], width: u32, counts: Each<u32>) {
         *count = leaves;
     }
 }
+
+/// A long loop in a launch with few threads.
+#[kernel(block = 128, fma)]
+pub fn column_norms(matrix: &[f32], rows: u32, norms: Each<f32>) {
+    let columns = matrix.len() / rows as usize;
+    for (column, norm) in norms {
+        *norm = (0..rows as usize).map(|row| matrix[row * columns + column].powi(2)).sum::<f32>().sqrt();
+    }
+}
+
+/// Each turn loads from the buffer that the turn before has stored to.
+#[kernel(block = 128, fma)]
+pub fn smooth_columns(matrix: Global<f32>, rows: u32, columns: u32) {
+    let (column, columns, mut mean) = (global_idx().x, columns as usize, 0.0);
+    if column >= columns {
+        return;
+    }
+    for row in 0..rows as usize {
+        mean = 0.75 * mean + 0.25 * matrix.get(row * columns + column);
+        matrix.set(row * columns + column, mean);
+    }
+}

@@ -55,6 +55,11 @@ impl Instruction<'_> {
         Self::hint_at_loop(&[self], "llvm.loop.unroll.count", Some(Value::i32(turns)));
     }
 
+    /// Keeps LLVM from unrolling the loop whose only branch back this is, until it is asked to.
+    pub fn keep_loop_rolled(self) {
+        Self::hint_at_loop(&[self], "llvm.loop.unroll.disable", None);
+    }
+
     fn hint_at_loop(back_branches: &[Self], name: &str, argument: Option<Value>) {
         let context = llvm().context;
         let mut parts = vec![call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()))];

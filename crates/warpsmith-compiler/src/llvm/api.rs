@@ -234,6 +234,9 @@ api! {
 
     BuildCast(Ref, c_int, Ref, Ref, Str) -> Ref;
     SetNSW(Ref, c_int);
+    BuildFreeze(Ref, Ref, Str) -> Ref;
+    BuildGEP2(Ref, Ref, Ref, *const Ref, c_uint, Str) -> Ref;
+    GetEnumAttributeValue(Ref) -> u64;
     RunPassesOnFunction(Ref, Str, Ref, Ref) -> Ref;
     GlobalCopyAllMetadata(Ref, *mut usize) -> Ref;
     ValueMetadataEntriesGetKind(Ref, c_uint) -> c_uint;

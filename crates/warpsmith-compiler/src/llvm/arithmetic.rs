@@ -81,6 +81,17 @@ impl<'m> Instruction<'m> {
         Value::wrap(call!(BuildCast(builder, number, value.raw(), to.0, c"".as_ptr())))
     }
 
+    pub fn insert_freeze_before(self, value: Value<'m>) -> Value<'m> {
+        let builder = self.builder();
+        Value::wrap(call!(BuildFreeze(builder, value.raw(), c"".as_ptr())))
+    }
+
+    /// The address that many bytes after `start`.
+    pub fn insert_offset_before(self, start: Value<'m>, bytes: Value<'m>) -> Value<'m> {
+        let (builder, byte) = (self.builder(), call!(IntTypeInContext(super::llvm().context, 8)));
+        Value::wrap(call!(BuildGEP2(builder, byte, start.raw(), &bytes.raw(), 1, c"".as_ptr())))
+    }
+
     pub fn insert_phi_before(self, ty: Type, incoming: &[(Block<'m>, Value<'m>)]) -> Value<'m> {
         let builder = self.builder();
         let phi = call!(BuildPhi(builder, ty.0, c"".as_ptr()));
@@ -97,6 +108,11 @@ impl<'m> Instruction<'m> {
 }
 
 impl Type {
+    /// Some value of this type, for a use that does not matter.
+    pub fn undefined<'m>(self) -> Value<'m> {
+        Value::wrap(call!(GetUndef(self.0)))
+    }
+
     /// An integer of this type, which has at most 64 bits.
     pub fn constant<'m>(self, number: i64) -> Value<'m> {
         let bits = self.integer_bits().filter(|_| !self.is_pointer()).expect("it is a type of integers");

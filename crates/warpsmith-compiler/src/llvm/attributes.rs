@@ -88,6 +88,10 @@ impl Function<'_> {
             .is_null()
     }
 
+    pub fn touches_no_memory(self) -> bool {
+        self.attribute("memory") == numbers().memories.number(Memory::None) && self.has("willreturn")
+    }
+
     /// A call whose result is unused can then be removed.
     pub fn touch_no_memory(self) {
         self.set_memory(Memory::None);
@@ -126,6 +130,20 @@ impl Instruction<'_> {
         let kind = attribute_kind(attribute);
         self.called().is_some() && !call!(GetCallSiteEnumAttribute(self.raw(), FUNCTION, kind)).is_null()
             || self.callee().is_some_and(|callee| callee.has(attribute))
+    }
+
+    /// Whether the call itself says so.
+    pub fn touches_no_memory(self) -> bool {
+        let kind = attribute_kind("memory");
+        call!(GetCallSiteEnumAttribute(self.as_call(), FUNCTION, kind))
+            == numbers().memories.number(Memory::None)
+    }
+
+    /// The alignment that a call promises for an argument.
+    pub fn alignment_of_argument(self, index: usize) -> u32 {
+        let kind = attribute_kind("align");
+        let attribute = call!(GetCallSiteEnumAttribute(self.as_call(), index as u32 + 1, kind));
+        if attribute.is_null() { 1 } else { call!(GetEnumAttributeValue(attribute)) as u32 }
     }
 
     pub fn add_to_call(self, attribute: &str) {

@@ -136,6 +136,13 @@ impl Module {
         })
     }
 
+    /// The same for a function with the type of `model`.
+    pub fn declare_like(&self, name: &str, model: Function) -> Function<'_> {
+        let text = c_string(name);
+        self.function(name)
+            .unwrap_or_else(|| Function::wrap(call!(AddFunction(self.0, text.as_ptr(), model.signature().0))))
+    }
+
     /// Adds a constant that other modules see, with the content of `original`.
     pub fn add_copy(&self, original: Global, name: &str) {
         let (name, ty) = (c_string(name), call!(GlobalGetValueType(original.raw())));

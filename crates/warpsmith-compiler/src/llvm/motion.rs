@@ -48,6 +48,24 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// The same, with the arithmetic on floats that takes one or two instructions, and with divisions by a constant.
+    pub fn can_be_speculated(self) -> bool {
+        use Opcode::*;
+        match self.opcode() {
+            FloatNegate | FloatAdd | FloatSubtract | FloatMultiply | FloatCompare | FloatTruncate
+            | FloatExtend => true,
+            FloatToUnsigned | FloatToSigned | UnsignedToFloat | SignedToFloat => true,
+            DivideUnsigned | DivideSigned | RemainderUnsigned | RemainderSigned => {
+                self.operands()[1].as_signed() > Some(0)
+            }
+            // The operations' own assembly says so if it touches no memory.
+            Call if self.is_assembly() => {
+                self.touches_no_memory() && self.call_has("willreturn") && !self.call_has("convergent")
+            }
+            _ => self.is_harmless(),
+        }
+    }
+
     pub fn set_operand(self, index: usize, value: Value<'m>) {
         assert!(self.operands()[index].ty() == value.ty(), "an operand is replaced by another of its type");
         call!(SetOperand(self.raw(), index as u32, value.raw()));

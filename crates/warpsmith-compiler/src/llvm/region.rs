@@ -6,6 +6,29 @@ use std::ptr::null_mut;
 use super::{Block, Instruction, Module, Opcode, Ref, call, llvm};
 
 impl<'m> Block<'m> {
+    /// Sends the edges from `sources` to this block through a new one, and gives that one's jump.
+    ///
+    /// Each `phi` here is left with no users, beside a new one that takes its place.
+    pub fn merge_edges_from(self, sources: &[Self]) -> Instruction<'m> {
+        let (function, builder) = (self.terminator().function().raw(), llvm().builder);
+        let merged =
+            Self::wrap(call!(AppendBasicBlockInContext(llvm().context, function, c"latch".as_ptr())));
+        call!(PositionBuilderAtEnd(builder, merged.raw()));
+        call!(SetCurrentDebugLocation2(builder, null_mut()));
+        let jump = Instruction::wrap(call!(BuildBr(builder, self.raw())));
+        for old in self.instructions().into_iter().filter(|own| own.is_phi()) {
+            let (inner, mut outer): (Vec<_>, Vec<_>) =
+                old.all_incoming().partition(|(from, _)| sources.contains(from));
+            outer.push((merged, jump.insert_phi_before(old.ty(), &inner)));
+            old.replace_uses_with(old.insert_phi_before(old.ty(), &outer));
+        }
+        for source in sources {
+            let edges = (0..).zip(source.successors()).filter(|(_, next)| *next == self);
+            edges.for_each(|(edge, _)| call!(SetSuccessor(source.terminator().raw(), edge, merged.raw())));
+        }
+        jump
+    }
+
     /// Leaves this block's `phi`s no users but those of `header`, after which LLVM can merge the two blocks.
     ///
     /// This block has only `phi`s and a jump to `header`, and is the only way into the loop that `header` starts.

@@ -163,7 +163,7 @@ impl<'m> Instruction<'m> {
     }
 
     pub fn set_alignment(self, bytes: u32) {
-        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store), "it is an access");
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store | Opcode::Alloca), "it has one");
         call!(SetAlignment(self.raw(), bytes));
     }
 

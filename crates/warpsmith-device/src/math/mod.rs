@@ -14,6 +14,8 @@ mod half;
 mod hardware;
 mod hyperbolic;
 mod inverse_trig;
+#[cfg(warpsmith_gpu)]
+mod libm;
 mod log;
 mod polynomials;
 mod power;

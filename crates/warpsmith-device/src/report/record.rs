@@ -30,7 +30,7 @@ pub struct PanicRecord {
     pub thread: [u32; 3],
     /// Numbers that stand for the first three [`PLACEHOLDER`]s of `message`.
     pub values: [u64; 3],
-    /// The `Signature::id` of the kernel. A block that does the work of several adds `1 + axis + 2 * block`.
+    /// The `Signature::id` of the kernel. A block that does the work of several adds `1 + axis + 4 * block`.
     pub kernel: u64,
     /// The source file.
     pub file: Text,

@@ -25,8 +25,8 @@ pub struct FastEntry {
     pub conditions: Vec<Polynomial>,
     /// The entry takes each of these as one more `u32`, after the kernel's own parameters.
     pub passed: Vec<Polynomial>,
-    /// The axis along which each block does the work of several. The launch may then have fewer blocks than were asked
-    /// for, and a last `u32` gives that number.
+    /// The axis along which each block does the work of several neighbouring ones. Two last `u32`s then give the blocks
+    /// that were asked for along it, and how many of them each block of the launch stands for.
     pub coarse_axis: Option<usize>,
 }
 
@@ -127,7 +127,7 @@ impl FastEntry {
     /// The entry's own signature. Its symbol holds a hash of the precondition, so no code can meet another's.
     pub fn signature(&self, checked: &Signature) -> Signature {
         let word = Param { name: "-".into(), kind: ParamKind::Value, size: 4, align: 4, ty: "".into() };
-        let more = std::iter::repeat_n(word, self.passed.len() + usize::from(self.coarse_axis.is_some()));
+        let more = std::iter::repeat_n(word, self.passed.len() + self.coarse_axis.map_or(0, |_| 2));
         Signature {
             entry: format!("{}{SUFFIX}{:016x}", checked.entry, crate::signature::hash(&self.to_string()))
                 .into(),

@@ -36,7 +36,7 @@ impl FastEntry {
             match Vec::from_iter(statement.split_whitespace())[..] {
                 ["need", sum] => entry.conditions.push(parse_polynomial(sum, known)?),
                 ["pass", sum] => entry.passed.push(parse_polynomial(sum, known)?),
-                ["coarse", axis] => entry.coarse_axis = Some(axis.parse().ok().filter(|&axis| axis < 2)?),
+                ["coarse", axis] => entry.coarse_axis = Some(axis.parse().ok().filter(|&axis| axis < 3)?),
                 [word, a, b] if known < MOST_QUANTITIES => {
                     let (operator, _) = OPERATORS.into_iter().find(|(_, own)| *own == word)?;
                     let [a, b] = [a, b].map(|sum| parse_polynomial(sum, known));
@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn a_line_cannot_reach_beyond_the_arguments_or_ahead_of_itself() {
-        let all = "field 0 5 4|field 1 0 4|field 0 0 3|len 0|len 2|width 1|grid 3|need 1*1|len 1;min 1*2 0|coarse 2";
+        let all = "field 0 5 4|field 1 0 4|field 0 0 3|len 0|len 2|width 1|grid 3|need 1*1|len 1;min 1*2 0|coarse 3";
         all.split('|').for_each(|line| assert_eq!(parse(line), None, "{line}"));
     }
 }

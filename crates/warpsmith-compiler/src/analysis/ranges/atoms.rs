@@ -22,6 +22,8 @@ pub enum Atom<'m> {
     /// How often the loop with this header has come back to it.
     Turn(Block<'m>),
     Value(Value<'m>, Reading),
+    /// A value of which nothing is known or asked.
+    Bits(Value<'m>),
     /// 2 to the power of this.
     Power(Value<'m>),
     /// It is rounded down.
@@ -219,7 +221,7 @@ impl<'m> Ranges<'m, '_> {
                     sides.iter().fold(Term::from(1), |all, side| all.join(side, |a, b| a * b)).less(&own, -1),
                 );
             }
-            Atom::Turn(_) => {}
+            Atom::Turn(_) | Atom::Bits(_) => {}
             Atom::Power(exponent) => {
                 let exponent = self.read(exponent, Reading::Unsigned, scope);
                 for most in self.upper_bounds(&exponent, scope).into_iter().filter(|most| !most.is_guess) {

@@ -117,10 +117,7 @@ fn collect<'m>(
     }
 }
 
-/// What the branch from one block to the next shows.
-///
-/// A check shows nothing. To prove one check from another would ask of a launch that one buffer is at least as long as
-/// another, which a valid launch need not meet.
+/// What the branch from one block to the next shows, unless it is a check.
 fn on_edge<'m>(flow: &Dominators<'m>, from: Block<'m>, to: Block<'m>, levels: usize) -> Vec<Comparison<'m>> {
     let mut found = Vec::new();
     if let (Some(condition), &[yes, no]) = (from.terminator().condition(), &from.successors()[..])

@@ -128,7 +128,9 @@ impl<'m> Ranges<'m, '_> {
         match self.atom_of(symbol) {
             Some(Atom::Block(_) | Atom::Thread(_) | Atom::Ordinal) => true,
             Some(Atom::Turn(other)) => !self.flow.is_in_loop(other, header),
-            Some(Atom::Value(value, _) | Atom::Power(value)) => self.is_outside(value, header),
+            Some(Atom::Value(value, _) | Atom::Bits(value) | Atom::Power(value)) => {
+                self.is_outside(value, header)
+            }
             Some(Atom::Quotient(own) | Atom::Ceiling(own) | Atom::Remainder(own)) => {
                 own.operands().all(|value| self.is_outside(value, header))
             }

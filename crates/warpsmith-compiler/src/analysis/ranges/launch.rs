@@ -29,7 +29,7 @@ pub(super) enum Need {
 }
 
 /// It outlives the passes that add to it, and holds nothing of the IR.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Launch {
     /// Each with its range, which holds under its needs.
     pub(super) quantities: Vec<(Quantity, Range, Needs)>,
@@ -335,6 +335,28 @@ impl Launch {
 
     pub fn passed_count(&self) -> usize {
         self.passed.len()
+    }
+
+    /// Demands that a buffer's length lies in this range.
+    pub fn demand_length(&mut self, param: usize, [least, most]: [i64; 2]) {
+        let length = self.input(Input::Len(param), false);
+        let needs = self
+            .need(Need::NotNegative(length.value.clone() + -least))
+            .and(&self.need(Need::Limit(length.value, most)));
+        self.demand(&needs.and(&length.needs));
+    }
+
+    /// Demands that the launch has at most this many threads.
+    pub fn demand_few_threads(&mut self, block: Option<[u32; 3]>, most: i64) {
+        let threads = (0..3).fold(Polynomial::from(1), |all, axis| {
+            let side = block.map_or_else(
+                || self.input(Input::Block(axis), false).value,
+                |own| i64::from(own[axis]).into(),
+            );
+            all * &side * &self.input(Input::Grid(axis), false).value
+        });
+        let needs = self.need(Need::NotNegative(-threads + most));
+        self.demand(&needs);
     }
 
     /// Demands that a buffer is aligned.

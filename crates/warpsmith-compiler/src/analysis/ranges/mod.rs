@@ -23,11 +23,12 @@
 //! | `atoms` | What is known of each atom from its definition. |
 //! | `conditions`, `scopes` | The facts that branches give. |
 //! | `counters` | The facts of loops. |
-//! | `search`, `fits`, `proofs` | Bounds on polynomials, and the proofs that are made of them. |
+//! | `search`, `fits`, `proofs`, `distances` | Bounds on polynomials, and the proofs that are made of them. |
 
 mod atoms;
 mod conditions;
 mod counters;
+mod distances;
 mod fits;
 mod inputs;
 mod launch;
@@ -65,6 +66,18 @@ pub enum Reading {
     Unsigned,
 }
 
+/// What the analysis will be asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Whether conditions hold. A check that may stay gives no facts then: to prove one check from another would ask that
+    /// one buffer is at least as long as another, which a valid launch need not meet.
+    Conditions,
+    /// Whether values are small. Checks give facts too.
+    Sizes,
+    /// Only whether accesses lie apart.
+    Distances,
+}
+
 /// The least and the greatest value.
 type Range = [i128; 2];
 
@@ -89,6 +102,7 @@ pub struct Ranges<'m, 'k> {
     pub flow: Rc<Dominators<'m>>,
     function: Function<'m>,
     kernel: &'k Signature,
+    purpose: Purpose,
     steps_left: usize,
     /// Each with a range that holds everywhere.
     atoms: Vec<(Atom<'m>, Range)>,
@@ -109,17 +123,24 @@ struct Known<'m> {
     fitted: HashMap<(Value<'m>, Reading, Scope), Option<Term>>,
     definitions: HashMap<(Symbol, Scope), Rc<Definition<'m>>>,
     sizes: HashMap<(Symbol, Scope), Option<Term>>,
+    low_bits: HashMap<Value<'m>, Term>,
     bounds: HashMap<(Polynomial, Scope, u8), Vec<Bound>>,
 }
 
 impl<'m, 'k> Ranges<'m, 'k> {
     /// `None` if a loop has several entries.
-    pub fn of(function: Function<'m>, kernel: &'k Signature, launch: &'k mut Launch) -> Option<Self> {
+    pub fn of(
+        function: Function<'m>,
+        kernel: &'k Signature,
+        launch: &'k mut Launch,
+        purpose: Purpose,
+    ) -> Option<Self> {
         let mut ranges = Self {
             launch,
             flow: Rc::new(Dominators::of(function)?),
             function,
             kernel,
+            purpose,
             steps_left: STEPS[0] * function.instructions().count() + STEPS[1],
             atoms: Vec::new(),
             symbols: HashMap::new(),
@@ -127,7 +148,9 @@ impl<'m, 'k> Ranges<'m, 'k> {
             known: Known::default(),
         };
         ranges.add_places();
-        ranges.bound_loops();
+        if purpose != Purpose::Distances {
+            ranges.bound_loops();
+        }
         Some(ranges)
     }
 

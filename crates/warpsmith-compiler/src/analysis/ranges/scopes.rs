@@ -7,7 +7,7 @@ use warpsmith_image::fast::Polynomial;
 use super::atoms::Atom;
 use super::conditions::{self, Comparison};
 use super::proofs::Standard;
-use super::{Ranges, Reading, Term, is_uniform};
+use super::{Purpose, Ranges, Reading, Term, is_uniform};
 use crate::llvm::{Block, Predicate};
 
 /// A set of facts that hold together somewhere.
@@ -37,7 +37,10 @@ impl<'m> Ranges<'m, '_> {
         let outer = self.flow.parent(block).map_or(Scope::EVERYWHERE, |parent| self.scope_of(parent));
         // A check of the launch alone does not stay, so it can be counted on.
         let mut holding = conditions::after_check(&self.flow, block);
-        holding.retain(|own| [own.a, own.b].iter().all(|side| is_uniform(&self.term(*side, outer).value)));
+        holding.retain(|own| {
+            self.purpose == Purpose::Sizes
+                || [own.a, own.b].iter().all(|side| is_uniform(&self.term(*side, outer).value))
+        });
         holding.extend(conditions::on_entry(&self.flow, block));
         let scope = self.narrowed(outer, &holding);
         self.known.block_scopes.insert(block, scope);

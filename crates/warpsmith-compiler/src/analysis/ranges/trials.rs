@@ -18,6 +18,7 @@ pub enum Likelihood {
 }
 
 /// The values of the quantities in each trial. The first trial is the ordinary large launch.
+#[derive(Clone)]
 pub struct Trials(Vec<Vec<i64>>);
 
 impl Default for Trials {

@@ -114,3 +114,34 @@ fn linked<'m>(module: &'m Module, name: &str) -> Function<'m> {
 fn is_report(instruction: Instruction) -> bool {
     instruction.callee().is_some_and(|callee| callee.name() == REPORT)
 }
+
+/// Whether this is a check in its flat form. Its first operand says whether it fails.
+pub fn is_check(instruction: Instruction) -> bool {
+    instruction.callee().is_some_and(|callee| callee.name() == CHECK)
+}
+
+/// Whether this is the `or` of the conditions of two joined checks.
+pub fn is_either(instruction: Instruction) -> bool {
+    instruction.callee().is_some_and(|callee| callee.name() == EITHER)
+}
+
+/// Whether it writes no memory, orders none, and goes on to the next instruction or block.
+pub fn has_no_effect(instruction: Instruction) -> bool {
+    use crate::llvm::Opcode::*;
+    match instruction.opcode() {
+        Call => {
+            let is_inert = |name: String| {
+                name == EITHER
+                    || name.starts_with("llvm.assume")
+                    || name.starts_with("llvm.experimental.noalias")
+            };
+            instruction.can_be_speculated()
+                || instruction.callee().is_some_and(|callee| {
+                    callee.touches_no_memory() && !callee.has("convergent") || is_inert(callee.name())
+                })
+        }
+        Load => !instruction.is_ordered_access(),
+        Store | Fence | CompareExchange | AtomicUpdate | Other => false,
+        _ => true,
+    }
+}

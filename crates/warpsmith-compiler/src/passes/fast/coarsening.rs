@@ -3,23 +3,25 @@
 //!
 //! ```text
 //! before:  fn kernel$fast() { body(block_idx.x, grid_dim.x) }
-//! after:   fn kernel$fast(blocks) { for block in (block_idx.x..blocks).step_by(grid_dim.x) { body(block, blocks) } }
+//! after:   fn kernel$fast(blocks, block) { body(block, blocks) }
 //! ```
+//!
+//! The pass `jam-turns` later adds the loop over the turns, and the launcher passes their number in the place of `block`.
 //!
 //! Each turn runs the whole kernel anew, and sees the block and the grid that the launch asked for. So `Each` deals the same
 //! elements to it, and it starts with fresh variables. What remains is that some threads run one after another. A GPU may
-//! choose that order anyway, and only threads that cooperate could tell.
+//! choose that order anyway, and only threads that wait for each other could tell.
 //!
-//! A panic reads its block from the hardware. So a turn reports the kernel's id plus `1 + axis + 2 * block`.
+//! A panic reads its block from the hardware. So a turn reports the kernel's id plus `1 + axis + 4 * block`.
 
 use warpsmith_image::{KernelOptions, ParamKind, Signature};
 
 use crate::Result;
 use crate::analysis::effects::Effects;
 use crate::analysis::loops;
-use crate::llvm::{Block, Function, Instruction, Opcode, Value};
-use crate::ops::{Operation, PREFIX};
-use crate::passes::panics::{KERNEL_ID, REPORT};
+use crate::llvm::{Block, Function, Instruction, Module, Opcode, Predicate, Type, Value};
+use crate::ops::{Effect, Operation};
+use crate::passes::panics::REPORT;
 use crate::unit::{Kernel, Unit};
 
 /// Beyond this many instructions the start no longer shows, and what LLVM hoists out of the turns takes many registers.
@@ -43,7 +45,7 @@ pub fn choose_axes(unit: &mut Unit) -> Result {
         fast.coarse_axis = decision.ok();
         fast.remarks.push(match decision {
             Ok(axis) => {
-                format!("A block of a large launch does the work of several along {}", ["x", "y"][axis])
+                format!("A block of a large launch does the work of several along {}", ["x", "y", "z"][axis])
             }
             Err(why) => format!("Each block does only its own work, because {why}"),
         });
@@ -61,9 +63,16 @@ fn decide<'m>(
     let has = |kind| signature.params.iter().any(|param| param.kind == kind);
     let is_written = |kind| matches!(kind, ParamKind::SliceMut | ParamKind::RowsMut);
     let shares_memory = signature.shared_bytes > 0 || has(ParamKind::SharedSlice) || options.cluster > 1;
+    let meets = |own| {
+        Operation::called_by(own).is_some_and(|own| matches!(own.effect, Effect::Barrier | Effect::Exchange))
+    };
     Err(match () {
-        () if shares_memory || effects.function_synchronises(function) => {
-            "its threads use barriers, warp operations, atomics or shared memory"
+        () if shares_memory || function.instructions().any(meets) => {
+            "its threads use barriers, warp operations or shared memory"
+        }
+        // Only in a loop could a thread wait for another's atomic.
+        () if effects.function_synchronises(function) && !loops::outermost(&function.blocks()).is_empty() => {
+            "it has atomics in a loop"
         }
         () if function.instructions().any(may_read_its_place) => {
             "it has a call that was not inlined, a formatted message, or assembly"
@@ -75,13 +84,9 @@ fn decide<'m>(
         () if signature.params.iter().any(|param| is_written(param.kind) && param.size >= WIDE_BYTES) => {
             "it writes elements of 16 bytes or more, so its threads' start costs little"
         }
-        // The turns go along the outermost axis. Blocks that run at one time are then still neighbours in memory, and
-        // all that depends on a thread's column alone moves out of the turns.
+        // The turns go along the outermost axis, so all that depends on a thread's column alone moves out of them.
         () if has(ParamKind::RowsMut) => return Ok(1),
-        () if is_laid_out_along(function, 2) => {
-            "its grid has layers, which share the cache best in their own order"
-        }
-        () => return Ok(is_laid_out_along(function, 1).into()),
+        () => return Ok((1..3).rfind(|&axis| is_laid_out_along(function, axis)).unwrap_or(0)),
     })
 }
 
@@ -111,45 +116,30 @@ fn only_deals(blocks: &[Block]) -> bool {
         && loops::outermost(&blocks[1..]).is_empty()
 }
 
-/// The body of a function that makes this call once in each turn. Its parameter `%blocks` is the grid that was asked for.
-pub(super) fn turns(call: &str, axis: usize) -> String {
-    let ((name, end), after) = ([("x", 1u32 << 31), ("y", 1 << 16)][axis], 1 + axis);
-    format!(
-        "start:
-           %first = call i32 @{PREFIX}block_idx.{name}()
-           %step = call i32 @{PREFIX}grid_dim.{name}()
-           %id = call i64 @{KERNEL_ID}()
-           %id.after = add i64 %id, {after}
-           br label %turn
-         turn:
-           %block = phi i32 [%first, %start], [%next, %turn]
-           %wide = zext nneg i32 %block to i64
-           %spread = shl i64 %wide, 1
-           %reported = add i64 %id.after, %spread
-           %fits = icmp ult i32 %block, {end}
-           call void @llvm.assume(i1 %fits)
-           {call}
-           %next = add nuw i32 %block, %step
-           %goes_on = icmp ult i32 %next, %blocks
-           br i1 %goes_on, label %turn, label %end
-         end:
-           ret void"
-    )
-}
-
-/// Has the inlined kernel read the block of its turn, and the grid that was asked for.
-pub(super) fn give_turns_their_places(function: Function, axis: usize) {
-    let [start, turn, ..] = function.blocks()[..] else { unreachable!("the entry has a loop") };
-    let [block, _, _, reported, ..] = turn.instructions()[..] else {
-        unreachable!("the loop starts with those")
-    };
-    let blocks: Value = function.parameter(function.parameter_count() - 1);
-    for instruction in function.instructions().filter(|instruction| instruction.block() != start) {
-        match Operation::called_by(instruction).filter(|own| own.axis() == Some(axis)).map(|own| own.name) {
-            Some("block_idx") => instruction.replace_uses_with(block.value()),
-            Some("grid_dim") => instruction.replace_uses_with(blocks),
-            _ if instruction.callee().is_some_and(|callee| callee.name() == REPORT) => {
-                instruction.set_operand(0, reported.value())
+/// Has the kernel read its block and the grid's size along the axis from its last two parameters.
+pub(super) fn take_block(module: &Module, function: Function, axis: usize) {
+    let [blocks, block] = [2, 1].map(|back| function.parameter(function.parameter_count() - back));
+    let first = function.first_instruction().expect("a definition has instructions");
+    let assume = module.declare("llvm.assume", Type::void(), &[Value::bool(true).ty()]);
+    for number in [blocks, block] {
+        let end = Value::i32(if axis == 0 { 1 << 31 } else { 1 << 16 });
+        first.insert_call_before(assume, &[first.insert_comparison_before(Predicate::Below, number, end)]);
+    }
+    for own in function.instructions() {
+        match Operation::called_by(own)
+            .filter(|operation| operation.axis() == Some(axis))
+            .map(|operation| operation.name)
+        {
+            Some("block_idx") => own.replace_uses_with(block),
+            Some("grid_dim") => own.replace_uses_with(blocks),
+            _ if own.callee().is_some_and(|callee| callee.name() == REPORT) => {
+                let spread = own.insert_operation_before(
+                    Opcode::ShiftLeft,
+                    own.insert_cast_before(Opcode::ZeroExtend, block, Type::i64()),
+                    Value::i64(2),
+                );
+                let excess = own.insert_operation_before(Opcode::Add, spread, Value::i64(1 + axis as u64));
+                own.set_operand(0, own.insert_operation_before(Opcode::Add, own.operands()[0], excess));
             }
             _ => {}
         }

@@ -1,11 +1,9 @@
 //! Copies a kernel by inlining it into a new function. That keeps its source lines, and lets the copy have more parameters.
 
-use super::coarsening;
 use crate::Result;
 use crate::llvm::{Function, Linkage, Module};
 use crate::ops::PREFIX;
 use crate::passes::operations;
-use crate::passes::panics::KERNEL_ID;
 use crate::unit::Unit;
 
 /// A function that calls a kernel.
@@ -23,19 +21,17 @@ impl Wrapper {
         Self::new(kernel, name, &[], |call| format!("{call}\nret void"))
     }
 
-    /// One that takes the kernel's place and its name. It has a word for each value that is passed, and for a coarse axis.
-    pub fn with_more(kernel: Function, passed: usize, coarse_axis: Option<usize>) -> Self {
-        let more = Vec::from_iter(
-            (0..passed)
-                .map(|place| format!("i32 %passed{place}"))
-                .chain(coarse_axis.map(|_| "i32 %blocks".into())),
-        );
+    /// One that takes the kernel's place and its name, and has that many more words as parameters.
+    pub fn with_more(kernel: Function, words: usize) -> Self {
+        let more = Vec::from_iter((0..words).map(|place| format!("i32 %more{place}")));
+        Self::in_place_of(kernel, &more, |call| format!("{call}\nret void"))
+    }
+
+    /// `body` gets the text of a call that passes on the kernel's own parameters, from `%a0` on.
+    pub fn in_place_of(kernel: Function, more: &[String], body: impl Fn(&str) -> String) -> Self {
         let name = kernel.name();
         kernel.set_name(&format!("{name}.body"));
-        let body = |call: &str| {
-            coarse_axis.map_or(format!("{call}\nret void"), |axis| coarsening::turns(call, axis))
-        };
-        Self { replaces: true, ..Self::new(kernel, &name, &more, body) }
+        Self { replaces: true, ..Self::new(kernel, &name, more, body) }
     }
 
     fn new(kernel: Function, name: &str, more: &[String], body: impl Fn(&str) -> String) -> Self {
@@ -67,8 +63,8 @@ pub fn inline_into(unit: &mut Unit, wrappers: &[Wrapper]) -> Result {
     if wrappers.is_empty() {
         return Ok(());
     }
-    let mut text = format!("declare i64 @{KERNEL_ID}()\n");
-    for name in ["block_idx.x", "block_idx.y", "grid_dim.x", "grid_dim.y"] {
+    let mut text = String::new();
+    for name in ["block_idx.x", "block_idx.y", "block_idx.z"] {
         text += &format!("declare i32 @{PREFIX}{name}()\n");
     }
     for (scope, wrapper) in (4..).zip(wrappers) {
@@ -82,7 +78,6 @@ pub fn inline_into(unit: &mut Unit, wrappers: &[Wrapper]) -> Result {
     let lines = if text.contains("!DISubprogram") { LINES } else { "" };
     unit.module.link(Module::parse(&(text + lines))?)?;
     operations::describe(unit)?;
-    unit.module.function(KERNEL_ID).iter().for_each(|placeholder| placeholder.touch_no_memory());
 
     fn pair<'m>(module: &'m Module, wrapper: &Wrapper) -> [Function<'m>; 2] {
         [&wrapper.name, &wrapper.callee].map(|name| module.function(name).expect("both are external"))

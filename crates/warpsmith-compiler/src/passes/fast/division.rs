@@ -11,7 +11,7 @@
 
 use super::weight;
 use crate::Result;
-use crate::analysis::ranges::{Ranges, Reading};
+use crate::analysis::ranges::{Purpose, Ranges, Reading};
 use crate::llvm::{Function, Instruction, Module, Opcode, Predicate, Type, Value};
 use crate::unit::Unit;
 
@@ -21,7 +21,7 @@ const PASSED: &str = "warpsmith.passed";
 const SAVED: usize = 16;
 
 pub fn multiply(unit: &mut Unit) -> Result {
-    super::analyse(unit, |module, _, ranges, _| multiply_in(module, ranges))
+    super::analyse(unit, Purpose::Sizes, |module, _, ranges, _| multiply_in(module, ranges))
 }
 
 fn multiply_in<'m>(module: &'m Module, ranges: &mut Ranges<'m, '_>) -> usize {

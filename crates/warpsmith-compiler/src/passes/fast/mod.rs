@@ -13,7 +13,10 @@
 pub mod alignment;
 pub mod coarsening;
 mod copies;
+pub mod deep;
 pub mod division;
+pub mod jamming;
+pub mod loads;
 pub mod narrowing;
 pub mod proofs;
 pub mod usual;
@@ -26,7 +29,7 @@ use warpsmith_image::{ParamKind, Signature};
 use super::kernels::MOST_PARAMETER_BYTES;
 use crate::Result;
 use crate::analysis::dominators::Dominators;
-use crate::analysis::ranges::{Launch, Ranges};
+use crate::analysis::ranges::{Launch, Purpose, Ranges};
 use crate::llvm::{Function, Linkage, Module};
 use crate::unit::{Kernel, Unit};
 
@@ -41,10 +44,12 @@ const MOST_TERMS: usize = 500;
 const TIDY: &str = "sccp,simplifycfg,loop(loop-rotate),instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce,loop-simplify";
 
 /// What is known of a fast entry while it is being made.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Fast {
     pub launch: Launch,
     pub coarse_axis: Option<usize>,
+    /// Whether it is the one for launches with few threads.
+    pub is_deep: bool,
     /// Roughly the instructions that it saves a thread, as [`weight`] counts them.
     saved: usize,
     remarks: Vec<String>,
@@ -82,22 +87,23 @@ pub fn add_entries(unit: &mut Unit) -> Result {
 /// Runs `work` on each fast entry with a new analysis. `work` may add remarks, and returns what it has saved.
 fn analyse(
     unit: &mut Unit,
+    purpose: Purpose,
     work: impl for<'m> Fn(&'m Module, Function<'m>, &mut Ranges<'m, '_>, &mut Vec<String>) -> usize,
 ) -> Result {
     for Kernel { signature, fast, .. } in &mut unit.kernels {
         let Some(fast) = fast else { continue };
         unit.target.machine().run_passes_on(&mut unit.module, &signature.entry, TIDY)?;
         let function = unit.module.function(&signature.entry).expect("a kernel is external");
-        if let Some(mut ranges) = Ranges::of(function, signature, &mut fast.launch) {
+        if let Some(mut ranges) = Ranges::of(function, signature, &mut fast.launch, purpose) {
             fast.saved += work(&unit.module, function, &mut ranges, &mut fast.remarks);
         }
     }
     Ok(())
 }
 
-fn checked_entry_of(kernels: &mut [Kernel], fast_entry: &str) -> usize {
-    let own = fast_entry.strip_suffix(SUFFIX);
-    kernels.iter().position(|kernel| Some(&*kernel.signature.entry) == own).expect("it is a copy of one")
+/// The symbol of the checked entry that this one is a copy of.
+fn checked_symbol(fast: &Signature) -> String {
+    fast.entry.split_once(SUFFIX).expect("it is a copy").0.into()
 }
 
 /// Drops the copies that do not pay, and gives the others the parameters that the launcher adds.
@@ -120,7 +126,9 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
             entry.conditions.iter().map(|own| own.terms().len()).sum::<usize>() + 4 * entry.quantities.len();
         let own = entry.signature(&kernel.signature);
         let has_rows = own.params.iter().any(|param| param.kind == ParamKind::RowsMut);
-        let always_pays = fast.coarse_axis.is_some() || has_rows && unit.target.tuning().has_vectors;
+        let always_pays = fast.coarse_axis.is_some()
+            || deep::streams(function) && unit.target.tuning().unrolls_streams
+            || has_rows && unit.target.tuning().has_vectors;
         let obstacle = match () {
             () if !always_pays && fast.saved * LEAST_GAIN < cost => "it would gain little",
             () if terms > MOST_TERMS => "its precondition would take long to test",
@@ -128,12 +136,8 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
                 "it has no room for more parameters"
             }
             () => {
-                if own.params.len() > kernel.signature.params.len() {
-                    wrappers.push(copies::Wrapper::with_more(
-                        function,
-                        fast.launch.passed_count(),
-                        fast.coarse_axis,
-                    ));
+                if let more @ 1.. = own.params.len() - kernel.signature.params.len() {
+                    wrappers.push(copies::Wrapper::with_more(function, more));
                 }
                 kernel.signature.params = own.params;
                 unit.kernels.push(kernel);
@@ -141,16 +145,21 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
             }
         };
         function.set_linkage(Linkage::Internal);
-        let checked = checked_entry_of(&mut unit.kernels, &kernel.signature.entry);
-        unit.kernels[checked].signature.remarks.push(format!("It has no fast entry, because {obstacle}"));
+        let checked =
+            unit.kernels.iter_mut().find(|own| own.signature.entry == checked_symbol(&kernel.signature));
+        checked
+            .expect("it stays")
+            .signature
+            .remarks
+            .push(format!("It has no fast entry, because {obstacle}"));
     }
     copies::inline_into(unit, &wrappers)?;
     for (kernel, function) in unit.entries() {
         let Some(fast) = &kernel.fast else { continue };
         let first =
-            function.parameter_count() - fast.launch.passed_count() - usize::from(fast.coarse_axis.is_some());
+            function.parameter_count() - fast.launch.passed_count() - fast.coarse_axis.map_or(0, |_| 2);
         division::take_passed(function, first);
-        fast.coarse_axis.iter().for_each(|&axis| coarsening::give_turns_their_places(function, axis));
+        fast.coarse_axis.iter().for_each(|&axis| coarsening::take_block(&unit.module, function, axis));
     }
     unit.run_neutral_llvm("function(dce),globaldce")
 }
@@ -163,7 +172,7 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
 /// ```
 pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
     let places = HashMap::<_, _>::from_iter(
-        kernels.iter().enumerate().map(|(place, own)| (format!("{}{SUFFIX}", own.signature.entry), place)),
+        kernels.iter().enumerate().map(|(place, own)| (own.signature.entry.to_string(), place)),
     );
     for place in 0..kernels.len() {
         let (earlier, [copy, ..]) = kernels.split_at_mut(place) else { continue };
@@ -171,12 +180,20 @@ pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
         let Some(fast) = &mut copy.fast else { continue };
         let (entry, checked) = (
             fast.launch.fast_entry(fast.coarse_axis),
-            &mut earlier[places[&*copy.signature.entry]].signature,
+            &mut earlier[places[&checked_symbol(&copy.signature)]].signature,
         );
         checked.stack_bytes = checked.stack_bytes.max(copy.signature.stack_bytes);
-        checked.fast_entries = vec![entry.to_string()];
-        copy.signature = Signature { fast_entries: checked.fast_entries.clone(), ..entry.signature(checked) };
+        // The launcher takes the first whose precondition holds.
+        checked.fast_entries.insert(0, entry.to_string());
+        copy.signature = Signature { fast_entries: vec![entry.to_string()], ..entry.signature(checked) };
         function.set_name(&copy.signature.entry);
+        if fast.is_deep {
+            checked.remarks.push(format!(
+                "A launch of at most {} threads takes a copy of it whose loops are unrolled further",
+                deep::MOST_THREADS
+            ));
+            continue;
+        }
 
         let conditions = Vec::from_iter(entry.conditions.iter().map(|own| entry.describe(own, checked)));
         checked.remarks.push(match conditions.is_empty() {

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 
 use super::weight;
 use crate::Result;
-use crate::analysis::ranges::{Needs, Ranges, Scope};
+use crate::analysis::ranges::{Needs, Purpose, Ranges, Scope};
 use crate::llvm::{Function, Instruction, Module, Opcode, Type, Value};
 use crate::ops::PREFIX;
 use crate::passes::operations;
@@ -24,7 +24,7 @@ const ORDERING: [&str; 5] = ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax",
 pub fn narrow(unit: &mut Unit) -> Result {
     unit.module.declare(&format!("{PREFIX}narrow"), Type::i32(), &[Type::i64()]);
     operations::describe(unit)?;
-    super::analyse(unit, |module, function, ranges, _| narrow_in(module, function, ranges))
+    super::analyse(unit, Purpose::Sizes, |module, function, ranges, _| narrow_in(module, function, ranges))
 }
 
 fn is_wide(value: Value) -> bool {

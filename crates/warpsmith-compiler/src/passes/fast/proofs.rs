@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::weight;
 use crate::Result;
-use crate::analysis::ranges::Ranges;
+use crate::analysis::ranges::{Purpose, Ranges};
 use crate::llvm::{Block, Value};
 use crate::parts;
 use crate::passes::panics::REPORT;
@@ -19,7 +19,7 @@ use crate::unit::Unit;
 const SAVED: usize = 3;
 
 pub fn remove_checks(unit: &mut Unit) -> Result {
-    super::analyse(unit, |_, _, ranges, remarks| remove_in(ranges, remarks))
+    super::analyse(unit, Purpose::Conditions, |_, _, ranges, remarks| remove_in(ranges, remarks))
 }
 
 fn remove_in(ranges: &mut Ranges, remarks: &mut Vec<String>) -> usize {

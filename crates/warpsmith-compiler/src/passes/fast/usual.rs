@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use crate::Result;
 use crate::analysis::dominators::Dominators;
-use crate::analysis::ranges::{Ranges, Scope};
+use crate::analysis::ranges::{Purpose, Ranges, Scope};
 use crate::llvm::{Function, Instruction, Opcode, Type, Value};
 use crate::ops::Operation;
 use crate::unit::Unit;
@@ -25,7 +25,7 @@ fn is_test(instruction: Instruction) -> bool {
 }
 
 pub fn assume(unit: &mut Unit) -> Result {
-    super::analyse(unit, |_, function, ranges, _| assume_in(function, ranges))?;
+    super::analyse(unit, Purpose::Conditions, |_, function, ranges, _| assume_in(function, ranges))?;
     let tests = unit
         .module
         .functions()

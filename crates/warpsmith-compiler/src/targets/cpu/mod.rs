@@ -73,10 +73,14 @@ const NEVER: &[&str] = &[
     "refuse-undefined",
     "lift-lines",
     "find-needs",
-    "raise-alignment",
 ];
 /// A gang tests all its threads' indices in one comparison, which joined checks would prevent.
 const FOR_GPUS: &[&str] = &[
+    "merge-back-edges",
+    "guard-roots",
+    "settle-marks",
+    "count-pointer-loops",
+    "flatten-choices",
     "narrow-indices",
     "multiply-for-division",
     "thread-jumps",
@@ -86,6 +90,10 @@ const FOR_GPUS: &[&str] = &[
     "unroll-loops",
     "join-checks",
     "restore-checks",
+    "expand-copies",
+    "load-above-checks",
+    "load-above-stores",
+    "raise-alignment",
 ];
 const FOR_SPEED: &[&str] = &[
     "cpu-hints",

@@ -25,6 +25,7 @@ pub const PASSES: Passes = Passes {
         (Phase::Link, Pass::on_module("nvptx-align-tiles", passes::align_for_tiles)),
         (Phase::Link, Pass::on_unit("nvptx-narrow-integers", passes::prefer_narrow_integers)),
         (Phase::Finish, Pass::on_unit("nvptx-registers", passes::allow_registers)),
+        (Phase::Finish, Pass::on_module("nvptx-casts", passes::cast_natively)),
         (Phase::Finish, Pass::on_module("nvptx-square-roots", passes::hide_square_roots)),
     ],
     left_out: &[],

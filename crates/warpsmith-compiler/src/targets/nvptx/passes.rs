@@ -2,7 +2,7 @@
 
 use warpsmith_image::{Param, Part};
 
-use crate::llvm::Module;
+use crate::llvm::{Function, Module, Opcode, Type, Value};
 use crate::passes::kernels;
 use crate::unit::Unit;
 use crate::{ErrorKind, Result};
@@ -74,7 +74,8 @@ pub fn prefer_narrow_integers(unit: &mut Unit) -> Result {
 }
 
 /// ptxas tries to fit a kernel into 32 registers, which makes it issue the loads of an unrolled loop one at a time. Asking
-/// for room for just one block lifts that limit. It needs a declared block.
+/// for room for just one block lifts that limit. It needs a limit on the block, which a deep entry may set for
+/// itself, since a launch with a larger block takes another entry.
 ///
 /// ```text
 /// before:  define void @k() "nvvm.reqntid"="256,1,1"      a small kernel that streams through a slice
@@ -82,7 +83,13 @@ pub fn prefer_narrow_integers(unit: &mut Unit) -> Result {
 /// ```
 pub fn allow_registers(unit: &mut Unit) -> Result {
     for (kernel, function) in unit.entries() {
-        if kernel.wants_registers && kernel.signature.block.is_some() && kernel.options.min_blocks == 0 {
+        let is_deep = kernel.fast.as_ref().is_some_and(|fast| fast.is_deep);
+        if is_deep && kernel.signature.block.is_none() {
+            function.set_text("nvvm.maxntid", "512");
+        }
+        if (is_deep || kernel.wants_registers && kernel.signature.block.is_some())
+            && kernel.options.min_blocks == 0
+        {
             function.set_text("nvvm.minctasm", "1");
         }
     }
@@ -104,3 +111,61 @@ pub fn hide_square_roots(module: &Module) {
         module.function(general).iter().for_each(|function| function.set_name(own));
     }
 }
+
+/// Casts an `f32` to an integer in one instruction, which saturates as Rust does. The back end would add tests for both ends.
+///
+/// The instruction turns a NaN into 0 only for a result of 32 bits.
+///
+/// ```text
+/// before:  call i8 @llvm.fptoui.sat.i8.f32(float %x)
+/// after:   trunc (umin (call i32 @llvm.nvvm.f2ui.rz(float %x), 255))
+/// ```
+pub fn cast_natively(module: &Module) {
+    for call in
+        module.definitions().flat_map(Function::instructions).filter(|own| own.opcode() == Opcode::Call)
+    {
+        let (Some(cast), Some(bits @ (8 | 16 | 32 | 64))) = (call.as_cast(), call.ty().integer_bits()) else {
+            continue;
+        };
+        let (x, ty) = (cast.operand, if bits == 64 { Type::i64() } else { Type::i32() });
+        if x.ty().float_bits() != Some(32) {
+            continue;
+        }
+        let ask = |name: &str, result, operands: &[_]| {
+            call.insert_call_before(
+                module.declare(name, result, &Vec::from_iter(operands.iter().map(|own: &Value| own.ty()))),
+                operands,
+            )
+        };
+        let name = format!(
+            "llvm.nvvm.f2{}{}.rz",
+            if cast.is_signed { "" } else { "u" },
+            if bits == 64 { "ll" } else { "i" }
+        );
+        let whole = ask(&name, ty, &[x]);
+        call.replace_uses_with(match (bits, cast.is_signed) {
+            (64, _) => call.insert_select_before(
+                ask("llvm.is.fpclass.f32", Value::bool(true).ty(), &[x, Value::i32(NANS)]),
+                Value::i64(0),
+                whole,
+            ),
+            (32, _) => whole,
+            (_, false) => call.insert_cast_before(
+                Opcode::Truncate,
+                ask("llvm.umin.i32", ty, &[whole, ty.constant((1 << bits) - 1)]),
+                call.ty(),
+            ),
+            (_, true) => {
+                let below = ask("llvm.smin.i32", ty, &[whole, ty.constant((1 << (bits - 1)) - 1)]);
+                call.insert_cast_before(
+                    Opcode::Truncate,
+                    ask("llvm.smax.i32", ty, &[below, ty.constant(-1 << (bits - 1))]),
+                    call.ty(),
+                )
+            }
+        });
+    }
+}
+
+/// The classes of float that `llvm.is.fpclass` has for NaNs.
+const NANS: u32 = 3;

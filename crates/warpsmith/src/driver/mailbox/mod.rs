@@ -117,14 +117,14 @@ impl Mailbox {
         let Some(record) = record.filter(|record| record.ready != 0) else { return Ok(None) };
         self.panics.reset_counter(port)?;
         record.ready = 0;
-        // A block that does the work of several adds `1 + axis + 2 * block` to the id, for the block whose work it was doing.
+        // A block that does the work of several adds `1 + axis + 4 * block` to the id, for the block whose work it was doing.
         let nearest = lock(&self.kernels)
             .range(..=record.kernel)
             .next_back()
             .map(|(id, name)| (record.kernel - id, name.clone()));
-        let (excess, kernel) = nearest.filter(|(excess, _)| *excess <= 1 << 32).unwrap_or_default();
+        let (excess, kernel) = nearest.filter(|(excess, _)| *excess <= 1 << 33).unwrap_or_default();
         if let Some(turn) = excess.checked_sub(1) {
-            record.block[(turn % 2) as usize] = (turn / 2) as u32;
+            record.block[(turn % 4).min(2) as usize] = (turn / 4) as u32;
         }
         let panic = KernelPanic {
             kernel,
