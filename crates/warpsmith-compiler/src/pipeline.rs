@@ -100,7 +100,9 @@ const PHASES: [(Phase, &[Pass]); 8] = [
     (
         Phase::Tune,
         &[
+            Pass::on_module("keep-rolled", rolled_loops::mark),
             Pass::on_unit("thread-jumps", optimise::thread_jumps),
+            Pass::on_unit("promote-arrays", small_arrays::promote),
             Pass::on_unit("expand-copies", copies::expand),
             Pass::on_unit("request-unrolling-again", unroll::request),
             // Arrays that the first run's unrolling left with constant indices reach registers only in a second.

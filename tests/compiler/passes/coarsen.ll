@@ -2,17 +2,18 @@
 ;| kernel k k 0 0 0 0 0 -
 ;| param y SliceMut 4 4
 ;| file src/kernels.rs
-; has: coarsening x
+; run: describe-operations add-fast-entries coarsen choose-fast-entries state-preconditions
+; has: remark A block of a large launch does the work of several along x
 ; has: define ptx_kernel void @k(
-; has: store i32 %b,
-; has: define ptx_kernel void @"k$coarse"(ptr nonnull %a0, i64 %a1, i32 %blocks)
-; has: %block = phi i32 [ %first, %start ], [ %next,
-; has: call void @warpsmith.report(i64 %reported
-; has: store i32 %block,
-; has: store i32 %blocks,
+; has: store volatile i32 %b,
+; has: define ptx_kernel void @"k$fast..i32 %more0, i32 %more1)
+; A panic names the block that the turn stands for.
+; has: zext i32 %more1 to i64
+; has: call void @warpsmith.report(
+; has: store volatile i32 %more1,
+; has: store volatile i32 %more0,
 ; The other axis stays as it is.
-; has: store i32 %y.i,
-; has: %next = add nuw i32 %block, %step
+; has: store volatile i32 %y.i,
 declare i32 @warpsmith.block_idx.x()
 declare i32 @warpsmith.block_idx.y()
 declare i32 @warpsmith.grid_dim.x()
@@ -31,8 +32,9 @@ fail:
   call void @warpsmith.report(i64 %id, ptr null, ptr null, i32 0, i64 0, i64 0, i64 0)
   unreachable
 pass:
-  store i32 %b, ptr %out
-  store i32 %all, ptr %out
-  store i32 %y, ptr %out
+  store volatile i32 %b, ptr %out
+  store volatile i32 %all, ptr %out
+  store volatile i32 %y, ptr %out
+  store volatile i32 %rows, ptr %out
   ret void
 }

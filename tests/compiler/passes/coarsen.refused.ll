@@ -17,19 +17,19 @@
 ;| kernel wide wide 0 0 0 0 0 -
 ;| param y SliceMut 16 16
 ;| file src/kernels.rs
+; run: describe-operations add-fast-entries coarsen state-preconditions
 ; has: kernel votes
-; has: coarsening cooperates
+; has: remark Each block does only its own work, because its threads use barriers
 ; has: kernel shares
-; has: coarsening cooperates
+; has: remark Each block does only its own work, because its threads use barriers
 ; has: kernel helped
-; has: coarsening calls
+; has: remark Each block does only its own work, because it has a call that was not inlined
 ; has: kernel reads_a_register
-; has: coarsening calls
+; has: remark Each block does only its own work, because it has a call
 ; has: kernel spins
-; has: coarsening loops
+; has: remark Each block does only its own work, because it has a loop
 ; has: kernel wide
-; has: coarsening wide
-; lacks: $coarse
+; has: remark Each block does only its own work, because it writes elements of 16 bytes
 declare i64 @warpsmith.ballot(i1)
 define void @votes() {
   %lanes = call i64 @warpsmith.ballot(i1 true)
@@ -38,7 +38,8 @@ define void @votes() {
 define void @shares() {
   ret void
 }
-define void @helper() {
+define void @helper() noinline {
+  fence seq_cst
   ret void
 }
 define void @helped() {
@@ -47,6 +48,7 @@ define void @helped() {
 }
 define void @reads_a_register() {
   %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  store volatile i32 %block, ptr addrspace(1) null
   ret void
 }
 define void @spins() {

@@ -2,7 +2,7 @@
 ; has: options line 7 min_blocks 0 cluster 0 fuses 1
 ; has: kernel a::b a__b 0 0 0
 ; has: kernel a__b a__b_ 0 0 0
-; lacks: kernel newer
+; has: ;- kernel newer
 ; has: define void @warpsmith.kernel.a__b() #0
 ; has: define void @warpsmith.kernel.a__b_()
 ; has: #0 = { "warpsmith-fma" }

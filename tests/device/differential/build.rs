@@ -19,21 +19,24 @@ fn main() {
         unsafe { std::env::set_var("WARPSMITH_CPU_CODE", "gpu-passes") };
     }
     let first = setting("DIFFERENTIAL_SEED", 0);
-    let seeds: Vec<u64> = (first..first + setting("DIFFERENTIAL_COUNT", 24)).collect();
+    let count = setting("DIFFERENTIAL_COUNT", 24);
     let [out_dir, package] = ["OUT_DIR", "CARGO_MANIFEST_DIR"].map(|name| std::env::var_os(name).unwrap());
     let (out_dir, support) = (PathBuf::from(out_dir), Path::new(&package).join("src/support.rs"));
 
     let mut build = warpsmith_build::Build::new();
     build.rust("src/barriers.rs").rust("src/calls.rs").rust("src/faults.rs");
     let mut modules = String::new();
-    for (family, generate, header) in [
-        ("values", generator::kernel as fn(u64) -> String, format!("#[path = {support:?}]\nmod support;\n")),
-        ("bounds", generator::bounds::kernel, String::new()),
+    let uses_support = format!("#[path = {support:?}]\npub mod support;\n");
+    for (family, generate, header, count) in [
+        ("values", generator::kernel as fn(u64) -> String, &*uses_support, count),
+        ("bounds", generator::bounds::kernel, "", count),
+        ("ranges", generator::ranges::kernel, &uses_support, setting("DIFFERENTIAL_RANGES", 2 * count)),
     ] {
+        let seeds = Vec::from_iter(first..first + count);
         let mut tests = String::new();
         for seeds in seeds.chunks(BATCH) {
             let name = format!("{family}_from_{}", seeds[0]);
-            let (mut batch, mut cases) = (header.clone(), String::new());
+            let (mut batch, mut cases) = (header.to_owned(), String::new());
             for &seed in seeds {
                 let file = write(&out_dir, &format!("{family}_{seed}"), &generate(seed));
                 writeln!(batch, "#[path = {file:?}]\npub mod seed_{seed};").unwrap();

@@ -60,6 +60,11 @@ impl Instruction<'_> {
         Self::hint_at_loop(&[self], "llvm.loop.unroll.disable", None);
     }
 
+    /// The same, unless the loop's number of turns is a constant.
+    pub fn unroll_loop_only_if_counted(self) {
+        Self::hint_at_loop(&[self], "llvm.loop.unroll.runtime.disable", None);
+    }
+
     fn hint_at_loop(back_branches: &[Self], name: &str, argument: Option<Value>) {
         let context = llvm().context;
         let mut parts = vec![call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()))];

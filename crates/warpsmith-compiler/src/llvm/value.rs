@@ -89,6 +89,11 @@ impl<'m> Value<'m> {
         Self::wrap(call!(ConstInt(ty.0, number, 0)))
     }
 
+    /// A number that tells it from every other value, and borrows nothing.
+    pub fn identity(self) -> usize {
+        self.0.addr()
+    }
+
     /// This handle as a plain value.
     pub fn value(&self) -> Self {
         *self

@@ -26,6 +26,8 @@ pub mod panics;
 pub mod pointer_loops;
 pub mod reconvergence;
 pub mod remainder;
+pub mod rolled_loops;
+pub mod small_arrays;
 pub mod stack;
 pub mod subnormals;
 pub mod unroll;

@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! before:  p += 4;  if p == end { break }
-//! after:   p += 4;  turn += 1;  if 4 * turn == end - start { break }
+//! after:   p = start + 4 * turn;  turn += 1;  if 4 * turn == end - start { break }
 //! ```
 
 use crate::Result;
@@ -32,7 +32,7 @@ pub fn count(unit: &mut Unit) -> Result {
         }
     }
     changed.iter().try_for_each(|name| {
-        unit.target.machine().run_passes_on(&mut unit.module, name, "instcombine<no-verify-fixpoint>")
+        unit.target.machine().run_passes_on(&mut unit.module, name, "adce,instcombine<no-verify-fixpoint>")
     })
 }
 
@@ -76,5 +76,8 @@ fn rewrite<'m>(test: Instruction<'m>, flow: &Dominators<'m>) -> Option<()> {
     [next, bytes].iter().filter_map(|own| own.as_instruction()).for_each(Instruction::promise_no_overflow);
     turn.as_instruction()?.set_operand(1, next);
     test.replace_uses_with(test.insert_comparison_before(predicate, bytes, distance));
+    let offset = inside.insert_operation_before(Opcode::Multiply, turn, Value::i64(step.cast_unsigned()));
+    offset.as_instruction()?.promise_no_overflow();
+    phi.replace_uses_with(inside.insert_offset_before(phi.incoming(before)?, offset));
     Some(())
 }

@@ -32,6 +32,10 @@ impl Writer<'_> {
                 }
                 (Quantity::Derived(own @ (Operator::Min | Operator::Max), a, b), Some(sign @ (1 | -1))) => {
                     let sides = [a, b].map(|side| factor.clone() * side + &rest);
+                    // A side without symbols has the same outcome in every launch, so the other one decides.
+                    if let Some(fixed) = sides.iter().position(|side| side.as_number().is_some()) {
+                        return self.condition(&sides[1 - fixed], levels);
+                    }
                     let [a, b] = sides.map(|side| self.condition(&side, levels - 1));
                     let either = (*own == Operator::Max) == (sign == 1);
                     let text = format!("{a} {} {b}", if either { "or" } else { "and" });

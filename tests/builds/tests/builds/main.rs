@@ -9,6 +9,7 @@ mod cpu_fallback;
 mod cuda;
 mod dependencies;
 mod drivers;
+mod entries;
 mod environments;
 mod failures;
 mod format_1;

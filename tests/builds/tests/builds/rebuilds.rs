@@ -128,3 +128,32 @@ fn compilers_keep_to_cargos_job_limit() {
         assert_eq!((run.compiles, run.most_at_once), (6, jobs));
     }
 }
+
+#[test]
+fn an_edit_to_a_large_module_compiles_one_part_and_moves_the_lines_of_all() {
+    // The cache outlives the test, so each run names its kernels anew.
+    let name = format!("k{}_", std::time::UNIX_EPOCH.elapsed().unwrap().as_secs());
+    let kernel = |number, value| {
+        let steps = "*out = out.rotate_left(3).wrapping_mul(*out) ^ x[i];".repeat(40);
+        format!(
+            "#[kernel] pub fn {name}{number}(x: &[u32], out: Each<u32>) {{ for (i, out) in out {{ *out = {value}; {steps} }} }}\n"
+        )
+    };
+    let launch = format!("kernels::{name}15(&gpu, warpsmith::Launch::over(2), &gpu.zeros(1)?, &mut out)");
+    let main = format!("println!(\"{{}}\", {launch}.and_then(|()| gpu.synchronize()).unwrap_err()); Ok(())");
+    let mut project = Project::new("parts");
+    project.set("WARPSMITH_ARCHS", "70-virtual").write("src/main.rs", &MAIN.replace("Ok(())", &main));
+    let compiled_parts = |first: String| {
+        let text = KERNELS.to_owned() + &first + &String::from_iter((1..16).map(|number| kernel(number, 7)));
+        let run = project.write("src/kernels.rs", &text).ok("run");
+        assert_has(&run.text, &["result [1111, 1111]", &format!("src/kernels.rs:{}", text.lines().count())]);
+        let cache = std::path::Path::new(&std::env::var_os("WARPSMITH_CACHE").unwrap()).join("v2");
+        let lists = cache.read_dir().unwrap().map(|entry| entry.unwrap().path().join("part.signatures"));
+        lists.filter(|list| fs::read_to_string(list).is_ok_and(|text| text.contains(&name))).count()
+    };
+    let before = compiled_parts(kernel(0, 7));
+    assert!(before >= 6, "{before}");
+    // One part is for the GPU, and one for the CPU.
+    assert_eq!(compiled_parts(kernel(0, 424_242) + "\n\n"), before + 2);
+    assert_has(&project.ptx("kernels"), &[&format!("{name}0("), &format!("{name}15(")]);
+}

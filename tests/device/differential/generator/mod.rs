@@ -4,6 +4,7 @@ mod block;
 pub mod bounds;
 mod expression;
 mod operations;
+pub mod ranges;
 mod statement;
 mod types;
 

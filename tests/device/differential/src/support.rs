@@ -96,3 +96,17 @@ pub mod plain {
         t - lane + from
     }
 }
+
+/// Arguments that share a value, of which a precondition reads single fields.
+#[derive(Clone, Copy, Debug, warpsmith::device::Pod)]
+#[repr(C)]
+pub struct Shape {
+    /// A small number, which may be negative.
+    pub h: i32,
+    /// From 0 to 4.
+    pub step: u16,
+    /// It fills the gap.
+    pub unused: u16,
+    /// Any number.
+    pub shift: i32,
+}

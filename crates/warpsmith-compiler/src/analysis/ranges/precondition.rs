@@ -80,6 +80,7 @@ impl Launch {
                 all.push(b);
             }
         }
+        all = all.iter().map(reduced).collect();
         all.sort_by_cached_key(|own| self.complexity(own));
         let implies = |a: &Polynomial, b: &Polynomial| range_of(&(b.clone() - a), lowest)[0] >= 0;
         let mut kept = Vec::<Polynomial>::new();
@@ -137,6 +138,20 @@ impl Launch {
 /// The symbol and its least value, if the need says no more.
 fn as_least(need: &Need) -> Option<(Symbol, i64)> {
     let Need::NotNegative(value) = need else { return None };
-    let [number, rest] = value.split_at(1);
+    let [number, rest] = reduced(value).split_at(1);
     Some((rest.as_symbol().filter(|_| !value.is_lost())?, number.as_number()?.checked_neg()?))
+}
+
+/// The same condition without a common factor of its symbols' coefficients: `4 * n - 6 >= 0` becomes `n - 2 >= 0`.
+fn reduced(condition: &Polynomial) -> Polynomial {
+    let (terms, mut factor) = (condition.terms(), 0);
+    for mut other in
+        terms.iter().filter(|(product, _)| *product != Product::ONE).map(|(_, own)| own.unsigned_abs())
+    {
+        while other > 0 {
+            (factor, other) = (other, factor % other);
+        }
+    }
+    let factor = i64::try_from(factor).unwrap_or(1).max(1);
+    Polynomial::sum_of(terms.iter().map(|&(product, number)| (product, number.div_euclid(factor))).collect())
 }

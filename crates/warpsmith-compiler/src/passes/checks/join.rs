@@ -82,7 +82,7 @@ fn collect_inputs<'m>(
 ) -> bool {
     for input in user.operands().into_iter().filter_map(Value::as_instruction) {
         if among.contains(&input) && !needed.contains(&input) {
-            if !input.is_harmless() || !collect_inputs(input, among, needed) {
+            if !input.can_be_speculated() || !collect_inputs(input, among, needed) {
                 return false;
             }
             needed.push(input);

@@ -15,6 +15,8 @@ mod neighbours;
 mod progression;
 mod streaming;
 
+pub use streaming::SMALL_KERNEL;
+
 use super::panics::REPORT;
 use crate::Result;
 use crate::llvm::{Function, Instruction, Linkage, Module};
@@ -59,8 +61,11 @@ pub fn unroll(unit: &mut Unit) -> Result {
     let (check, lengths) = (linked(&unit.module, CHECK), neighbours::lengths(&unit.module, &unit.kernels));
     for kernel in &mut unit.kernels {
         kernel.wants_registers =
-            streaming::wants_registers(kernel.function_in(&unit.module), check, &lengths);
+            streaming::wants_registers(kernel.function_in(&unit.module), check, &lengths)
+                || kernel.wants_registers;
     }
+    // A loop that can also end early then tests its counter only once in several turns.
+    crate::llvm::set_options(&[c"-unroll-runtime-multi-exit=true"]);
     for (round, turns) in streaming::TURNS.into_iter().enumerate() {
         let (module, lengths) = (&unit.module, neighbours::lengths(&unit.module, &unit.kernels));
         let has_streams = unit.target.tuning().unrolls_streams

@@ -16,7 +16,7 @@ pub const TURNS: [u32; 2] = [8, 4];
 /// A longer loop has enough arithmetic to hide its loads.
 const MOST_INSTRUCTIONS: usize = 20;
 /// A kernel of this size needs few registers even if the back end takes all that it likes. A larger one can take twice as many.
-const SMALL_KERNEL: usize = 250;
+pub const SMALL_KERNEL: usize = 250;
 
 /// Marks those loops for the next run of the unroller, and returns whether there are any.
 pub fn mark<'m>(module: &'m Module, check: Function<'m>, lengths: &[Value<'m>], turns: u32) -> bool {

@@ -25,7 +25,7 @@ use crate::passes::panics::REPORT;
 use crate::unit::{Kernel, Unit};
 
 /// Beyond this many instructions the start no longer shows, and what LLVM hoists out of the turns takes many registers.
-const SHORT: usize = 1000;
+const SHORT: usize = 400;
 /// A thread that writes this much at once keeps the memory busy as it is.
 const WIDE_BYTES: usize = 16;
 
@@ -80,7 +80,9 @@ fn decide<'m>(
         () if loops::outermost(&function.blocks()).iter().any(|blocks| !only_deals(blocks)) => {
             "it has a loop, so its threads' start costs little"
         }
-        () if function.instructions().count() > SHORT => "it is long, so its threads' start costs little",
+        () if function.instructions().map(length).sum::<usize>() > SHORT => {
+            "it is long, so its threads' start costs little"
+        }
         () if signature.params.iter().any(|param| is_written(param.kind) && param.size >= WIDE_BYTES) => {
             "it writes elements of 16 bytes or more, so its threads' start costs little"
         }
@@ -88,6 +90,12 @@ fn decide<'m>(
         () if has(ParamKind::RowsMut) => return Ok(1),
         () => return Ok((1..3).rfind(|&axis| is_laid_out_along(function, axis)).unwrap_or(0)),
     })
+}
+
+/// Roughly the instructions that a GPU takes for this one.
+fn length(instruction: Instruction) -> usize {
+    let is_root = instruction.callee().is_some_and(|callee| callee.name().starts_with("llvm.sqrt."));
+    if is_root || instruction.opcode() == Opcode::FloatDivide { 10 } else { 1 }
 }
 
 /// Whether the kernel asks for its block along the axis. One that also asks for the grid's size there flattens the grid.

@@ -14,6 +14,7 @@ use crate::analysis::addresses;
 use crate::analysis::dominators::Dominators;
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use crate::ops::{Effect, Operation};
+use crate::passes::checks::SMALL_KERNEL;
 use crate::unit::{Kernel, Unit};
 
 /// That is an eighth of what the largest GPUs hold, so each thread can have eight times its usual registers.
@@ -65,6 +66,14 @@ fn is_counted(test: Value, header: Block) -> bool {
     test.as_comparison().is_some_and(|(_, sides)| sides.into_iter().any(is_counter))
 }
 
+/// Whether a counter's steps are so long that each turn reads a new line of the cache. The loads of such a loop are worth
+/// more registers in an ordinary launch too.
+fn takes_long_steps(latch: Block) -> bool {
+    let phis = latch.successors().into_iter().flat_map(Block::instructions);
+    phis.filter_map(|phi| Some((phi, phi.incoming(latch)?.operands_of(Opcode::Add)?)))
+        .any(|(phi, [from, step])| from == *phi && step.as_signed() >= Some(32))
+}
+
 /// Whether a kernel gains from a deep entry.
 pub(super) fn streams(kernel: Function) -> bool {
     // Blocks that may wait for each other must all fit the device, and a host sizes such a launch by the other entries.
@@ -77,6 +86,11 @@ pub(super) fn streams(kernel: Function) -> bool {
 }
 
 pub fn add_entries(unit: &mut Unit) -> Result {
+    for kernel in unit.kernels.iter_mut().filter(|kernel| kernel.fast.is_some()) {
+        let function = kernel.function_in(&unit.module);
+        kernel.wants_registers = loops_of(function).iter().any(|(latch, _)| takes_long_steps(*latch))
+            && function.instructions().count() <= SMALL_KERNEL;
+    }
     let (mut wrappers, mut added) = (Vec::new(), Vec::new());
     for (kernel, function) in
         unit.entries().filter(|_| unit.target.tuning().unrolls_streams && !unit.target.tuning().has_vectors)

@@ -26,7 +26,7 @@ use crate::unit::Unit;
 const MOST_COPIES: usize = 4;
 /// The registers that the loads of all copies may fill.
 const MOST_WORDS: usize = 32;
-const MOST_INSTRUCTIONS: usize = 1200;
+const MOST_INSTRUCTIONS: usize = 640;
 /// A load whose address is loaded starts in a later round.
 const ROUNDS: usize = 2;
 /// The different conditions that the loads of one copy can have in a round.
@@ -59,11 +59,20 @@ fn is_from_buffer(load: &Instruction) -> bool {
 }
 
 fn copies_of(kernel: Function) -> usize {
-    let words: usize =
-        kernel.instructions().filter(is_from_buffer).map(|load| addresses::bytes_of(load).div_ceil(4)).sum();
+    let loaded: usize = kernel
+        .instructions()
+        .filter(is_from_buffer)
+        .map(|load| addresses::bytes_of(load).div_ceil(load.alignment().min(4) as usize))
+        .sum();
+    // What a check would report waits in registers too.
+    let words = loaded
+        + 3 * kernel
+            .instructions()
+            .filter(|own| checks::is_check(*own) && own.operands()[0].as_number().is_none())
+            .count();
     let is_straight =
         Dominators::of(kernel).is_some_and(|flow| flow.order.iter().all(|block| flow.depth(*block) == 0));
-    if words == 0 || !is_straight || kernel.instructions().any(|own| own.allocation().is_some()) {
+    if loaded == 0 || !is_straight || kernel.instructions().any(|own| own.allocation().is_some()) {
         return 1;
     }
     1 << (MOST_WORDS / words)

@@ -109,7 +109,10 @@ pub fn pass_stores(Unit { module, kernels, .. }: &mut Unit) -> Result {
     for Kernel { signature, fast, .. } in kernels {
         let Some((fast, function)) = fast.as_mut().zip(module.function(&signature.entry)) else { continue };
         let (buffers, most_words) = (buffers(function, signature), MOST_WORDS[usize::from(fast.is_deep)]);
-        let Some(mut ranges) = Ranges::of(function, signature, &mut fast.launch, Purpose::Distances) else {
+        // A precondition can speak only of the kernel's own parameters.
+        let params = signature.params[..signature.params.len() - fast.added_params()].to_vec();
+        let own = Signature { params: params.into(), ..signature.clone() };
+        let Some(mut ranges) = Ranges::of(function, &own, &mut fast.launch, Purpose::Distances) else {
             continue;
         };
         let buffer = |pointer| buffer_of(pointer).filter(|start| buffers.contains_key(start));

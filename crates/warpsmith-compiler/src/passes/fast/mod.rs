@@ -41,7 +41,7 @@ const LEAST_GAIN: usize = 30;
 const MOST_TERMS: usize = 500;
 
 /// Tidies a copy for the next analysis, which wants one way into each loop and one way back.
-const TIDY: &str = "sccp,simplifycfg,loop(loop-rotate),instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce,loop-simplify";
+const TIDY: &str = "sccp,adce,simplifycfg,loop(loop-rotate),instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce,loop-simplify";
 
 /// What is known of a fast entry while it is being made.
 #[derive(Clone, Default)]
@@ -53,6 +53,13 @@ pub struct Fast {
     /// Roughly the instructions that it saves a thread, as [`weight`] counts them.
     saved: usize,
     remarks: Vec<String>,
+}
+
+impl Fast {
+    /// The parameters that the launcher passes after the kernel's own.
+    fn added_params(&self) -> usize {
+        self.launch.passed_count() + self.coarse_axis.map_or(0, |_| 2)
+    }
 }
 
 /// How often an instruction in so many loops is taken to run.
@@ -156,9 +163,7 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
     copies::inline_into(unit, &wrappers)?;
     for (kernel, function) in unit.entries() {
         let Some(fast) = &kernel.fast else { continue };
-        let first =
-            function.parameter_count() - fast.launch.passed_count() - fast.coarse_axis.map_or(0, |_| 2);
-        division::take_passed(function, first);
+        division::take_passed(function, function.parameter_count() - fast.added_params());
         fast.coarse_axis.iter().for_each(|&axis| coarsening::take_block(&unit.module, function, axis));
     }
     unit.run_neutral_llvm("function(dce),globaldce")

@@ -90,6 +90,8 @@ const FOR_GPUS: &[&str] = &[
     "unroll-loops",
     "join-checks",
     "restore-checks",
+    "keep-rolled",
+    "promote-arrays",
     "expand-copies",
     "load-above-checks",
     "load-above-stores",

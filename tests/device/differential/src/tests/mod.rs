@@ -3,6 +3,8 @@ mod bounds;
 mod calls;
 mod faults;
 mod generated;
+mod guarded;
+mod ranges;
 pub mod traced;
 mod trials;
 

@@ -6,6 +6,7 @@ pub mod checks;
 pub mod compiler;
 pub mod dealing;
 pub mod each;
+pub mod entries;
 pub mod language;
 pub mod launches;
 pub mod numbers;

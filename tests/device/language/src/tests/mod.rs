@@ -5,6 +5,7 @@ mod checks;
 mod compiler;
 mod dealing;
 mod each;
+mod entries;
 mod language;
 mod launches;
 mod numbers;
