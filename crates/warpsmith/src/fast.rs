@@ -140,19 +140,17 @@ impl Fast {
     }
 }
 
-/// Gives `run` the first entry that can take a launch with the values of its quantities, or else the last one and why it
-/// cannot. It gets neither if the kernel has no fast entry.
+/// The first entry that can take a launch, with the values of its quantities. Otherwise it is the last entry and why that
+/// cannot, or `None` if the kernel has no fast entry.
+type Found<'a> = Result<(&'a Fast, &'a [i64]), Option<(&'a Fast, Miss<'a>)>>;
+
+/// Tests a launch against each entry in turn, and gives `run` the outcome.
 ///
 /// # Safety
 ///
 /// The arguments fit the kernel.
 #[inline(always)]
-unsafe fn find<R>(
-    kernel: &Loaded,
-    geometry: Geometry,
-    args: &[RawArg],
-    run: impl FnOnce(Result<(&Fast, &[i64]), Option<(&Fast, Miss)>>) -> R,
-) -> R {
+unsafe fn find<R>(kernel: &Loaded, geometry: Geometry, args: &[RawArg], run: impl FnOnce(Found) -> R) -> R {
     let room = kernel.fast.iter().map(|own| own.entry.quantities.len()).fold(0, usize::max);
     with_scratch(std::iter::repeat_n(0, room), |values| {
         let mut last = None;
@@ -195,7 +193,7 @@ pub(crate) unsafe fn choose<R>(
     submit: impl FnOnce(Op) -> R,
 ) -> R {
     let asked = geometry;
-    let run = |found: Result<(&Fast, &[i64]), Option<(&Fast, Miss)>>| {
+    let run = |found: Found| {
         let (fast, values) = match found {
             Ok(found) => found,
             Err(last) => {

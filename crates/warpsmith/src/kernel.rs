@@ -107,8 +107,8 @@ impl KernelHandle {
                 .loaded
                 .functions()
                 .filter(|own| own.can_run(signature, geometry) || std::ptr::eq(*own, function));
-            // SAFETY: this driver loaded it.
             entries.try_fold(usize::MAX, |least, own| {
+                // SAFETY: this driver loaded it.
                 Ok(least.min(unsafe { self.owner.driver().occupancy(own, geometry) }?))
             })
         };

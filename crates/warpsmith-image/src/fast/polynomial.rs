@@ -47,7 +47,7 @@ impl Product {
 
     fn without(self, symbol: Symbol) -> Option<Self> {
         let low = self.up_to(symbol);
-        self.factors().any(|own| own == symbol).then(|| Self(self.0 & !low | (self.0 << 16) & low))
+        self.factors().any(|own| own == symbol).then_some(Self(self.0 & !low | (self.0 << 16) & low))
     }
 }
 

@@ -107,7 +107,7 @@ impl<'m> Ranges<'m, '_> {
                 .map(|(own, _)| (own, 0));
         };
         let (&first, is_integer) =
-            (instruction.operands().first().copied().as_ref()?, bits_of(value) % 8 == 0);
+            (instruction.operands().first().copied().as_ref()?, bits_of(value).is_multiple_of(8));
         let ((param, offset), more) = match instruction.opcode() {
             Opcode::ExtractValue => (self.field(first)?, instruction.field_offset()),
             Opcode::Load => (self.address_in_argument(first)?, 0),

@@ -39,6 +39,7 @@ mod search;
 mod terms;
 mod trials;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -57,7 +58,7 @@ use crate::llvm::{Block, Function, Value};
 const FIRST_ATOM: Symbol = 1 << 14;
 
 /// The steps that the analysis may take for each instruction, and for a kernel of any size. After that it proves no more.
-const STEPS: [usize; 2] = [40, 20_000];
+const STEPS: [usize; 2] = [8, 36_000];
 
 /// How the bits of an integer are read as a number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -103,7 +104,9 @@ pub struct Ranges<'m, 'k> {
     function: Function<'m>,
     kernel: &'k Signature,
     purpose: Purpose,
-    steps_left: usize,
+    steps_left: Cell<usize>,
+    /// The steps that will be left when the current search has to give up.
+    search_ends_at: Option<usize>,
     /// Each with a range that holds everywhere.
     atoms: Vec<(Atom<'m>, Range)>,
     symbols: HashMap<Atom<'m>, Symbol>,
@@ -141,7 +144,8 @@ impl<'m, 'k> Ranges<'m, 'k> {
             function,
             kernel,
             purpose,
-            steps_left: STEPS[0] * function.instructions().count() + STEPS[1],
+            steps_left: Cell::new(STEPS[0] * function.instructions().count() + STEPS[1]),
+            search_ends_at: None,
             atoms: Vec::new(),
             symbols: HashMap::new(),
             invariants: HashMap::new(),
@@ -154,14 +158,15 @@ impl<'m, 'k> Ranges<'m, 'k> {
         Some(ranges)
     }
 
-    /// Whether the analysis may take one more step.
-    fn step(&mut self) -> bool {
-        self.steps_left = self.steps_left.saturating_sub(1);
-        self.steps_left > 0
+    /// Counts steps of about equal cost, and returns whether the analysis may go on.
+    fn take_steps(&self, count: usize) -> bool {
+        self.steps_left.update(|left| left.saturating_sub(count));
+        self.steps_left.get() > 0
     }
 
     /// What holds wherever the polynomial's symbols have values, with no need but theirs.
     fn range_of(&self, polynomial: &Polynomial) -> Range {
+        self.take_steps(1);
         launch::range_of(polynomial, |symbol| match symbol.checked_sub(FIRST_ATOM) {
             None => self.launch.range(symbol),
             Some(place) => self.atoms.get(usize::from(place)).map_or(UNBOUNDED, |(_, range)| *range),

@@ -35,6 +35,8 @@ impl<'m> Ranges<'m, '_> {
     pub(super) fn prove(&mut self, goal: &Term, scope: Scope, standard: Standard) -> Option<Needs> {
         if self.range_of(&goal.value)[0] >= 0 {
             return Some(goal.needs.clone());
+        } else if !self.take_steps(1) {
+            return None;
         }
         let is_it = |fact: &&Term| self.range_of(&(goal.value.clone() - &fact.value))[0] >= 0;
         if let Some(fact) =
@@ -161,7 +163,7 @@ impl<'m> Ranges<'m, '_> {
     }
 
     fn outcome(&mut self, condition: Value<'m>, outcome: bool, scope: Scope) -> Option<Needs> {
-        if !self.step() {
+        if !self.take_steps(1) {
             None
         } else if let Some(number) = condition.as_number() {
             (number == u64::from(outcome)).then(Needs::default)

@@ -15,7 +15,7 @@ use crate::llvm::{Block, Predicate};
 pub struct Scope(usize);
 
 /// Older facts are forgotten, so that a long chain of tests takes no time that grows with its square.
-const MOST_FACTS: usize = 64;
+const MOST_FACTS: usize = 24;
 
 impl Scope {
     pub const EVERYWHERE: Self = Self(0);
@@ -75,13 +75,21 @@ impl<'m> Ranges<'m, '_> {
                 .extend(self.if_positive(&(fact.value + 1)).into_iter().map(|own| (own, fact.needs.clone())));
         }
         let mut all = self.facts(outer).to_vec();
-        let known = all.len();
+        let mut has_changed = false;
         for fact in facts {
-            if !all.iter().any(|own| own.value == fact.value) {
+            // Of two facts that differ by a number, the tighter one serves for both.
+            let implies = |a: &Term, b: &Term| {
+                a.value == b.value
+                    || (b.value.clone() - &a.value).as_number() > Some(0)
+                        && a.needs.0.iter().all(|need| b.needs.0.contains(need))
+            };
+            if self.take_steps(all.len()) && !all.iter().any(|own| implies(own, &fact)) {
+                all.retain(|own| !implies(&fact, own));
                 all.push(fact);
+                has_changed = true;
             }
         }
-        if all.len() == known {
+        if !has_changed {
             return outer;
         }
         self.known.scopes.push(all[all.len().saturating_sub(MOST_FACTS)..].into());

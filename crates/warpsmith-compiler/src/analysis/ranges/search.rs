@@ -19,6 +19,8 @@ pub struct Bound {
 }
 
 const MOST_BOUNDS: usize = 4;
+/// The steps of one search. A hopeless one then leaves time for the others.
+const MOST_STEPS: usize = 4000;
 
 /// How often a search may use a fact that brings in a later atom than the one that it removes.
 pub const DETOURS: u8 = 2;
@@ -39,11 +41,15 @@ impl<'m> Ranges<'m, '_> {
         let key = (varying, scope, detours);
         let mut bounds = self.known.bounds.get(&key).cloned().unwrap_or_else(|| {
             self.known.bounds.insert(key.clone(), Vec::new());
-            let found = if !value.is_lost() && self.step() {
+            let outer = self.search_ends_at;
+            let end = *self.search_ends_at.get_or_insert(self.steps_left.get().saturating_sub(MOST_STEPS));
+            let has_time = self.take_steps(1 + self.facts(scope).len()) && self.steps_left.get() > end;
+            let found = if has_time && !value.is_lost() {
                 self.remove_last(&key.0, scope, detours)
             } else {
                 Vec::new()
             };
+            self.search_ends_at = outer;
             let best = self.best_of(found);
             self.known.bounds.insert(key, best.clone());
             best
@@ -208,7 +214,7 @@ impl<'m> Ranges<'m, '_> {
                 a.is_guess <= b.is_guess
                     && lead[0] >= 0
                     && (lead[1] > 0
-                        || a.is_guess < b.is_guess
+                        || a.is_guess != b.is_guess
                         || a.term.needs.0.len() <= b.term.needs.0.len())
             };
             if !kept.iter().any(|own| beats(own, &bound)) {

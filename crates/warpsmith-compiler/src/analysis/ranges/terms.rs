@@ -60,7 +60,7 @@ impl<'m> Ranges<'m, '_> {
         }
         self.known.terms.insert((value, scope), Polynomial::lost().into());
         let term = self
-            .step()
+            .take_steps(1)
             .then(|| self.argument(value).or_else(|| self.compute(value.as_instruction()?, scope)));
         let term =
             term.flatten().filter(|term| !term.value.is_lost()).unwrap_or_else(|| self.opaque(value, scope));

@@ -41,7 +41,7 @@ impl Trials {
                 Input::Len(_) if trial == 0 => 1 << 14,
                 _ if trial == 0 => 100,
                 Input::Grid(_) | Input::Block(_) => up_to(7),
-                Input::Len(_) if dice % 2 == 0 => 1 << 30,
+                Input::Len(_) if dice.is_multiple_of(2) => 1 << 30,
                 _ if dice % 4 == 1 => up_to(24),
                 _ => up_to(7),
             };

@@ -100,6 +100,8 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
     plans.iter().map(|(instruction, _)| weight(flow.depth(instruction.block()))).sum()
 }
 
+type Question<'m> = fn(&mut Ranges<'m, '_>, Value<'m>, Scope) -> Option<Needs>;
+
 /// What narrowing the instruction needs, and whether all its operands fit.
 fn plan<'m>(
     instruction: Instruction<'m>,
@@ -111,13 +113,11 @@ fn plan<'m>(
         instruction.opcode(),
         Vec::from_iter(instruction.operands().into_iter().filter(|own| is_wide(*own))),
     );
-    let mut all = |values: &[Value<'m>], ask: fn(&mut Ranges<'m, '_>, Value<'m>, Scope) -> Option<Needs>| {
+    let mut all = |values: &[Value<'m>], ask: Question<'m>| {
         values.iter().try_fold(Needs::default(), |needs, value| Some(needs.and(&ask(ranges, *value, scope)?)))
     };
-    let (small, not_negative): (fn(&mut Ranges<'m, '_>, _, _) -> _, fn(&mut Ranges<'m, '_>, _, _) -> _) = (
-        |ranges, value, scope| ranges.small(value, scope),
-        |ranges, value, scope| ranges.not_negative(value, scope),
-    );
+    let small: Question<'m> = |ranges, value, scope| ranges.small(value, scope);
+    let not_negative: Question<'m> = |ranges, value, scope| ranges.not_negative(value, scope);
     let is_short_shift = operands.get(1).and_then(|by| by.as_number()).is_some_and(|by| by < 31);
     let without_sign: &[Value<'m>] = match opcode {
         ShiftLeft if !is_short_shift => return None,

@@ -12,6 +12,8 @@ use super::guarded::{Guarded, Placement};
 const CAPACITY: usize = 1 << 15;
 const LAUNCHES: usize = 60;
 
+type Work<'a> = dyn FnMut(Arg) + 'a;
+
 struct Case {
     seed: u64,
     source: &'static str,
@@ -19,7 +21,7 @@ struct Case {
     form: &'static str,
     load: fn(&GpuBackend) -> warpsmith::Result<KernelHandle>,
     /// Gives `work` the argument `shape`, whose type each batch has for itself.
-    with_shape: fn(&Trial, &mut dyn FnMut(Arg)),
+    with_shape: fn(&Trial, &mut Work),
 }
 
 macro_rules! case {
@@ -56,7 +58,7 @@ struct Trial {
 }
 
 /// The contents of `state` and `sums`.
-type Outcome = Result<[Vec<u32>; 2], KernelPanic>;
+type Outcome = Result<[Vec<u32>; 2], Box<KernelPanic>>;
 
 struct Device {
     backend: GpuBackend,
@@ -245,7 +247,7 @@ impl Case {
             });
         match launched.and_then(|()| on.backend.synchronize()) {
             Ok(()) => Ok([3, 4].map(|place| buffers[place].to_vec().unwrap())),
-            Err(error) => Err(error.panic().unwrap_or_else(|| panic!("{error}")).clone()),
+            Err(error) => Err(error.panic().unwrap_or_else(|| panic!("{error}")).clone().into()),
         }
     }
 }

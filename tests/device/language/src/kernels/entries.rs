@@ -62,8 +62,7 @@ pub fn column_sums(rows: usize, width: usize, cells: Global<u32>) {
 }
 
 #[kernel]
-pub fn column_hashes(rows: usize, x: &[u32], out: Each<u32>) {
-    let width = out.len();
+pub fn column_hashes(rows: usize, width: usize, x: &[u32], out: Each<u32>) {
     for (column, out) in out {
         *out = (0..rows).fold(0u32, |hash, row| hash.wrapping_mul(31) ^ x[row * width + column]);
     }

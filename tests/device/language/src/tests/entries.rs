@@ -1,6 +1,6 @@
 //! Whichever entry a launch takes, it does the same.
 
-use warpsmith::{GpuBackend, Launch, Result};
+use warpsmith::{GpuBackend, Launch, Queue, Result};
 
 use super::gpu;
 use crate::kernels::entries::*;
@@ -100,7 +100,7 @@ fn an_unrolled_loop_takes_any_number_of_turns() -> Result<()> {
         for rows in [0, 1, 7, 8, 9, 31, 32, 33, 47, 64, 77] {
             let mut cells = numbers(rows * width, 1000);
             let (mut on_device, mut out) = (gpu.upload(&cells)?, gpu.zeros(width)?);
-            column_hashes(&gpu, Launch::over(width), rows, &on_device, &mut out)?;
+            column_hashes(&gpu, Launch::over(width), rows, width, &on_device, &mut out)?;
             let hash =
                 |at| cells.iter().skip(at).step_by(width).fold(0u32, |hash, x| hash.wrapping_mul(31) ^ x);
             assert!(out.to_vec()?.into_iter().eq((0..width).map(hash)), "{rows} rows of {width}");
