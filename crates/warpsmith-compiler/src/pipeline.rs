@@ -115,7 +115,7 @@ const PHASES: [(Phase, &[Pass]); 8] = [
             Pass::on_unit("unroll-loops", checks::unroll),
             Pass::on_unit("unroll-deeply", fast::deep::unroll),
             Pass::on_unit("load-above-checks", fast::loads::pass_checks),
-            Pass::on_unit("join-checks", checks::join),
+            Pass::on_module("join-checks", checks::join),
             Pass::on_unit("load-above-stores", fast::loads::pass_stores),
             Pass::on_unit("jam-turns", fast::jamming::add_turns),
             Pass::on_unit("restore-checks", checks::restore),

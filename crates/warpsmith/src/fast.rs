@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use warpsmith_device::__private::RawArg;
 use warpsmith_image::Signature;
-use warpsmith_image::fast::{ALIGN, FastEntry, Input, Polynomial};
+use warpsmith_image::fast::{ALIGN, FastEntry, Input, Program};
 
 use crate::arg::UNSET;
 use crate::driver::Op;
@@ -26,6 +26,7 @@ static SETTING: LazyLock<String> = LazyLock::new(|| std::env::var(VARIABLE).unwr
 /// A kernel's fast entry on one device.
 pub(crate) struct Fast {
     entry: FastEntry,
+    program: Program,
     pub loaded: Arc<Loaded>,
     /// The threads that fill the device.
     resident_threads: usize,
@@ -34,8 +35,9 @@ pub(crate) struct Fast {
 }
 
 /// Why a launch takes the checked entry.
-enum Miss<'a> {
-    Condition(&'a Polynomial),
+enum Miss {
+    /// The place of the condition that it fails.
+    Condition(usize),
     Overflow,
     Shape,
 }
@@ -77,6 +79,7 @@ impl Fast {
                 loaded => loaded?,
             };
             all.push(Self {
+                program: Program::of(&entry),
                 entry,
                 loaded: Arc::new(Loaded::new(signature, checked.definition, function)),
                 resident_threads: gpu.device().multiprocessors.max(1) * RESIDENT_THREADS,
@@ -86,13 +89,13 @@ impl Fast {
         Ok(all)
     }
 
-    /// Tests a launch, and leaves the values of the precondition's quantities in `values`.
+    /// Tests a launch, and leaves the values that the test has worked out in `values`.
     ///
     /// # Safety
     ///
     /// The arguments fit the kernel.
     #[inline(always)]
-    unsafe fn test(&self, geometry: Geometry, args: &[RawArg], values: &mut [i64]) -> Result<(), Miss<'_>> {
+    unsafe fn test(&self, geometry: Geometry, args: &[RawArg], values: &mut [i64]) -> Result<(), Miss> {
         let read = |input| match input {
             Input::Grid(axis) => geometry.grid[axis].into(),
             Input::Block(axis) => geometry.block[axis].into(),
@@ -110,8 +113,8 @@ impl Fast {
                 }
             },
         };
-        self.entry
-            .test(values, read)
+        self.program
+            .run(values, read)
             .map_err(|condition| condition.map_or(Miss::Overflow, Miss::Condition))?;
         if self.loaded.function.can_run(&self.loaded.signature, geometry) { Ok(()) } else { Err(Miss::Shape) }
     }
@@ -119,7 +122,10 @@ impl Fast {
     fn explain(&self, miss: &Miss, kernel: &Signature) -> String {
         match miss {
             Miss::Condition(condition) => {
-                format!("the fast entry needs that {}", self.entry.describe(condition, kernel))
+                format!(
+                    "the fast entry needs that {}",
+                    self.entry.describe(&self.entry.conditions[*condition], kernel)
+                )
             }
             Miss::Overflow => "its sizes are too large for the fast entry".into(),
             Miss::Shape => "the fast entry cannot run a block of this shape".into(),
@@ -140,9 +146,9 @@ impl Fast {
     }
 }
 
-/// The first entry that can take a launch, with the values of its quantities. Otherwise it is the last entry and why that
+/// The first entry that can take a launch, with the values of its test. Otherwise it is the last entry and why that
 /// cannot, or `None` if the kernel has no fast entry.
-type Found<'a> = Result<(&'a Fast, &'a [i64]), Option<(&'a Fast, Miss<'a>)>>;
+type Found<'a> = Result<(&'a Fast, &'a [i64]), Option<(&'a Fast, Miss)>>;
 
 /// Tests a launch against each entry in turn, and gives `run` the outcome.
 ///
@@ -151,7 +157,7 @@ type Found<'a> = Result<(&'a Fast, &'a [i64]), Option<(&'a Fast, Miss<'a>)>>;
 /// The arguments fit the kernel.
 #[inline(always)]
 unsafe fn find<R>(kernel: &Loaded, geometry: Geometry, args: &[RawArg], run: impl FnOnce(Found) -> R) -> R {
-    let room = kernel.fast.iter().map(|own| own.entry.quantities.len()).fold(0, usize::max);
+    let room = kernel.fast.iter().map(|own| own.program.room()).fold(0, usize::max);
     with_scratch(std::iter::repeat_n(0, room), |values| {
         let mut last = None;
         for fast in &kernel.fast {
@@ -201,14 +207,13 @@ pub(crate) unsafe fn choose<R>(
                 return submit(Op::Launch { kernel, geometry, args });
             }
         };
-        let FastEntry { passed, coarse_axis, .. } = &fast.entry;
-        let coarse =
-            coarse_axis.map(|axis| [asked.grid[axis], shrink(&mut geometry, axis, fast.resident_threads)]);
-        let word = |place: usize| match passed.get(place) {
-            Some(value) => value.evaluate(values).unwrap_or(0) as u32,
-            None => coarse.unwrap_or_default()[place - passed.len()],
-        };
-        with_scratch((0..passed.len() + coarse.map_or(0, |both| both.len())).map(word), |words| {
+        let coarse = fast
+            .entry
+            .coarse_axis
+            .map(|axis| [asked.grid[axis], shrink(&mut geometry, axis, fast.resident_threads)]);
+        let mut words = fast.program.passed(values).chain(coarse.into_iter().flatten());
+        let count = fast.loaded.signature.params.len() - args.len();
+        with_scratch((0..count).map(|_| words.next().unwrap_or(0)), |words| {
             let (first, count) = (words.as_mut_ptr(), args.len() + words.len());
             let arg = |place: usize| {
                 args.get(place).copied().unwrap_or_else(|| RawArg {

@@ -43,10 +43,6 @@ impl<'m> Value<'m> {
         Some((numbers().predicates.find(call!(GetICmpPredicate(self.raw())))?, operands))
     }
 
-    pub fn is_zero_extension(self) -> bool {
-        self.with_opcode(Opcode::ZeroExtend).is_some()
-    }
-
     /// Whether this is an `or` whose operands share no bit.
     pub fn is_disjoint_or(self) -> bool {
         self.with_opcode(Opcode::Or).is_some() && call!(GetIsDisjoint(self.raw())) != 0

@@ -4,10 +4,12 @@
 //! A launch that fails it takes the *checked entry*, which is right for all.
 
 mod polynomial;
+mod program;
 mod text;
 mod words;
 
 pub use polynomial::{Polynomial, Product, Symbol};
+pub use program::Program;
 
 use crate::{Param, ParamKind, Signature};
 
@@ -110,20 +112,6 @@ impl Quantity {
 }
 
 impl FastEntry {
-    /// Tests the precondition, and leaves the values of the quantities in `values`, which has a place for each.
-    ///
-    /// # Errors
-    ///
-    /// Gives a condition that fails, or `None` if a number on the way has more than 63 bits.
-    #[inline]
-    pub fn test(&self, values: &mut [i64], read: impl Fn(Input) -> i64) -> Result<(), Option<&Polynomial>> {
-        for (place, quantity) in self.quantities.iter().enumerate() {
-            values[place] = quantity.evaluate(values, &read).ok_or(None)?;
-        }
-        let fails = |condition: &&Polynomial| condition.evaluate(values).is_none_or(|value| value < 0);
-        self.conditions.iter().find(fails).map_or(Ok(()), |condition| Err(Some(condition)))
-    }
-
     /// The entry's own signature. Its symbol holds a hash of the precondition, so no code can meet another's.
     pub fn signature(&self, checked: &Signature) -> Signature {
         let word = Param { name: "-".into(), kind: ParamKind::Value, size: 4, align: 4, ty: "".into() };
@@ -158,12 +146,5 @@ mod tests {
                 );
             }
         }
-    }
-
-    #[test]
-    fn an_overflow_fails_the_precondition() {
-        let kernel = &Signature::parse_list("kernel k k 0 0 0 0 0 -\nparam x Slice 4 4").unwrap()[0];
-        let entry = FastEntry::parse("len 0; need 1*1*1*1", kernel).unwrap();
-        assert!(entry.test(&mut [0], |_| 1 << 20).is_ok() && entry.test(&mut [0], |_| 1 << 22).is_err());
     }
 }

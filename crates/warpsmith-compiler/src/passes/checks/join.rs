@@ -10,59 +10,40 @@
 
 use std::collections::HashSet;
 
-use super::progression::Progression;
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 
 /// What each check would report stays in registers until the joined one has passed.
 const MOST_JOINED: usize = 8;
 
-/// Returns the checks that stay, each with the conditions of those that it stands for.
-pub fn within<'m>(
-    block: Block<'m>,
-    check: Function<'m>,
-    either: Function<'m>,
-    lengths: &[Value<'m>],
-) -> Vec<(Instruction<'m>, Vec<Value<'m>>)> {
-    let mut joined: Vec<(Instruction, Vec<Value>)> = Vec::new();
-    // Whether the last of them can take more, the instructions since it, and the progression that it stands for.
-    let (mut is_open, mut below, mut progression) = (false, HashSet::new(), None::<Progression>);
+pub fn within<'m>(block: Block<'m>, check: Function<'m>, either: Function<'m>) {
+    // The check that can take more, with the number that it stands for, and the instructions since it.
+    let (mut open, mut below) = (None::<(Instruction, usize)>, HashSet::new());
     for instruction in block.instructions() {
         if instruction.callee() != Some(check) {
             below.insert(instruction);
-            is_open &= may_be_skipped(instruction);
+            open = open.filter(|_| may_be_skipped(instruction));
             continue;
         }
         let (later, mut needed) = (instruction.operands(), Vec::new());
-        progression = progression.and_then(|progression| progression.followed_by(&later, lengths));
-        let Some((target, failures)) = joined.last_mut().filter(|(_, failures)| {
-            let has_room = progression.is_some() || failures.len() < MOST_JOINED;
-            is_open && has_room && collect_inputs(instruction, &below, &mut needed)
-        }) else {
-            joined.push((instruction, vec![later[0]]));
-            (is_open, below, progression) = (true, HashSet::new(), Progression::of(later, lengths));
+        let Some((target, count)) = open
+            .filter(|(_, count)| *count < MOST_JOINED && collect_inputs(instruction, &below, &mut needed))
+        else {
+            (open, below) = (Some((instruction, 1)), HashSet::new());
             continue;
         };
         for input in needed {
-            input.move_before(*target);
+            input.move_before(target);
             below.remove(&input);
         }
         let earlier = target.operands();
-        if let Some(progression) = &progression {
-            progression.report_in(*target);
-        } else {
-            // If the earlier check fails, the later one's operands may be poison, which a `select` does not pass on.
-            for index in (1..check.parameter_count()).filter(|&index| earlier[index] != later[index]) {
-                target.set_operand(
-                    index,
-                    target.insert_select_before(earlier[0], earlier[index], later[index]),
-                );
-            }
+        // If the earlier check fails, the later one's operands may be poison, which a `select` does not pass on.
+        for index in (1..check.parameter_count()).filter(|&index| earlier[index] != later[index]) {
+            target.set_operand(index, target.insert_select_before(earlier[0], earlier[index], later[index]));
         }
         target.set_operand(0, target.insert_call_before(either, &[earlier[0], later[0]]));
         instruction.set_operand(0, Value::bool(false));
-        failures.push(later[0]);
+        open = Some((target, count + 1));
     }
-    joined
 }
 
 /// Whether a thread that is about to panic may leave this out. Its outputs are then partial in any case.

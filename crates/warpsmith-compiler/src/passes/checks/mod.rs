@@ -11,11 +11,6 @@
 
 mod flatten;
 mod join;
-mod neighbours;
-mod progression;
-mod streaming;
-
-pub use streaming::SMALL_KERNEL;
 
 use super::panics::REPORT;
 use crate::Result;
@@ -58,39 +53,18 @@ pub fn unroll(unit: &mut Unit) -> Result {
         return Ok(());
     }
     unit.run_llvm("function(simplifycfg,instcombine<no-verify-fixpoint>)")?;
-    let (check, lengths) = (linked(&unit.module, CHECK), neighbours::lengths(&unit.module, &unit.kernels));
-    for kernel in &mut unit.kernels {
-        kernel.wants_registers =
-            streaming::wants_registers(kernel.function_in(&unit.module), check, &lengths)
-                || kernel.wants_registers;
-    }
     // A loop that can also end early then tests its counter only once in several turns.
     crate::llvm::set_options(&[c"-unroll-runtime-multi-exit=true"]);
-    for (round, turns) in streaming::TURNS.into_iter().enumerate() {
-        let (module, lengths) = (&unit.module, neighbours::lengths(&unit.module, &unit.kernels));
-        let has_streams = unit.target.tuning().unrolls_streams
-            && streaming::mark(module, linked(module, CHECK), &lengths, turns);
-        if round == 0 || has_streams {
-            unit.run_llvm("function(loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse)")?;
-        }
-    }
-    Ok(())
+    // The tidying after the first round can reveal another loop's number of turns.
+    let round = "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse";
+    unit.run_llvm(&format!("function({round},{round})"))
 }
 
-pub fn join(Unit { module, kernels, .. }: &mut Unit) -> Result {
-    let Some(check) = module.function(CHECK) else { return Ok(()) };
-    let (either, lengths) = (linked(module, EITHER), neighbours::lengths(module, kernels));
+pub fn join(module: &Module) {
+    let Some(check) = module.function(CHECK) else { return };
     for block in module.definitions().flat_map(Function::blocks) {
-        for (joined, failures) in join::within(block, check, either, &lengths) {
-            // The full chain then only chooses what to report, and sinks to there.
-            let fewer = neighbours::shorten(&failures, &lengths, joined);
-            if fewer.len() < failures.len() {
-                let any = fewer.into_iter().reduce(|a, b| joined.insert_call_before(either, &[a, b]));
-                joined.set_operand(0, any.expect("the outermost neighbours stay"));
-            }
-        }
+        join::within(block, check, linked(module, EITHER));
     }
-    Ok(())
 }
 
 pub fn restore(unit: &mut Unit) -> Result {

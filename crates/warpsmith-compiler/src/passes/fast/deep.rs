@@ -14,7 +14,6 @@ use crate::analysis::addresses;
 use crate::analysis::dominators::Dominators;
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use crate::ops::{Effect, Operation};
-use crate::passes::checks::SMALL_KERNEL;
 use crate::unit::{Kernel, Unit};
 
 /// That is an eighth of what the largest GPUs hold, so each thread can have eight times its usual registers.
@@ -22,6 +21,8 @@ pub const MOST_THREADS: i64 = 1 << 15;
 /// The registers that a loop's loads fill at once, and then those of the loop over its remaining turns.
 const WORDS: [usize; 2] = [64, 8];
 const MOST_TURNS: usize = 32;
+/// A kernel of this size needs few registers even if the back end takes all that it likes. A larger one can take twice as many.
+const SMALL_KERNEL: usize = 250;
 /// A longer loop has enough arithmetic to hide its loads, and a longer kernel would be slow to compile.
 const MOST_INSTRUCTIONS: [usize; 2] = [60, 500];
 

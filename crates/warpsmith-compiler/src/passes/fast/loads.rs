@@ -234,29 +234,32 @@ fn clamp<'m>(
         |opcode, a, b| load.insert_operation_before(opcode, a, b),
         |value| load.insert_cast_before(Truncate, value, Type::i32()),
     );
-    let direct = pointer
-        .as_instruction()
-        .filter(|own| own.opcode() == Offset && own.operands()[0] == start)
-        .map(Instruction::offset_terms);
+    let step = pointer.as_instruction().filter(|own| own.opcode() == Offset);
+    let step = step.map(|own| (own.operands()[0], own.offset_terms()));
+    let align = load.alignment() as usize;
+    let units_to = |address| {
+        let [from, to] =
+            [start, address].map(|own| load.insert_cast_before(PointerToInteger, own, Type::i64()));
+        cut(make(ShiftRight, make(Subtract, to, from), Value::i64(align.ilog2().into())))
+    };
     // It counts in elements where it can, and else in the load's own alignment.
-    let (index, unit) = match direct {
-        Some((0, indices)) if bytes <= size && indices.len() == 1 && indices[0].1 == size as i64 => {
-            (indices[0].0, size)
+    let (index, unit) = match step {
+        Some((base, (0, indices)))
+            if base == start && bytes <= size && indices.len() == 1 && indices[0].1 == size as i64 =>
+        {
+            (cut(indices[0].0), size)
         }
-        _ => {
-            let [from, to] =
-                [start, pointer].map(|own| load.insert_cast_before(PointerToInteger, own, Type::i64()));
-            (
-                make(ShiftRight, make(Subtract, to, from), Value::i64(load.alignment().ilog2().into())),
-                load.alignment() as usize,
-            )
+        // The loads of an unrolled loop then share all but one addition.
+        Some((base, (offset, indices))) if indices.is_empty() && offset % align as i64 == 0 => {
+            (make(Add, units_to(base), Value::i32((offset / align as i64) as u32)), align)
         }
+        _ => (units_to(pointer), align),
     };
     let (units, taken) = (size / unit, bytes.div_ceil(unit));
     launch.demand_length(place, [taken.div_ceil(units) as i64, i64::from(i32::MAX) / units as i64]);
     let last = make(Subtract, make(Multiply, cut(len), Value::i32(units as u32)), Value::i32(taken as u32));
     let least = module.declare("llvm.umin.i32", Type::i32(), &[Type::i32(); 2]);
-    let index = load.insert_call_before(least, &[load.insert_freeze_before(cut(index)), last]);
+    let index = load.insert_call_before(least, &[load.insert_freeze_before(index), last]);
     let offset =
         make(Multiply, load.insert_cast_before(ZeroExtend, index, Type::i64()), Value::i64(unit as u64));
     // A new load has none of the promises about the old one's result.
