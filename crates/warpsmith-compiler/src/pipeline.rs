@@ -141,6 +141,8 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     c"-unroll-threshold=2000",
     c"-unroll-partial-threshold=200",
     c"-pragma-unroll-threshold=400000",
+    // A loop with at most 16 turns would spend most of them among those that unrolling leaves over.
+    c"-unroll-max-upperbound=17",
     // A callee's large array would otherwise be part of every frame of a recursion.
     c"-recursive-inline-max-stacksize=128",
     // LLVM heeds this list only if it has a name before the first pass runs, and a long function adds to it later.

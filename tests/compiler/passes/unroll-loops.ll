@@ -32,7 +32,7 @@ loop:
   %at = getelementptr float, ptr %x, i64 %i
   %v = load float, ptr %at
   %total = fadd float %sum, %v
-  %next = add i64 %i, 256
+  %next = add i64 %i, 1
   %more = icmp ult i64 %next, %n
   br i1 %more, label %loop, label %end
 end:
