@@ -20,6 +20,8 @@ use crate::unit::{Kernel, Unit};
 pub const MOST_THREADS: i64 = 1 << 15;
 /// The registers that a loop's loads fill at once, and then those of the loop over its remaining turns.
 const WORDS: [usize; 2] = [64, 8];
+/// The same in an ordinary fast entry whose loops take long steps. LLVM alone leaves a `while` loop of that kind rolled.
+const ORDINARY_WORDS: [usize; 2] = [8, 4];
 const MOST_TURNS: usize = 32;
 /// A kernel of this size needs few registers even if the back end takes all that it likes. A larger one can take twice as many.
 const SMALL_KERNEL: usize = 250;
@@ -127,10 +129,13 @@ pub fn add_entries(unit: &mut Unit) -> Result {
 /// after:   for 32 of k at a time { .. }   for 8 at a time { .. }   for the rest { .. }
 /// ```
 pub fn unroll(unit: &mut Unit) -> Result {
-    for Kernel { signature, .. } in
-        unit.kernels.iter().filter(|kernel| kernel.fast.as_ref().is_some_and(|fast| fast.is_deep))
-    {
-        for room in WORDS {
+    for Kernel { signature, fast, wants_registers, .. } in &unit.kernels {
+        let rooms = match fast {
+            Some(fast) if fast.is_deep => WORDS,
+            Some(_) if *wants_registers && unit.target.tuning().unrolls_streams => ORDINARY_WORDS,
+            _ => continue,
+        };
+        for room in rooms {
             for (latch, words) in unit.module.function(&signature.entry).map_or(Vec::new(), loops_of) {
                 latch.terminator().unroll_loop_by(1 << (room / words).clamp(1, MOST_TURNS).ilog2());
             }
