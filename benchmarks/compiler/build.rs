@@ -2,6 +2,7 @@
 
 fn main() {
     warpsmith_build::Build::new()
+        .archs("80-virtual")
         .rust("src/kernels/first.rs")
         .rust("src/kernels/tuning.rs")
         .rust("src/kernels/held_out.rs")

@@ -31,5 +31,6 @@ fn assemble(workspace: &Workspace, file: &Path) -> Result {
     let arch = file.file_stem().and_then(|stem| stem.to_str()?.rsplit('.').next()).unwrap_or_default();
     // The oldest architecture that this ptxas has stands in for those before it.
     let arch = if ["sm_70", "sm_72"].contains(&arch) { "sm_75" } else { arch };
-    run(workspace.cuda_tool("ptxas")?.arg(format!("-arch={arch}")).arg(file).args(["-o", "/dev/null"]))
+    // ptxas refuses the same code without its optimiser, which takes most of its time.
+    run(workspace.cuda_tool("ptxas")?.arg(format!("-arch={arch}")).arg(file).args(["-O0", "-o", "/dev/null"]))
 }

@@ -1,4 +1,7 @@
-//! A precondition as one flat list of steps, which the launcher runs in a few dozen nanoseconds.
+//! A precondition as a few flat lists, which the launcher runs through.
+//!
+//! Each list holds one kind of work. A single list would need a jump through a table for each entry, which costs more than
+//! the arithmetic.
 
 use super::{FastEntry, Input, Operator, Polynomial, Quantity};
 
@@ -6,8 +9,14 @@ use super::{FastEntry, Input, Operator, Polynomial, Quantity};
 type Place = u32;
 
 /// Tests a precondition, and works out the values that its entry is passed.
+#[derive(Default)]
 pub struct Program {
+    /// The inputs that an axis or a parameter names, in the order of [`Input`]'s variants.
+    inputs: [Vec<(Place, usize)>; 5],
+    fields: Vec<(Place, [usize; 3])>,
     steps: Vec<Step>,
+    /// The terms of all conditions. The last of each has its constant, and then the sum must not be negative.
+    tests: Vec<(Term, Option<i64>)>,
     places: Place,
     /// The places of the passed values.
     passed: Vec<Place>,
@@ -18,33 +27,37 @@ pub struct Program {
 struct Term(i64, [Place; 2]);
 
 enum Step {
-    Read(Place, Input),
     Apply(Place, Operator, [Place; 2]),
     /// Adds to the running sum.
     Add(Term),
     /// Adds to the sum, stores it and starts a new one.
     Store(Place, Term),
-    /// Adds a term and a number to the sum, which must then not be negative, and starts a new one. It has the condition's place.
-    Test(u32, Term, i64),
 }
 
 impl Program {
     pub fn of(entry: &FastEntry) -> Self {
-        let mut program =
-            Self { steps: Vec::new(), places: entry.quantities.len() as Place + 1, passed: Vec::new() };
+        let mut program = Self { places: entry.quantities.len() as Place + 1, ..Self::default() };
         for (place, quantity) in (1..).zip(&entry.quantities) {
-            let step = match quantity {
-                Quantity::Input(input) => Step::Read(place, *input),
-                Quantity::Derived(operator, a, b) => {
-                    Step::Apply(place, *operator, [a, b].map(|own| program.store(own)))
+            match *quantity {
+                Quantity::Input(Input::Grid(axis)) => program.inputs[0].push((place, axis)),
+                Quantity::Input(Input::Block(axis)) => program.inputs[1].push((place, axis)),
+                Quantity::Input(Input::Len(param)) => program.inputs[2].push((place, param)),
+                Quantity::Input(Input::Width(param)) => program.inputs[3].push((place, param)),
+                Quantity::Input(Input::Misalignment(param)) => program.inputs[4].push((place, param)),
+                Quantity::Input(Input::Field { param, offset, bytes }) => {
+                    program.fields.push((place, [param, offset, bytes]))
                 }
-            };
-            program.steps.push(step);
+                Quantity::Derived(operator, ref a, ref b) => {
+                    let operands = [a, b].map(|own| program.store(own));
+                    program.steps.push(Step::Apply(place, operator, operands));
+                }
+            }
         }
-        for (place, condition) in (0..).zip(&entry.conditions) {
+        for condition in &entry.conditions {
             let [number, rest] = condition.split_at(1);
-            let last = program.add_all_but_one(&rest);
-            program.steps.push(Step::Test(place, last, number.as_number().unwrap_or(0)));
+            let (first, last) = program.terms(&rest);
+            program.tests.extend(first.into_iter().map(|term| (term, None)));
+            program.tests.push((last, Some(number.as_number().unwrap_or(0))));
         }
         program.passed = entry.passed.iter().map(|value| program.store(value)).collect();
         program
@@ -52,7 +65,8 @@ impl Program {
 
     fn store(&mut self, sum: &Polynomial) -> Place {
         sum.as_symbol().map(Place::from).unwrap_or_else(|| {
-            let last = self.add_all_but_one(sum);
+            let (first, last) = self.terms(sum);
+            self.steps.extend(first.into_iter().map(Step::Add));
             self.end_with(last)
         })
     }
@@ -63,9 +77,8 @@ impl Program {
         self.places - 1
     }
 
-    /// Returns the term that is still to be added.
-    fn add_all_but_one(&mut self, sum: &Polynomial) -> Term {
-        // A longer product is stored in pieces, before the sum starts.
+    /// All terms but the last, and the last. A product of more than two factors is stored in pieces first.
+    fn terms(&mut self, sum: &Polynomial) -> (Vec<Term>, Term) {
         let mut terms = Vec::from_iter(sum.terms().iter().map(|(product, coefficient)| {
             let pair = product.factors().map(Place::from).fold([0, 0], |[a, b], next| match a {
                 0 => [b, next],
@@ -74,8 +87,7 @@ impl Program {
             Term(*coefficient, pair)
         }));
         let last = terms.pop().unwrap_or(Term(0, [0, 0]));
-        self.steps.extend(terms.into_iter().map(Step::Add));
-        last
+        (terms, last)
     }
 
     /// The length of the list of values that [`run`](Self::run) needs.
@@ -97,9 +109,19 @@ impl Program {
         };
         let mut sum = 0;
         values[0] = 1;
+        let [grid, block, lens, widths, misalignments] = &self.inputs;
+        grid.iter().for_each(|&(place, axis)| values[place as usize] = read(Input::Grid(axis)));
+        block.iter().for_each(|&(place, axis)| values[place as usize] = read(Input::Block(axis)));
+        lens.iter().for_each(|&(place, param)| values[place as usize] = read(Input::Len(param)));
+        widths.iter().for_each(|&(place, param)| values[place as usize] = read(Input::Width(param)));
+        misalignments
+            .iter()
+            .for_each(|&(place, param)| values[place as usize] = read(Input::Misalignment(param)));
+        for &(place, [param, offset, bytes]) in &self.fields {
+            values[place as usize] = read(Input::Field { param, offset, bytes });
+        }
         for step in &self.steps {
             match *step {
-                Step::Read(place, input) => values[place as usize] = read(input),
                 Step::Apply(place, operator, [a, b]) => {
                     values[place as usize] =
                         operator.apply(values[a as usize], values[b as usize]).ok_or(None)?;
@@ -108,13 +130,16 @@ impl Program {
                 Step::Store(place, term) => {
                     values[place as usize] = plus(std::mem::take(&mut sum), term, values).ok_or(None)?;
                 }
-                Step::Test(place, term, number) => {
-                    let all =
-                        plus(std::mem::take(&mut sum), term, values).and_then(|own| own.checked_add(number));
-                    if all.is_none_or(|all| all < 0) {
-                        return Err(Some(place as usize));
-                    }
+            }
+        }
+        let mut condition = 0;
+        for &(term, end) in &self.tests {
+            sum = plus(sum, term, values).ok_or(None)?;
+            if let Some(number) = end {
+                if std::mem::take(&mut sum).checked_add(number).is_none_or(|all| all < 0) {
+                    return Err(Some(condition));
                 }
+                condition += 1;
             }
         }
         Ok(())

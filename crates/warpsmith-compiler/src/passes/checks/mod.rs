@@ -55,9 +55,7 @@ pub fn unroll(unit: &mut Unit) -> Result {
     unit.run_llvm("function(simplifycfg,instcombine<no-verify-fixpoint>)")?;
     // A loop that can also end early then tests its counter only once in several turns.
     crate::llvm::set_options(&[c"-unroll-runtime-multi-exit=true"]);
-    // The tidying after the first round can reveal another loop's number of turns.
-    let round = "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse";
-    unit.run_llvm(&format!("function({round},{round})"))
+    unit.run_llvm("function(loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse)")
 }
 
 pub fn join(module: &Module) {
