@@ -8,7 +8,7 @@ use warpsmith_build::{ComputeTarget, RustTarget};
 use warpsmith_image::Signature;
 use warpsmith_image::hsaco::CodeObject;
 
-use crate::assert_has;
+use crate::{assert_has, entries};
 
 /// A file finds its submodules only below the current folder. No other test has a relative path.
 fn workspace(path: &str) -> PathBuf {
@@ -30,8 +30,9 @@ fn builds(source: &Path, arch: &str) -> Vec<Signature> {
         compile(source, arch, &[]).unwrap_or_else(|why| panic!("{source:?}: {why}"));
     let code = CodeObject::parse(&bytes).unwrap();
     signatures.retain(|signature| signature.min_arch.is_none());
-    assert!(code.undefined.is_empty() && code.kernels.len() == signatures.len(), "{source:?}");
-    for signature in &signatures {
+    let entries = entries(&signatures);
+    assert!(code.undefined.is_empty() && code.kernels.len() == entries.len(), "{source:?}");
+    for signature in &entries {
         assert!(code.kernels.iter().any(|kernel| kernel.name == signature.entry && kernel.takes(signature)));
     }
     signatures

@@ -8,6 +8,8 @@ mod runtime;
 
 use std::path::PathBuf;
 use std::process::Command;
+use warpsmith_image::Signature;
+use warpsmith_image::fast::FastEntry;
 
 use test_support::assert_has;
 use warpsmith::image::{Arch, Format, Gfx, Vendor};
@@ -50,4 +52,14 @@ fn disassemble(image: &Image, symbol: &str) -> Vec<(usize, String)> {
     let code = Vec::from_iter(text.lines().filter_map(instruction));
     assert!(!code.is_empty(), "{image} has no `{symbol}`: {}", String::from_utf8_lossy(&output.stderr));
     code
+}
+
+/// The checked entry of each kernel, and its fast ones.
+fn entries<'a>(kernels: impl IntoIterator<Item = &'a Signature>) -> Vec<Signature> {
+    let of = |kernel: &'a Signature| {
+        let fast =
+            kernel.fast_entries.iter().map(|text| FastEntry::parse(text, kernel).unwrap().signature(kernel));
+        fast.chain([kernel.clone()])
+    };
+    kernels.into_iter().flat_map(of).collect()
 }

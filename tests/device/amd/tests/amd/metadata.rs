@@ -3,7 +3,7 @@
 use warpsmith_image::hsaco::CodeObject;
 use warpsmith_image::{Gfx, select_gfx};
 
-use crate::{assert_has, images, module};
+use crate::{assert_has, entries, images, module};
 
 #[test]
 fn every_image_takes_what_its_launchers_pass_and_lacks_no_symbol() {
@@ -13,9 +13,10 @@ fn every_image_takes_what_its_launchers_pass_and_lacks_no_symbol() {
             assert_eq!((code.target, &code.undefined[..]), (gfx, &[][..]));
             let signatures =
                 Vec::from_iter(module(name).signatures().iter().filter(|s| s.min_arch.is_none()));
-            assert_eq!(code.kernels.len(), signatures.len(), "{name} for {gfx}");
-            for signature in signatures {
-                let kernel = code.kernels.iter().find(|kernel| kernel.name == signature.entry).unwrap();
+            assert!(signatures.iter().all(|own| code.kernels.iter().any(|kernel| kernel.name == own.entry)));
+            let entries = entries(signatures);
+            for kernel in &code.kernels {
+                let signature = entries.iter().find(|own| own.entry == kernel.name).expect(&kernel.name);
                 let sizes = signature.slots().map(|slot| slot.size);
                 assert!(sizes.eq(kernel.args.iter().map(|(_, size)| *size)), "{kernel:?} for {signature}");
                 assert_eq!(
@@ -45,7 +46,7 @@ fn only_formatting_needs_a_dynamic_stack_and_no_array_moves_to_shared_memory() {
             let own_bytes = if kernel.has_dynamic_stack { 8 + 24 } else { 8 };
             assert!(kernel.shared_bytes <= own_bytes, "{kernel:?} on {gfx}");
             assert!(
-                kernel.stack_bytes == 0 || kernel.has_dynamic_stack || kernel.name == "arguments",
+                kernel.stack_bytes == 0 || kernel.has_dynamic_stack || kernel.name.starts_with("arguments"),
                 "{kernel:?} on {gfx}"
             );
         }
