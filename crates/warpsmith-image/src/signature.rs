@@ -208,7 +208,7 @@ pub(crate) fn hash(text: &str) -> u64 {
 }
 
 fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
-    if let Some((word @ ("file" | "fast" | "remark"), text)) = line.split_once(' ') {
+    if let (word @ ("file" | "fast" | "remark"), text) = line.split_once(' ').unwrap_or((line, "")) {
         let (kernel, text) = (list.last_mut()?, text.to_owned());
         match word {
             "file" => kernel.file = text.into(),

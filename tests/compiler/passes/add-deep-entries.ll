@@ -6,7 +6,7 @@
 ;| file src/kernels.rs
 ; run: describe-operations add-fast-entries choose-fast-entries add-deep-entries state-preconditions
 ; The launcher tries the deep entry first.
-; has: fast ..grid 0..need ..32768
+; has: fast grid 0;grid 1;grid 2;need 128+-1*3*2*1;
 ; has: remark Every launch takes its fast entry
 ; has: remark A launch of at most 32768 threads takes a copy
 ; has: define ptx_kernel void @"k$fast

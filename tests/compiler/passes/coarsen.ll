@@ -13,7 +13,7 @@
 ; has: store volatile i32 %more1,
 ; has: store volatile i32 %more0,
 ; The other axis stays as it is.
-; has: store volatile i32 %y.i,
+; has: store volatile i32 %y.i.i,
 declare i32 @warpsmith.block_idx.x()
 declare i32 @warpsmith.block_idx.y()
 declare i32 @warpsmith.grid_dim.x()

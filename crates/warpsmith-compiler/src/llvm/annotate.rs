@@ -5,9 +5,9 @@ use std::ptr::null_mut;
 use super::{Global, Instruction, Opcode, Ref, Value, call, copy_bytes, llvm, numbers};
 
 impl Instruction<'_> {
-    /// Moves the instruction's line outwards, along the calls that were inlined, to the first file that is `wanted`.
-    pub fn lift_line(self, wanted: impl Fn(&str) -> bool) {
-        if let Some(location) = self.location_in(wanted) {
+    /// Gives it the innermost line in a wanted file among those that `other` was inlined from.
+    pub fn take_line_of(self, other: Self, wanted: impl Fn(&str) -> bool) {
+        if let Some(location) = other.location_in(wanted) {
             call!(InstructionSetDebugLoc(self.raw(), location));
         }
     }

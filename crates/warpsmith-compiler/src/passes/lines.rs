@@ -7,7 +7,8 @@
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
-use crate::llvm::{Function, Module, Symbol};
+use crate::analysis::addresses::pointer_of;
+use crate::llvm::{Function, Module, Symbol, Value};
 
 /// The folders that the build gives `core` and the device library.
 const LIBRARIES: [&str; 2] = ["library/", "warpsmith-device/"];
@@ -17,10 +18,15 @@ fn is_users(file: &str) -> bool {
 }
 
 pub fn lift(module: &Module) {
-    module
-        .definitions()
-        .flat_map(Function::instructions)
-        .for_each(|instruction| instruction.lift_line(is_users));
+    for instruction in module.definitions().flat_map(Function::instructions) {
+        // LLVM drops the lines of some accesses that it moves. The line that computes the address then stands in.
+        let address = pointer_of(instruction).and_then(Value::as_instruction);
+        let bases = std::iter::successors(address, |own| own.operands().first()?.as_instruction());
+        let mut sources = [instruction].into_iter().chain(bases.take(3));
+        if let Some(source) = sources.find(|own| own.line_in(is_users).is_some()) {
+            instruction.take_line_of(source, is_users);
+        }
+    }
 }
 
 /// The lines that use `symbol`, in rustc's style, if the module has line information.

@@ -38,7 +38,8 @@ pub fn all_defined(unit: &mut Unit) -> Result {
     let Some(missing) = functions.chain(globals).find(|s| s.is_declaration() && !s.users().is_empty()) else {
         return Ok(());
     };
-    let users: BTreeSet<_> = missing.instructions_using().map(|user| short_name(*user.function())).collect();
+    let users = missing.instructions_using().map(|user| short_name(*user.function()));
+    let users = BTreeSet::from_iter(users.filter(|name| !name.contains(warpsmith_image::fast::SUFFIX)));
     let users: String = users.iter().map(|user| format!(", used by `{user}`")).collect();
     Err(ErrorKind::Refused.because(format!(
         "the symbol `{}`{users}, does not exist on the GPU. A kernel cannot call into the C library or the \

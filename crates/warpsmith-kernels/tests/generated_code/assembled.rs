@@ -7,7 +7,7 @@ use warpsmith::image::{Arch, Format};
 
 /// One kernel's machine code, with what ptxas reports on it.
 pub struct Kernel {
-    /// Its name in the PTX, such as `softmax_f32_4` for `softmax<f32,4>`.
+    /// Its name in the PTX, such as `softmax_f32_4` for `softmax<f32,4>`. All entries of a kernel have the same.
     pub name: String,
     pub registers: usize,
     /// The bytes of its stack frame, and of its spills.
@@ -70,7 +70,7 @@ pub fn assemble(module: &str) -> Option<(Vec<Kernel>, String)> {
             registers: number(" registers"),
             local_bytes: number(" bytes stack frame") + number(" bytes spill stores"),
             sass: sass.split("\n.text.").next().unwrap().into(),
-            name,
+            name: name.split('$').next().unwrap().into(),
         }
     };
     let kernels: Vec<_> = report.split("Compiling entry function '").skip(1).map(kernel).collect();

@@ -5,7 +5,8 @@ use crate::assembled::{Kernel, assemble};
 fn guard(module: &str, instances: usize, check: impl Fn(&Kernel) -> bool) {
     let Some((kernels, report)) = assemble(module) else { return };
     // ptxas says so when it makes each `wgmma` wait for the last, or ignores `setmaxnreg`.
-    assert!(kernels.len() == instances && !report.contains("Performance Loss"), "{report}");
+    let names = std::collections::HashSet::<_>::from_iter(kernels.iter().map(|kernel| &kernel.name));
+    assert!(names.len() == instances && !report.contains("Performance Loss"), "{report}");
     for kernel in kernels {
         assert!(kernel.local_bytes == 0, "{report}");
         assert!(check(&kernel), "{}, with {} registers:\n{}", kernel.name, kernel.registers, kernel.sass);
@@ -58,6 +59,5 @@ fn bank_conflicts(kernel: &Kernel) -> usize {
 
 #[test]
 fn portable() {
-    // Each `resize` has a coarse entry too.
-    guard("gemm::portable", 9, |kernel| kernel.name.starts_with("resize") || kernel.count("LDS.128") >= 16);
+    guard("gemm::portable", 6, |kernel| kernel.name.starts_with("resize") || kernel.count("LDS.128") >= 16);
 }

@@ -134,7 +134,7 @@ fn an_edit_to_a_large_module_compiles_one_part_and_moves_the_lines_of_all() {
     // The cache outlives the test, so each run names its kernels anew.
     let name = format!("k{}_", std::time::UNIX_EPOCH.elapsed().unwrap().as_secs());
     let kernel = |number, value| {
-        let steps = "*out = out.rotate_left(3).wrapping_mul(*out) ^ x[i];".repeat(40);
+        let steps = "*out = out.rotate_left(3).wrapping_mul(*out) ^ x[i];".repeat(100);
         format!(
             "#[kernel] pub fn {name}{number}(x: &[u32], out: Each<u32>) {{ for (i, out) in out {{ *out = {value}; {steps} }} }}\n"
         )
