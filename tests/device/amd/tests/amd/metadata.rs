@@ -16,7 +16,7 @@ fn every_image_takes_what_its_launchers_pass_and_lacks_no_symbol() {
             assert!(signatures.iter().all(|own| code.kernels.iter().any(|kernel| kernel.name == own.entry)));
             let entries = entries(signatures);
             for kernel in &code.kernels {
-                let signature = entries.iter().find(|own| own.entry == kernel.name).expect(&kernel.name);
+                let signature = entries.iter().find(|own| own.entry == kernel.name).expect(kernel.name);
                 let sizes = signature.slots().map(|slot| slot.size);
                 assert!(sizes.eq(kernel.args.iter().map(|(_, size)| *size)), "{kernel:?} for {signature}");
                 assert_eq!(
