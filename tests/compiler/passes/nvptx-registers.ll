@@ -1,4 +1,6 @@
-; run: unroll-loops nvptx-registers
+; run: add-fast-entries add-deep-entries nvptx-registers
+; has: define void @k(..) {
+; has: define void @"k$fast"(..) #
 ; has: "nvvm.minctasm"="1"
 target triple = "nvptx64-nvidia-cuda"
 ;| options
@@ -12,8 +14,6 @@ start:
 loop:
   %i = phi i64 [0, %start], [%next, %loop]
   %sum = phi float [0.0, %start], [%total, %loop]
-  %fails = icmp uge i64 %i, %len
-  call void @warpsmith.check(i1 %fails, i64 1, ptr null, ptr null, i32 0, i64 %i, i64 %len, i64 0)
   %at = getelementptr float, ptr %x, i64 %i
   %v = load float, ptr %at
   %total = fadd float %sum, %v
@@ -22,8 +22,5 @@ loop:
   br i1 %more, label %loop, label %end
 end:
   store float %total, ptr %x
-  ret void
-}
-define void @warpsmith.check(i1, i64, ptr, ptr, i32, i64, i64, i64) {
   ret void
 }

@@ -28,7 +28,9 @@ fn hopper() {
 #[test]
 fn ampere() {
     guard("gemm::ampere", 4, |kernel| {
-        ["HMMA", "LDSM", "LDGSTS.128", "BRA.DIV"].map(|name| kernel.count(name)) == [64, 24, 8, 0]
+        // A fast entry has three copies of the eight loads of a stage.
+        ["HMMA", "LDSM", "BRA.DIV"].map(|name| kernel.count(name)) == [64, 24, 0]
+            && [8, 24].contains(&kernel.count("LDGSTS.128"))
     });
 }
 
