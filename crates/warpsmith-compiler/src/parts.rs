@@ -78,7 +78,9 @@ fn assign(unit: &Unit) -> Option<BTreeMap<usize, Vec<usize>>> {
     for (index, (kernel, function)) in unit.entries().enumerate() {
         // The code that formats text is large, so the kernels that need it share one copy.
         let formats = calls.below(&[function]).functions.iter().any(formatting::is_part);
-        let number = if formats { 1 } else { 2 + (kernel.signature.id() >> 32) % count };
+        // The last letters of a name reach only the low bits of its number, and the product spreads those upwards.
+        let mixed = kernel.signature.id().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        let number = if formats { 1 } else { 2 + mixed % count };
         parts.entry(number as usize).or_default().push(index);
     }
     (count > 1 && parts.len() > 1).then_some(parts)

@@ -171,9 +171,10 @@ impl Signature {
         self.params.iter().flat_map(Param::slots)
     }
 
-    /// What each entry of that list holds, and of which parameter.
-    pub fn parts(&self) -> impl Iterator<Item = (&Param, Part)> {
-        self.params.iter().flat_map(|param| param.parts().iter().map(move |part| (param, *part)))
+    /// What each entry of that list holds, after the place of its parameter.
+    pub fn parts(&self) -> impl Iterator<Item = (usize, Part)> {
+        let params = self.params.iter().enumerate();
+        params.flat_map(|(place, param)| param.parts().iter().map(move |part| (place, *part)))
     }
 
     /// A hash of the name, by which a panic on a GPU says which kernel it is in.

@@ -95,3 +95,24 @@ impl<'m> Instruction<'m> {
         Value::wrap(call!(BuildSelect(builder, condition.raw(), then.raw(), otherwise.raw(), c"".as_ptr())))
     }
 }
+
+impl<'m> Instruction<'m> {
+    /// Whether `a` and `b` both hold. As with `&&`, a poison `b` does no harm where `a` fails.
+    pub fn insert_both_before(self, a: Value<'m>, b: Value<'m>) -> Value<'m> {
+        self.insert_select_before(a, b, Value::bool(false))
+    }
+
+    /// The same for `||`.
+    pub fn insert_either_before(self, a: Value<'m>, b: Value<'m>) -> Value<'m> {
+        self.insert_select_before(a, Value::bool(true), b)
+    }
+
+    /// Whether a condition has this outcome.
+    pub fn insert_outcome_before(self, condition: Value<'m>, outcome: bool) -> Value<'m> {
+        if outcome {
+            condition
+        } else {
+            self.insert_select_before(condition, Value::bool(false), Value::bool(true))
+        }
+    }
+}

@@ -102,9 +102,7 @@ fn choose<'m>(top: Block<'m>, inside: &[Block<'m>], end: Block<'m>, flow: &Domin
     for &block in inside.iter().chain([&end]) {
         let edge = |from: Block<'m>| match (from.terminator().condition(), &from.successors()[..]) {
             (Some(condition), &[then, otherwise]) if then != otherwise => {
-                let is_taken =
-                    if then == block { condition } else { place.insert_select_before(condition, no, yes) };
-                place.insert_select_before(runs[&from], is_taken, no)
+                place.insert_both_before(runs[&from], place.insert_outcome_before(condition, then == block))
             }
             _ => runs[&from],
         };
@@ -127,7 +125,7 @@ fn choose<'m>(top: Block<'m>, inside: &[Block<'m>], end: Block<'m>, flow: &Domin
             edges
                 .into_iter()
                 .map(|(_, own)| own)
-                .reduce(|a, b| place.insert_select_before(a, yes, b))
+                .reduce(|a, b| place.insert_either_before(a, b))
                 .unwrap_or(no),
         );
     }

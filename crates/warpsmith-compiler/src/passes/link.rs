@@ -59,7 +59,8 @@ pub fn export(unit: &mut Unit) -> Result {
 }
 
 fn describe_buffers(function: Function, kernel: &Signature, takes_maps: bool) {
-    for (slot, (param, part)) in kernel.parts().enumerate() {
+    for (slot, (place, part)) in kernel.parts().enumerate() {
+        let param = &kernel.params[place];
         let attributes: &[_] = match (param.kind, part) {
             // The host's shared borrow keeps it unwritten, so its loads may move freely and use the read-only cache.
             (ParamKind::Slice, Part::Start) => &["nonnull", "noundef", "noalias", "readonly"],

@@ -29,6 +29,23 @@ pub enum Action {
     End,
 }
 
+/// What follows the thread in a sentence.
+impl std::fmt::Display for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Read => "reads",
+            Self::Write => "writes",
+            Self::AtomicRead => "reads atomically",
+            Self::AtomicWrite => "writes atomically",
+            Self::BlockAtomicRead => "reads atomically, for its block only,",
+            Self::BlockAtomicWrite => "writes atomically, for its block only,",
+            Self::Barrier => "waits for its block",
+            Self::WarpOperation => "waits for its warp",
+            Self::End => "has ended",
+        })
+    }
+}
+
 /// The kinds of bug.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Bug {

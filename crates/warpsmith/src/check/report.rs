@@ -168,7 +168,7 @@ impl fmt::Display for Element {
 
 impl fmt::Display for Thread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "thread {:?} of block {:?} {}", self.thread, self.block, predicate(self.action))?;
+        write!(f, "thread {:?} of block {:?} {}", self.thread, self.block, self.action)?;
         self.location.as_ref().map_or(Ok(()), |location| write!(f, " at {location}"))
     }
 }
@@ -176,20 +176,5 @@ impl fmt::Display for Thread {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
-/// What follows the thread in a sentence.
-fn predicate(action: Action) -> &'static str {
-    match action {
-        Action::Read => "reads",
-        Action::Write => "writes",
-        Action::AtomicRead => "reads atomically",
-        Action::AtomicWrite => "writes atomically",
-        Action::BlockAtomicRead => "reads atomically, for its block only,",
-        Action::BlockAtomicWrite => "writes atomically, for its block only,",
-        Action::Barrier => "waits for its block",
-        Action::WarpOperation => "waits for its warp",
-        _ => "has ended",
     }
 }

@@ -136,10 +136,10 @@ fn an_edit_to_a_large_module_compiles_one_part_and_moves_the_lines_of_all() {
     let kernel = |number, value| {
         let steps = "*out = out.rotate_left(3).wrapping_mul(*out) ^ x[i];".repeat(100);
         format!(
-            "#[kernel] pub fn k{number}{name}(x: &[u32], out: Each<u32>) {{ for (i, out) in out {{ *out = {value}; {steps} }} }}\n"
+            "#[kernel] pub fn k{name}{number:02}(x: &[u32], out: Each<u32>) {{ for (i, out) in out {{ *out = {value}; {steps} }} }}\n"
         )
     };
-    let launch = format!("kernels::k15{name}(&gpu, warpsmith::Launch::over(2), &gpu.zeros(1)?, &mut out)");
+    let launch = format!("kernels::k{name}15(&gpu, warpsmith::Launch::over(2), &gpu.zeros(1)?, &mut out)");
     let main = format!("println!(\"{{}}\", {launch}.and_then(|()| gpu.synchronize()).unwrap_err()); Ok(())");
     let mut project = Project::new("parts");
     project.set("WARPSMITH_ARCHS", "70-virtual").write("src/main.rs", &MAIN.replace("Ok(())", &main));
@@ -155,5 +155,5 @@ fn an_edit_to_a_large_module_compiles_one_part_and_moves_the_lines_of_all() {
     assert!(before >= 6, "{before}");
     // One part is for the GPU, and one for the CPU.
     assert_eq!(compiled_parts(kernel(0, 424_242) + "\n\n"), before + 2);
-    assert_has(&project.ptx("kernels"), &[&format!("k0{name}("), &format!("k15{name}(")]);
+    assert_has(&project.ptx("kernels"), &[&format!("k{name}00("), &format!("k{name}15(")]);
 }

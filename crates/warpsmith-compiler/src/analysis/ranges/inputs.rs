@@ -93,8 +93,7 @@ impl<'m> Ranges<'m, '_> {
 
     /// The place of the kernel's parameter of which this is a part.
     fn slot_of(&self, value: Value<'m>) -> Option<(usize, Part)> {
-        let params = self.kernel.params.iter().enumerate().filter(|_| value.is_parameter());
-        let parts = params.flat_map(|(place, param)| param.parts().iter().map(move |part| (place, *part)));
+        let parts = self.kernel.parts().filter(|_| value.is_parameter());
         parts.enumerate().find(|(slot, _)| self.function.parameter(*slot) == value).map(|(_, part)| part)
     }
 

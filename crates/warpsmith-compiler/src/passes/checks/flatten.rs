@@ -43,9 +43,7 @@ pub fn branch_of<'m>(block: Block<'m>, check: Function<'m>) {
                 }
             }
         }
-        let [no, yes] = [false, true].map(Value::bool);
-        arguments
-            .insert(0, if side == 0 { condition } else { branch.insert_select_before(condition, no, yes) });
+        arguments.insert(0, branch.insert_outcome_before(condition, side == 0));
         branch.insert_call_before(check, &arguments);
         return branch.set_operand(0, Value::bool(side != 0));
     }

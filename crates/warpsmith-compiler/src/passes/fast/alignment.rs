@@ -21,12 +21,7 @@ use crate::unit::{Kernel, Unit};
 pub fn raise(Unit { module, kernels, .. }: &mut Unit) -> Result {
     for Kernel { signature, fast, .. } in kernels {
         let Some((fast, function)) = fast.as_mut().zip(module.function(&signature.entry)) else { continue };
-        let parts = signature
-            .params
-            .iter()
-            .enumerate()
-            .flat_map(|(place, param)| param.parts().iter().map(move |part| (place, *part)));
-        let buffers = parts.enumerate().filter(|(_, (_, part))| *part == Part::Start);
+        let buffers = signature.parts().enumerate().filter(|(_, (_, part))| *part == Part::Start);
         let buffers =
             HashMap::<_, _>::from_iter(buffers.map(|(slot, (place, _))| (function.parameter(slot), place)));
         let residues = Residues::of(function, |value| buffers.contains_key(&value));

@@ -156,7 +156,7 @@ struct Turn<'m> {
 impl<'m> Turn<'m> {
     /// Moves the loads that can start now. Each of `places` is a block that branches, and the one that it guards.
     fn start(&mut self, flow: &Dominators<'m>, places: &[&[Block<'m>]]) {
-        let (front, [no, yes]) = (places[0][0].terminator(), [false, true].map(Value::bool));
+        let front = places[0][0].terminator();
         // The condition under which the end of each block is reached, if it can be worked out in front.
         let mut ends = HashMap::<Block<'m>, Option<Value<'m>>>::new();
         let (mut written, mut is_open, mut groups) =
@@ -170,23 +170,22 @@ impl<'m> Turn<'m> {
                     (Some(&Some(end)), Some(condition), &[then, otherwise])
                         if then != otherwise && self.bring(condition, front) =>
                     {
-                        let is_taken = if then == block {
-                            condition
-                        } else {
-                            front.insert_select_before(condition, no, yes)
-                        };
-                        Some(front.insert_select_before(end, is_taken, no))
+                        Some(
+                            front.insert_both_before(
+                                end,
+                                front.insert_outcome_before(condition, then == block),
+                            ),
+                        )
                     }
                     _ => None,
                 });
             }
-            let mut runs =
-                ways.into_iter().reduce(|a, b| Some(front.insert_select_before(a?, yes, b?))).flatten();
+            let mut runs = ways.into_iter().reduce(|a, b| Some(front.insert_either_before(a?, b?))).flatten();
             for own in block.instructions() {
                 if checks::is_check(own) {
                     let fails = own.operands()[0];
                     runs = runs.filter(|_| self.bring(fails, front)).map(|runs| {
-                        front.insert_select_before(runs, front.insert_select_before(fails, no, yes), no)
+                        front.insert_both_before(runs, front.insert_outcome_before(fails, false))
                     });
                 } else if own.opcode() == Opcode::Store && !own.is_ordered_access() {
                     let buffer = addresses::buffer_of(own.operands()[1]);

@@ -21,13 +21,12 @@ const MOST_INSTRUCTIONS: usize = 600;
 
 /// The kernel's buffers by their addresses, each with its place among the parameters and its slot.
 fn buffers<'m>(function: Function<'m>, kernel: &Signature) -> HashMap<Value<'m>, (usize, usize)> {
-    let parts = kernel
-        .params
-        .iter()
-        .enumerate()
-        .flat_map(|(place, param)| param.parts().iter().map(move |part| (place, param.kind, *part)));
-    let borrowed = parts.enumerate().filter(|(_, (_, kind, part))| {
-        *part == Part::Start && matches!(kind, ParamKind::Slice | ParamKind::SliceMut | ParamKind::RowsMut)
+    let borrowed = kernel.parts().enumerate().filter(|(_, (place, part))| {
+        *part == Part::Start
+            && matches!(
+                kernel.params[*place].kind,
+                ParamKind::Slice | ParamKind::SliceMut | ParamKind::RowsMut
+            )
     });
     borrowed.map(|(slot, (place, ..))| (function.parameter(slot), (place, slot))).collect()
 }

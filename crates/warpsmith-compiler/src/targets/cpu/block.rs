@@ -60,11 +60,6 @@ fn product(code: &mut Code, a: &str, b: &str) -> String {
 /// Loads the kernel's parameters. The driver gives three words for each: its address, its length and its width.
 fn load_parameters(code: &mut Code, function: Function, kernel: &Signature) -> Vec<String> {
     let args = field(code, "ptr", offset_of!(Worker, args));
-    let parts = kernel
-        .params
-        .iter()
-        .enumerate()
-        .flat_map(|(at, param)| param.parts().iter().map(move |part| (at, *part)));
     let load = |(slot, (index, part)): (usize, (usize, Part))| {
         let ty = function.parameter(slot).ty();
         let (word, word_ty) = match part {
@@ -79,7 +74,7 @@ fn load_parameters(code: &mut Code, function: Function, kernel: &Signature) -> V
         }
         format!("{} {loaded}", ty.text())
     };
-    parts.enumerate().map(load).collect()
+    kernel.parts().enumerate().map(load).collect()
 }
 
 impl Block<'_> {
