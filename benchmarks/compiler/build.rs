@@ -5,6 +5,8 @@ fn main() {
         .archs("80-virtual")
         .rust("src/kernels/first.rs")
         .rust("src/kernels/tuning.rs")
+        .rust("src/kernels/numerics.rs")
+        .rust("src/kernels/processing.rs")
         .rust("src/kernels/held_out.rs")
         .rust("src/kernels/cliffs.rs")
         .rust("src/kernels/idioms.rs")

@@ -12,7 +12,8 @@ const USAGE: &str = "usage: compiler-benchmarks [--out FOLDER] [--once] [--small
   --once        launch each side once and compare the results, for profilers and sanitizers
   --small       use tiny inputs, on the device that WARPSMITH_DEVICE names
 
-The sets are first, tuning, held-out, cliffs and idioms. With no names, all kernels run.";
+The sets are first, tuning, numerics, processing, held-out, cliffs and idioms.
+With no names, all kernels run.";
 
 pub struct Options {
     pub folder: PathBuf,

@@ -4,6 +4,8 @@ mod cliffs;
 mod first;
 mod held_out;
 mod idioms;
+mod numerics;
+mod processing;
 mod tuning;
 
 use warpsmith::Launch;
@@ -19,6 +21,8 @@ pub fn all() -> impl Iterator<Item = (&'static str, &'static str, Case)> {
     let sets = [
         ("first", first::SET),
         ("tuning", tuning::SET),
+        ("numerics", numerics::SET),
+        ("processing", processing::SET),
         ("held-out", held_out::SET),
         ("cliffs", cliffs::SET),
         ("idioms", idioms::SET),

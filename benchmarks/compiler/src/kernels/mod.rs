@@ -4,4 +4,6 @@ pub mod cliffs;
 pub mod first;
 pub mod held_out;
 pub mod idioms;
+pub mod numerics;
+pub mod processing;
 pub mod tuning;
