@@ -50,6 +50,8 @@ pub struct Tuning {
     pub unrolls_streams: bool,
     /// Whether the blocks of short kernels may do the work of several.
     pub coarsens: bool,
+    /// Whether a launch that fails a doubtful proof has a fast entry to fall back on.
+    pub has_spare_entries: bool,
     /// Whether threads run in the lanes of a vector, which an `Each2d` allows only in a fast entry.
     pub has_vectors: bool,
     /// What the driver multiplies a signature's stack by. A function saves that many times the usual registers.

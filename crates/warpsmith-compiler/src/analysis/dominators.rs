@@ -82,6 +82,11 @@ impl<'m> Dominators<'m> {
         self.places.contains_key(&block)
     }
 
+    /// Its place in `order`.
+    pub fn place_of(&self, block: Block<'m>) -> usize {
+        self.places[&block]
+    }
+
     /// One for each edge.
     pub fn predecessors(&self, block: Block<'m>) -> &[Block<'m>] {
         &self.predecessors[self.places[&block]]
@@ -98,6 +103,20 @@ impl<'m> Dominators<'m> {
 
     pub fn is_header(&self, block: Block<'m>) -> bool {
         self.is_in_loop(block, block)
+    }
+
+    /// The last block that every path to either of these leads through.
+    pub fn common_dominator(&self, a: Block<'m>, b: Block<'m>) -> Block<'m> {
+        self.order[self.meet(self.places[&a], self.places[&b])]
+    }
+
+    pub fn dominates(&self, other: Block<'m>, block: Block<'m>) -> bool {
+        self.common_dominator(other, block) == other
+    }
+
+    /// Their headers.
+    pub fn loops_around(&self, block: Block<'m>) -> impl Iterator<Item = Block<'m>> {
+        self.headers[self.places[&block]].iter().map(|&place| self.order[place])
     }
 
     /// The number of loops around a block.

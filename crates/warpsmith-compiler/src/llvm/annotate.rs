@@ -47,39 +47,47 @@ impl Instruction<'_> {
 
     /// Asks for the loop to be unrolled completely, given the branches that lead back to its start.
     pub fn unroll_loop(back_branches: &[Self]) {
-        Self::hint_at_loop(back_branches, "llvm.loop.unroll.full", None);
+        Self::hint_at_loop(back_branches, "llvm.loop.unroll.full");
     }
 
-    /// Asks for that many turns in one, in the loop whose only branch back this is. It may have been unrolled before.
-    pub fn unroll_loop_by(self, turns: u32) {
-        Self::hint_at_loop(&[self], "llvm.loop.unroll.count", Some(Value::i32(turns)));
-    }
-
-    /// Keeps LLVM from unrolling the loop whose only branch back this is, until it is asked to.
+    /// Keeps LLVM from unrolling the loop whose only branch back this is. The back end leaves it as it is too.
     pub fn keep_loop_rolled(self) {
-        Self::hint_at_loop(&[self], "llvm.loop.unroll.disable", None);
+        Self::hint_at_loop(&[self], "llvm.loop.unroll.disable");
     }
 
-    /// The same, unless the loop's number of turns is a constant.
+    /// Keeps LLVM from unrolling it, unless its number of turns is a constant.
     pub fn unroll_loop_only_if_counted(self) {
-        Self::hint_at_loop(&[self], "llvm.loop.unroll.runtime.disable", None);
+        Self::hint_at_loop(&[self], "llvm.loop.unroll.runtime.disable");
     }
 
-    fn hint_at_loop(back_branches: &[Self], name: &str, argument: Option<Value>) {
+    /// Whether this branch back has one of those hints.
+    pub fn has_unrolling_hint(self) -> bool {
+        let parts = |node: Ref| (0..call!(GetNumOperands(node)) as u32).map(move |at| call!(GetOperand(node, at)));
+        let is_hint = |part: Ref| {
+            let mut len = 0;
+            let start = if part.is_null() { std::ptr::null() } else { call!(GetMDString(part, &mut len)) };
+            // SAFETY: LLVM gave the length with the pointer.
+            !start.is_null() && unsafe { copy_bytes(start, len as usize) }.starts_with(b"llvm.loop.unroll.")
+        };
+        let node = call!(GetMetadata(self.raw(), loop_kind()));
+        !node.is_null() && parts(node).skip(1).any(|hint| parts(hint).take(1).any(is_hint))
+    }
+
+    fn hint_at_loop(back_branches: &[Self], name: &str) {
         let context = llvm().context;
-        let mut parts = vec![call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()))];
-        parts.extend(argument.map(|value| call!(ValueAsMetadata(value.raw()))));
+        let parts = [call!(MDStringInContext2(context, name.as_ptr().cast(), name.len()))];
         let hint = call!(MDNodeInContext2(context, parts.as_ptr(), parts.len()));
         // A loop's node is made unique by being its own first operand.
         let itself = call!(TemporaryMDNode(context, null_mut(), 0));
         let node = call!(MDNodeInContext2(context, [itself, hint].as_ptr(), 2));
         call!(MetadataReplaceAllUsesWith(itself, node));
-        let (kind, node) = (
-            call!(GetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9)),
-            call!(MetadataAsValue(context, node)),
-        );
+        let (kind, node) = (loop_kind(), call!(MetadataAsValue(context, node)));
         back_branches.iter().for_each(|branch| call!(SetMetadata(branch.raw(), kind, node)));
     }
+}
+
+fn loop_kind() -> u32 {
+    call!(GetMDKindIDInContext(llvm().context, c"llvm.loop".as_ptr(), 9))
 }
 
 fn file_of(location: Ref) -> String {

@@ -131,9 +131,10 @@ api! {
     TemporaryMDNode(Ref, *mut Ref, usize) -> Ref;
     MetadataReplaceAllUsesWith(Ref, Ref);
     MetadataAsValue(Ref, Ref) -> Ref;
-    ValueAsMetadata(Ref) -> Ref;
     GetMDKindIDInContext(Ref, Str, c_uint) -> c_uint;
     SetMetadata(Ref, c_uint, Ref);
+    GetMetadata(Ref, c_uint) -> Ref;
+    GetMDString(Ref, *mut c_uint) -> Str;
     IsAGlobalVariable(Ref) -> Ref;
     IsAConstantStruct(Ref) -> Ref;
     IsAConstantInt(Ref) -> Ref;
@@ -148,6 +149,7 @@ api! {
     GetNumOperands(Ref) -> c_int;
     GetOperand(Ref, c_uint) -> Ref;
     GetCalledValue(Ref) -> Ref;
+    SetOrdering(Ref, c_int);
     GetOrdering(Ref) -> c_int;
     IsAtomic(Ref) -> c_int;
     GetSyncScopeID(Ref, Str, usize) -> c_uint;
@@ -158,12 +160,12 @@ api! {
     AppendBasicBlockInContext(Ref, Ref, Str) -> Ref;
     PositionBuilderAtEnd(Ref, Ref);
     SetCurrentDebugLocation2(Ref, Ref);
-    IsAPHINode(Ref) -> Ref;
     BuildPhi(Ref, Ref, Str) -> Ref;
     AddIncoming(Ref, *const Ref, *const Ref, c_uint);
     BuildUnreachable(Ref) -> Ref;
     InstructionEraseFromParent(Ref);
     BuildBr(Ref, Ref) -> Ref;
+    BuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
     SetSuccessor(Ref, c_uint, Ref);
 
     IntTypeInContext(Ref, c_uint) -> Ref;

@@ -88,6 +88,13 @@ impl<'m> Instruction<'m> {
         Value::wrap(call!(BuildGEP2(builder, byte, start.raw(), &bytes.raw(), 1, c"".as_ptr())))
     }
 
+    /// The address that many steps of `bytes` after `start`.
+    pub fn insert_steps_before(self, start: Value<'m>, steps: Value<'m>, bytes: u64) -> Value<'m> {
+        let (builder, byte) = (self.builder(), call!(IntTypeInContext(super::llvm().context, 8)));
+        let step = call!(ArrayType2(byte, bytes));
+        Value::wrap(call!(BuildGEP2(builder, step, start.raw(), &steps.raw(), 1, c"".as_ptr())))
+    }
+
     pub fn insert_phi_before(self, ty: Type, incoming: &[(Block<'m>, Value<'m>)]) -> Value<'m> {
         let builder = self.builder();
         let phi = call!(BuildPhi(builder, ty.0, c"".as_ptr()));
@@ -121,6 +128,13 @@ impl Type {
 }
 
 impl Predicate {
+    /// The one that says the same if the operands change places.
+    pub fn swapped(self) -> Self {
+        use Predicate::*;
+        let pairs = [[Below, Above], [AtMost, AtLeast], [SignedBelow, SignedAbove], [SignedAtMost, SignedAtLeast]];
+        pairs.into_iter().find(|pair| pair.contains(&self)).map_or(self, |[a, b]| if self == a { b } else { a })
+    }
+
     /// The one that holds exactly if this one does not.
     pub fn inverse(self) -> Self {
         use Predicate::*;

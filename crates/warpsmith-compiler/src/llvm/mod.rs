@@ -29,6 +29,7 @@ pub use machine::{CodeOptions, Machine};
 pub use module::Module;
 use numbers::numbers;
 pub use numbers::{Linkage, Memory, Opcode, Ordering, Predicate};
+pub use region::Replica;
 pub use value::{Block, Function, Global, Instruction, Symbol, Type, Value};
 
 use crate::{ErrorKind, Result};

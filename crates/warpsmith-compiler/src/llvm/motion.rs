@@ -34,6 +34,12 @@ impl<'m> Instruction<'m> {
             .map(move |(index, value)| (Block::wrap(call!(GetIncomingBlock(self.raw(), index))), value))
     }
 
+    /// Gives a `phi` its value for one more edge.
+    pub fn add_incoming(self, from: Block<'m>, value: Value<'m>) {
+        assert!(self.is_phi() && self.ty() == value.ty(), "a `phi` gets a value of its type");
+        call!(AddIncoming(self.raw(), &value.raw(), &from.raw(), 1));
+    }
+
     /// Whether this is cheap arithmetic on integers or addresses, which may run where it did not before.
     pub fn is_harmless(self) -> bool {
         use Opcode::*;

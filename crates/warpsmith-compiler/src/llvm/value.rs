@@ -267,10 +267,18 @@ impl<'m> Instruction<'m> {
         })
     }
 
-    /// How a load or a store is ordered, if a load could be ordered so.
+    /// How an access is ordered, if a load could be ordered so.
     pub fn ordering(self) -> Option<Ordering> {
-        let is_access = matches!(self.opcode(), Opcode::Load | Opcode::Store);
+        let is_access = matches!(self.opcode(), Opcode::Load | Opcode::Store | Opcode::AtomicUpdate);
         is_access.then(|| numbers().orderings.find(call!(GetOrdering(self.raw()))))?
+    }
+
+    /// Makes an atomic load or store a plain one.
+    pub fn drop_ordering(self) {
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store), "only those can be plain");
+        let everywhere = call!(GetSyncScopeID(llvm().context, c"".as_ptr(), 0));
+        call!(SetAtomicSyncScopeID(self.raw(), everywhere));
+        call!(SetOrdering(self.raw(), numbers().orderings.number(Ordering::NotAtomic)));
     }
 
     /// Changes the set of threads that an atomic instruction is ordered among, if it has the name `old`.

@@ -23,6 +23,7 @@ pub mod operations;
 pub mod optimise;
 pub mod pairing;
 pub mod panics;
+pub mod plain_accesses;
 pub mod pointer_loops;
 pub mod reconvergence;
 pub mod remainder;

@@ -76,8 +76,7 @@ fn rewrite<'m>(test: Instruction<'m>, flow: &Dominators<'m>) -> Option<()> {
     [next, bytes].iter().filter_map(|own| own.as_instruction()).for_each(Instruction::promise_no_overflow);
     turn.as_instruction()?.set_operand(1, next);
     test.replace_uses_with(test.insert_comparison_before(predicate, bytes, distance));
-    let offset = inside.insert_operation_before(Opcode::Multiply, turn, Value::i64(step.cast_unsigned()));
-    offset.as_instruction()?.promise_no_overflow();
-    phi.replace_uses_with(inside.insert_offset_before(phi.incoming(before)?, offset));
+    let steps = inside.insert_operation_before(Opcode::Multiply, turn, Value::i64(step.signum().cast_unsigned()));
+    phi.replace_uses_with(inside.insert_steps_before(phi.incoming(before)?, steps, step.unsigned_abs()));
     Some(())
 }

@@ -1,7 +1,7 @@
 //! Keeps a loop from waiting for ever on a thread that has panicked.
 //!
-//! A loop may be waiting if it synchronises with other threads and branches on what they wrote. Such a loop
-//! gets a cheap call that ends its thread after a panic. Loops with a fixed trip count, like a GEMM's, get none.
+//! A loop may be waiting if it synchronises with other threads, and its end depends on what they wrote. Such a loop gets a
+//! cheap call that ends its thread after a panic. Loops with a fixed number of turns, like a GEMM's, get none.
 //!
 //! ```text
 //! before:  while flag.load() == 0 {}
@@ -12,9 +12,12 @@ use std::collections::HashSet;
 
 use super::formatting;
 use crate::Result;
+use crate::analysis::dominators::Dominators;
 use crate::analysis::effects::Effects;
-use crate::analysis::loops;
-use crate::llvm::{Block, Instruction, Linkage, Module, Opcode, Type, Value};
+use crate::analysis::stretches::way_on;
+use crate::analysis::{addresses, loops};
+use crate::llvm::{Block, Instruction, Linkage, Module, Opcode, Ordering, Type, Value};
+use crate::ops::Operation;
 use crate::unit::Unit;
 
 pub const POLL: &str = "warpsmith.poll";
@@ -51,13 +54,12 @@ pub fn insert_polls(Unit { module, .. }: &mut Unit) -> Result {
     for function in
         module.definitions().filter(|f| effects.function_synchronises(*f) && !formatting::is_part(f))
     {
-        let has_local_memory = function.instructions().any(|i| i.opcode() == Opcode::Alloca);
-        let mut counter = None;
+        let (flow, mut counter) = (Dominators::of(function), None);
         for blocks in loops::outermost(&function.blocks()) {
             let sites: Vec<_> =
                 blocks.iter().filter_map(|b| b.instructions().into_iter().find(synchronises)).collect();
             let from_others = |i: &Instruction| effects.sees_other_threads(*i);
-            if sites.is_empty() || !branches_on(&blocks, from_others, has_local_memory) {
+            if sites.is_empty() || flow.as_ref().is_some_and(|flow| !ends_by(&blocks, flow, from_others)) {
                 continue;
             }
             let counter = *counter.get_or_insert_with(|| {
@@ -74,23 +76,41 @@ pub fn insert_polls(Unit { module, .. }: &mut Unit) -> Result {
     module.verify()
 }
 
-/// Whether a value from a `source` in `blocks` decides a branch there, other than one to a panic.
-fn branches_on(blocks: &[Block], source: impl Fn(&Instruction) -> bool, has_local_memory: bool) -> bool {
-    let inside: HashSet<_> = blocks.iter().collect();
-    let mut pending: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).filter(source).collect();
-    let mut seen: HashSet<_> = pending.iter().copied().collect();
+/// Whether a value from a `source` in `blocks` can decide how long a thread stays in a loop there, other than by a panic.
+fn ends_by<'m>(blocks: &[Block<'m>], flow: &Dominators<'m>, source: impl Fn(&Instruction<'m>) -> bool) -> bool {
+    let (inside, all) = (HashSet::<_>::from_iter(blocks), Vec::from_iter(blocks.iter().flat_map(|block| block.instructions())));
+    let ways = |block: Block<'m>| Vec::from_iter(block.successors().into_iter().filter(|next| !flow.ends_thread(*next)));
+    let (mut pending, mut seen, mut written) = (Vec::from_iter(all.iter().copied().filter(source)), HashSet::new(), HashSet::new());
     while let Some(instruction) = pending.pop() {
         let block = instruction.block();
-        let goes_on = |next: &&Block| next.terminator().opcode() != Opcode::Unreachable;
-        if instruction == block.terminator() && block.successors().iter().filter(goes_on).count() > 1 {
+        if !inside.contains(&block) || !seen.insert(instruction) {
+            continue;
+        } else if !flow.is_reached(block) || flow.ends_thread(block) {
             return true;
         }
-        // The value may come back from local memory, where this search cannot follow it.
-        if has_local_memory && instruction.opcode() == Opcode::Store {
-            return true;
+        pending.extend(instruction.instructions_using());
+        if instruction == block.terminator() && ways(block).len() > 1 {
+            // A branch whose ways meet again in the same turn decides only what happens on them.
+            match way_on(flow, block, ways).as_deref() {
+                Some([sides @ .., end]) if inside.contains(end) => {
+                    pending.extend(sides.iter().flat_map(|side| side.instructions()));
+                    pending.extend(end.instructions().into_iter().filter(|own| own.is_phi()));
+                }
+                _ => return true,
+            }
+        } else if let Some(to) = own_memory(instruction, Opcode::Store).filter(|to| written.insert(*to)) {
+            let may_read = |own: &&Instruction<'m>| own_memory(**own, Opcode::Load).is_some_and(|from| from.zip(to).is_none_or(|(from, to)| from == to));
+            pending.extend(all.iter().filter(may_read));
         }
-        let users = instruction.instructions_using().filter(|user| inside.contains(&user.block()));
-        pending.extend(users.filter(|user| seen.insert(*user)));
     }
     false
+}
+
+/// Whether an instruction may load, or store, what no other thread writes. If so, it has the buffer where that is known.
+fn own_memory(instruction: Instruction<'_>, access: Opcode) -> Option<Option<Value<'_>>> {
+    match instruction.opcode() {
+        Opcode::Call => (!instruction.touches_no_memory() && Operation::called_by(instruction).is_none()).then_some(None),
+        opcode => (opcode == access && instruction.ordering() == Some(Ordering::NotAtomic))
+            .then(|| addresses::pointer_of(instruction).and_then(addresses::buffer_of)),
+    }
 }

@@ -27,14 +27,10 @@ impl<'m> Comparison<'m> {
     /// The same, with the operands swapped if it says that the first is the greater.
     pub fn rising(self) -> Self {
         use Predicate::*;
-        let predicate = match self.predicate {
-            Above => Below,
-            AtLeast => AtMost,
-            SignedAbove => SignedBelow,
-            SignedAtLeast => SignedAtMost,
-            _ => return self,
-        };
-        Self { predicate, a: self.b, b: self.a }
+        match self.predicate {
+            Above | AtLeast | SignedAbove | SignedAtLeast => Self { predicate: self.predicate.swapped(), a: self.b, b: self.a },
+            _ => self,
+        }
     }
 
     /// 1 if it is a rising comparison that excludes equality.

@@ -11,7 +11,7 @@ use super::atoms::Atom;
 use super::conditions::{self, Comparison};
 use super::proofs::Standard;
 use super::terms::{combine, thawed};
-use super::{FIRST_ATOM, Needs, Ranges, Reading, Scope, Term, UNBOUNDED, bits_of};
+use super::{FIRST_ATOM, Needs, Purpose, Ranges, Reading, Scope, Term, UNBOUNDED, bits_of};
 use crate::llvm::{Block, Instruction, Opcode, Predicate, Value};
 use crate::ops::Operation;
 
@@ -181,6 +181,9 @@ impl<'m> Ranges<'m, '_> {
             let is_signed = matches!(self.atom_of(symbol), Some(Atom::Value(_, Reading::Signed)));
             let predicate = if is_signed { Predicate::SignedAtMost } else { Predicate::AtMost };
             guesses.extend([(start, **phi), (**phi, start)].map(|(a, b)| Comparison { predicate, a, b }));
+            // An index that is checked before each step stays small.
+            let most = phi.ty().constant(i32::MAX.into());
+            guesses.extend((bits_of(**phi) == 64).then_some(Comparison { predicate, a: **phi, b: most }).filter(|_| self.purpose == Purpose::Sizes));
             guesses.extend(is_signed.then(|| Comparison { predicate, a: phi.ty().constant(0), b: **phi }));
         }
         // A test of the next values is one of the `phi`s in the next turn.

@@ -26,6 +26,8 @@ pub(super) enum Need {
     Limit(Polynomial, i64),
     /// All of these. It stands for the proof of a loop's invariant, which may use the invariant itself.
     All(Vec<usize>),
+    /// Every launch meets it. It marks a proof whose other needs may ask more than a valid launch has.
+    Doubt,
 }
 
 /// It outlives the passes that add to it, and holds nothing of the IR.
@@ -256,7 +258,7 @@ impl Launch {
         // The ranges of the inputs are taken for granted below, so their needs stay as they are.
         let is_common = |place: &usize| match &self.needs[*place].0 {
             _ if self.quantities.iter().any(|(_, _, own)| own.0.contains(place)) => true,
-            Need::All(_) | Need::Limit(..) => true,
+            Need::All(_) | Need::Limit(..) | Need::Doubt => true,
             Need::NotNegative(_) => ways.iter().all(|way| way.0.contains(place)),
         };
         let parts =
@@ -286,6 +288,37 @@ impl Launch {
         symbols.fold(value.terms().len(), |sum, symbol| {
             sum.saturating_add(self.complexities[usize::from(symbol) - 1])
         })
+    }
+
+    /// Whether a launch can be expected to meet a condition, although no check of the kernel asks for it.
+    pub(super) fn is_expected(&self, condition: &Polynomial) -> bool {
+        let mut demands = self.demanded.0.iter().filter_map(|&place| self.needs[place].0.as_condition());
+        let [number, rest] = condition.split_at(1);
+        // A single input may well be small or large, but seldom tiny or huge.
+        let is_usual = match (number.as_number(), rest.terms()) {
+            (Some(number), &[(product, factor)]) if product.factors().count() == 1 => {
+                [16, 1 << 16].iter().all(|own| factor.saturating_mul(*own).saturating_add(number) >= 0)
+            }
+            _ => self.trials.are_most_content(condition),
+        };
+        is_usual || demands.any(|own| self.range_of(&(condition.clone() - &own))[0] >= 0)
+    }
+
+    /// These, and all that the promises among them stand for.
+    pub(super) fn unfolded(&self, needs: &Needs) -> BTreeSet<usize> {
+        let (mut all, mut pending) = (BTreeSet::new(), needs.0.clone());
+        while let Some(place) = pending.pop() {
+            if let (true, Need::All(members)) = (all.insert(place), &self.needs[place].0) {
+                pending.extend(members);
+            }
+        }
+        all
+    }
+
+    /// Whether valid launches may well fail these needs, although they meet those that have been demanded.
+    pub fn is_doubtful(&self, needs: &Needs) -> bool {
+        let all = Vec::from_iter(self.unfolded(needs).into_iter().map(|place| &self.needs[place].0));
+        all.contains(&&Need::Doubt) && all.iter().any(|need| matches!(need, Need::NotNegative(value) if !self.is_expected(value)))
     }
 
     pub(super) fn is_demanded(&self, value: &Polynomial) -> bool {
@@ -373,7 +406,7 @@ impl Need {
         match self {
             Self::NotNegative(value) => Some(value.clone()),
             Self::Limit(value, most) => Some(-value.clone() + *most),
-            Self::All(_) => None,
+            Self::All(_) | Self::Doubt => None,
         }
     }
 }

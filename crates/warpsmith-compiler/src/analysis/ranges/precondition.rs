@@ -37,12 +37,7 @@ impl Launch {
 
     /// Conditions that together imply all that was demanded.
     fn conditions(&self) -> Vec<Polynomial> {
-        let (mut all, mut pending) = (BTreeSet::new(), self.demanded.0.clone());
-        while let Some(place) = pending.pop() {
-            if let (true, Need::All(members)) = (all.insert(place), &self.needs[place].0) {
-                pending.extend(members);
-            }
-        }
+        let all = self.unfolded(&self.demanded);
         let needs = || all.iter().map(|&place| &self.needs[place].0);
 
         // The least values of single symbols stay, so the rest may count on them.

@@ -7,7 +7,7 @@ use super::launch::Need;
 use super::search::{Bound, DETOURS};
 use super::terms::{as_checked, combine};
 use super::trials::Likelihood;
-use super::{Needs, Ranges, Reading, Scope, Term, bits_of, is_uniform};
+use super::{Needs, Purpose, Ranges, Reading, Scope, Term, bits_of, is_uniform};
 use crate::llvm::{Predicate, Value};
 
 /// What a proof may ask of a launch, besides what its terms and its facts need.
@@ -55,13 +55,20 @@ impl<'m> Ranges<'m, '_> {
         let least = if standard == Standard::Typical { Likelihood::Typical } else { Likelihood::Possible };
         bounds.retain(|bound| match standard {
             Standard::Evident => false,
-            Standard::Plain => bound.term.value.terms().iter().all(|(_, coefficient)| *coefficient > 0),
+            Standard::Plain => bound.term.value.terms().iter().all(|(_, coefficient)| *coefficient > 0) && self.launch.trials.judge(&bound.term.value) == Likelihood::Typical,
+            // Nothing is gained that would make up for a missed entry.
+            Standard::Possible if self.purpose == Purpose::Sizes => !bound.is_guess && self.launch.is_expected(&bound.term.value),
             _ => {
                 (standard == Standard::Typical || !bound.is_guess)
                     && self.launch.trials.judge(&bound.term.value) >= least
             }
         });
         bounds.sort_by_cached_key(|bound| self.launch.complexity(&bound.term.value));
+        // One that every trial meets is most likely true of all launches.
+        let is_always_met = |bound: &Bound| self.launch.trials.values(&bound.term.value).all(|own| own >= Some(0));
+        if let Some(place) = bounds.iter().position(is_always_met).filter(|_| standard == Standard::Check) {
+            bounds = vec![bounds.swap_remove(place)];
+        }
         let simplest = self.launch.complexity(&bounds.first()?.term.value);
         let most = if standard == Standard::Check { MOST_WAYS } else { 1 };
         let mut useful = Vec::<Bound>::new();
@@ -75,10 +82,12 @@ impl<'m> Ranges<'m, '_> {
                 useful.push(bound);
             }
         }
+        let is_doubtful = standard == Standard::Possible && !self.launch.is_expected(&useful[0].term.value);
+        let needs = if is_doubtful { self.launch.need(Need::Doubt).and(&goal.needs) } else { goal.needs.clone() };
         let ways = Vec::from_iter(
             useful.into_iter().map(|bound| self.launch.not_negative(bound.term.value).and(&bound.term.needs)),
         );
-        Some(self.launch.either(&ways)?.and(&goal.needs))
+        Some(self.launch.either(&ways)?.and(&needs))
     }
 
     /// A number that is not negative exactly if a comparison of uniform values holds.

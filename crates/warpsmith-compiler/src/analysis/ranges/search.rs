@@ -7,8 +7,9 @@
 use warpsmith_image::fast::{Operator, Polynomial, Symbol};
 
 use super::atoms::{Atom, Definition};
+use super::launch::Need;
 use super::proofs::Standard;
-use super::{FIRST_ATOM, Needs, Ranges, Reading, Scope, Term, is_uniform};
+use super::{FIRST_ATOM, Needs, Purpose, Ranges, Reading, Scope, Term, is_uniform};
 
 /// A polynomial of quantities.
 #[derive(Clone)]
@@ -128,6 +129,10 @@ impl<'m> Ranges<'m, '_> {
         }
         found
             .extend(self.over_cases(atom, &definition, [&factor, &rest], scope, detours).unwrap_or_default());
+        // Such an atom may never reach its bound together with the others.
+        if self.purpose == Purpose::Conditions && matches!(self.atom_of(atom), Some(Atom::Value(..) | Atom::Power(_))) {
+            return shifted(found, &self.launch.need(Need::Doubt), false).collect();
+        }
         found
     }
 

@@ -58,6 +58,11 @@ impl Trials {
         polynomial.evaluate(&self.0[0])
     }
 
+    /// Whether it is negative in few trials.
+    pub fn are_most_content(&self, condition: &Polynomial) -> bool {
+        4 * self.values(condition).filter(|value| *value < Some(0)).count() <= COUNT
+    }
+
     /// How likely it is not to be negative.
     pub fn judge(&self, condition: &Polynomial) -> Likelihood {
         match self.values(condition).position(|value| value >= Some(0)) {

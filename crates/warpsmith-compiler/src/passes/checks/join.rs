@@ -1,4 +1,4 @@
-//! Joins the checks of a block into one that comes before all their accesses. It reports the first of them that fails.
+//! Joins the checks of a [stretch](crate::analysis::stretches) into one that comes before all their accesses. It reports the first of them that fails.
 //!
 //! ```text
 //! before:  check(%a, i);  load;  check(%b, j);  load
@@ -10,16 +10,19 @@
 
 use std::collections::HashSet;
 
-use crate::llvm::{Block, Function, Instruction, Opcode, Value};
+use crate::analysis::stretches::Stretch;
+use crate::llvm::{Function, Instruction, Opcode, Ordering, Value};
 
 /// What each check would report stays in registers until the joined one has passed.
 const MOST_JOINED: usize = 8;
 
-pub fn within<'m>(block: Block<'m>, check: Function<'m>, either: Function<'m>) {
+pub fn within<'m>(stretch: &Stretch<'m>, check: Function<'m>, either: Function<'m>) {
     // The check that can take more, with the number that it stands for, and the instructions since it.
     let (mut open, mut below) = (None::<(Instruction, usize)>, HashSet::new());
-    for instruction in block.instructions() {
-        if instruction.callee() != Some(check) {
+    for instruction in Vec::from_iter(stretch.instructions()) {
+        if instruction.callee() == Some(check) && instruction.operands()[0] == Value::bool(false) {
+            continue;
+        } else if instruction.callee() != Some(check) || !stretch.is_on_spine(instruction) {
             below.insert(instruction);
             open = open.filter(|_| may_be_skipped(instruction));
             continue;
@@ -47,16 +50,18 @@ pub fn within<'m>(block: Block<'m>, check: Function<'m>, either: Function<'m>) {
 }
 
 /// Whether a thread that is about to panic may leave this out. Its outputs are then partial in any case.
-fn may_be_skipped(instruction: Instruction) -> bool {
+pub(super) fn may_be_skipped(instruction: Instruction) -> bool {
     match instruction.opcode() {
         Opcode::Call => instruction.call_has("willreturn") && !instruction.call_has("convergent"),
-        Opcode::AtomicUpdate | Opcode::CompareExchange => false,
+        // One that orders memory may release a lock.
+        Opcode::AtomicUpdate => instruction.ordering() == Some(Ordering::Relaxed),
+        Opcode::CompareExchange => false,
         _ => true,
     }
 }
 
 /// Adds to `needed` those of `among` that `user` depends on, in an order in which they can run. Fails if one cannot move.
-fn collect_inputs<'m>(
+pub(super) fn collect_inputs<'m>(
     user: Instruction<'m>,
     among: &HashSet<Instruction<'m>>,
     needed: &mut Vec<Instruction<'m>>,

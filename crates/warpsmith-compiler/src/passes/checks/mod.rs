@@ -11,9 +11,12 @@
 
 mod flatten;
 mod join;
+mod lift;
+mod sink;
 
 use super::panics::REPORT;
 use crate::Result;
+use crate::analysis::stretches::Stretch;
 use crate::llvm::{Function, Instruction, Linkage, Module};
 use crate::unit::Unit;
 
@@ -58,10 +61,16 @@ pub fn unroll(unit: &mut Unit) -> Result {
     unit.run_llvm("function(loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse)")
 }
 
+pub fn lift(module: &Module) {
+    if super::fast::unrolling::knob("K_LIFT", 1) == 1 {
+    module.definitions().for_each(lift::within);
+    }
+}
+
 pub fn join(module: &Module) {
     let Some(check) = module.function(CHECK) else { return };
-    for block in module.definitions().flat_map(Function::blocks) {
-        join::within(block, check, linked(module, EITHER));
+    for stretch in module.definitions().flat_map(Stretch::all) {
+        join::within(&stretch, check, linked(module, EITHER));
     }
 }
 
@@ -72,9 +81,10 @@ pub fn restore(unit: &mut Unit) -> Result {
     let [check, either, report] = [CHECK, EITHER, REPORT].map(|name| linked(&unit.module, name));
     [check, either].iter().for_each(|function| function.add("alwaysinline"));
     [check, either, report].iter().for_each(|function| function.set_linkage(Linkage::Internal));
-    unit.run_llvm("always-inline,function(adce,sink),globaldce")?;
+    unit.run_llvm("always-inline,function(adce),globaldce")?;
 
     for function in unit.module.definitions() {
+        sink::within(function);
         let reports: Vec<_> = function.instructions().filter(|i| is_report(*i)).collect();
         for call in reports.iter().filter(|_| reports.len() <= MOST_INLINED) {
             call.remove_from_call("noinline");

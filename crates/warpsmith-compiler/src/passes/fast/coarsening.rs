@@ -43,7 +43,7 @@ pub fn choose_axes(unit: &mut Unit) -> Result {
         };
         let decision = decide(signature, options, function, &effects);
         fast.coarse_axis = decision.ok();
-        fast.remarks.push(match decision {
+        fast.notes.remarks.push(match decision {
             Ok(axis) => {
                 format!("A block of a large launch does the work of several along {}", ["x", "y", "z"][axis])
             }

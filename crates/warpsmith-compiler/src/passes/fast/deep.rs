@@ -8,10 +8,11 @@
 //! after:   the same, and  fn kernel$fast$deep() { for 32 of k at a time { .. }  for the rest { .. } }
 //! ```
 
-use super::copies::{self, Wrapper};
+use super::copies;
 use crate::Result;
 use crate::analysis::addresses;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::turns::Loop;
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use crate::ops::{Effect, Operation};
 use crate::unit::{Kernel, Unit};
@@ -28,45 +29,26 @@ const SMALL_KERNEL: usize = 250;
 /// A longer loop has enough arithmetic to hide its loads, and a longer kernel would be slow to compile.
 const MOST_INSTRUCTIONS: [usize; 2] = [60, 500];
 
-/// The block that leads back in each short inner loop that loads from a buffer, with the words that
-/// a turn loads.
-fn loops_of(kernel: Function<'_>) -> Vec<(Block<'_>, usize)> {
-    let Some(flow) = Dominators::of(kernel) else { return Vec::new() };
-    let found = flow.order.iter().filter(|header| flow.is_header(**header)).filter_map(|&header| {
-        let inside = Vec::from_iter(flow.order.iter().filter(|block| flow.is_in_loop(**block, header)));
-        let (all, [_, latch]) =
-            (Vec::from_iter(inside.iter().flat_map(|block| block.instructions())), flow.ways_into(header)?);
-        let is_straight = |block: &&Block| {
-            **block == latch
-                || block.successors().into_iter().filter(|next| !flow.ends_thread(*next)).count() == 1
-        };
-        let is_streamed = |own: &&Instruction| {
-            own.opcode() == Opcode::Load
-                && addresses::buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
-        };
-        let words: usize =
-            all.iter().filter(is_streamed).map(|load| addresses::bytes_of(*load).div_ceil(4)).sum();
-        let is_simple = inside.iter().all(is_straight)
-            && all.len() <= MOST_INSTRUCTIONS[0]
-            && !all.iter().any(|own| own.call_has("convergent"));
-        (is_simple && words > 0 && is_counted(latch.terminator().condition()?, header))
-            .then_some((latch, words))
-    });
-    found.collect()
+/// The words that a turn loads from buffers, if the loop is short and straight, and its end does not depend on a load.
+fn streamed_words<'m>(turns: &Loop<'m>, flow: &Dominators<'m>) -> Option<usize> {
+    let is_straight = |block: &Block<'m>| {
+        *block == turns.latch || block.successors().into_iter().filter(|next| !flow.ends_thread(*next)).count() == 1
+    };
+    let is_streamed = |own: &Instruction| {
+        own.opcode() == Opcode::Load && addresses::buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
+    };
+    let words = turns.instructions().filter(is_streamed).map(|load| addresses::bytes_of(load).div_ceil(4)).sum();
+    let is_simple = turns.blocks.iter().all(is_straight)
+        && turns.instructions().count() <= MOST_INSTRUCTIONS[0]
+        && !turns.instructions().any(|own| own.call_has("convergent"));
+    (is_simple && words > 0 && turns.is_foreseeable(turns.latch.terminator().condition()?)).then_some(words)
 }
 
-/// Whether a loop's test compares a counter, and so does not wait for a load.
-fn is_counted(test: Value, header: Block) -> bool {
-    let is_counter = |side: Value| {
-        let own = side.operands_of(Opcode::Add).map_or(side, |[from, _]| from);
-        let steps = |phi: Instruction| {
-            phi.operands()
-                .iter()
-                .any(|next| next.operands_of(Opcode::Add).is_some_and(|parts| parts.contains(&own)))
-        };
-        own.as_instruction().is_some_and(|phi| phi.is_phi() && phi.block() == header && steps(phi))
-    };
-    test.as_comparison().is_some_and(|(_, sides)| sides.into_iter().any(is_counter))
+/// The block that leads back in each such loop.
+fn loops_of(kernel: Function<'_>) -> Vec<Block<'_>> {
+    let Some(flow) = Dominators::of(kernel) else { return Vec::new() };
+    let streams = Loop::innermost(&flow).into_iter().filter(|turns| streamed_words(turns, &flow).is_some());
+    streams.map(|turns| turns.latch).collect()
 }
 
 /// Whether a counter's steps are so long that each turn reads a new line of the cache. The loads of such a loop are worth
@@ -89,60 +71,36 @@ pub(super) fn streams(kernel: Function) -> bool {
 }
 
 pub fn add_entries(unit: &mut Unit) -> Result {
+    if !unit.target.tuning().unrolls_streams {
+        return Ok(());
+    }
     for kernel in unit.kernels.iter_mut().filter(|kernel| kernel.fast.is_some()) {
         let function = kernel.function_in(&unit.module);
-        kernel.wants_registers = loops_of(function).iter().any(|(latch, _)| takes_long_steps(*latch))
-            && function.instructions().count() <= SMALL_KERNEL;
+        kernel.wants_registers = loops_of(function).into_iter().any(takes_long_steps)
+            && function.instructions().count() <= super::unrolling::knob("K_SMALL", SMALL_KERNEL);
     }
     let (mut wrappers, mut added) = (Vec::new(), Vec::new());
-    for (kernel, function) in
-        unit.entries().filter(|_| unit.target.tuning().unrolls_streams && !unit.target.tuning().has_vectors)
-    {
-        let Some(mut fast) = kernel
-            .fast
-            .clone()
-            .filter(|fast| fast.coarse_axis.is_none() && kernel.options.min_blocks == 0 && streams(function))
-        else {
-            continue;
-        };
-        fast.launch.demand_few_threads(kernel.signature.block, MOST_THREADS);
-        fast.is_deep = true;
-        let mut deep =
-            Kernel { fast: Some(fast), ..Kernel::new(kernel.options.clone(), kernel.signature.clone()) };
-        deep.signature.entry = format!("{}$deep", deep.signature.entry).into();
-        wrappers.push(Wrapper::plain(function, &deep.signature.entry));
-        added.push(deep);
-    }
-    unit.kernels.extend(added);
-    copies::inline_into(unit, &wrappers)?;
-    // They are unrolled once their checks are flat.
-    let deep = unit.entries().filter(|(kernel, _)| kernel.fast.as_ref().is_some_and(|fast| fast.is_deep));
-    deep.flat_map(|(_, function)| loops_of(function))
-        .for_each(|(latch, _)| latch.terminator().keep_loop_rolled());
-    Ok(())
-}
-
-/// Unrolls those loops, and then the loops over their remaining turns.
-///
-/// ```text
-/// before:  for k in 0..n { .. }
-/// after:   for 32 of k at a time { .. }   for 8 at a time { .. }   for the rest { .. }
-/// ```
-pub fn unroll(unit: &mut Unit) -> Result {
-    for Kernel { signature, fast, wants_registers, .. } in &unit.kernels {
-        let rooms = match fast {
-            Some(fast) if fast.is_deep => WORDS,
-            Some(_) if *wants_registers && unit.target.tuning().unrolls_streams => ORDINARY_WORDS,
-            _ => continue,
-        };
-        for room in rooms {
-            for (latch, words) in unit.module.function(&signature.entry).map_or(Vec::new(), loops_of) {
-                latch.terminator().unroll_loop_by(1 << (room / words).clamp(1, MOST_TURNS).ilog2());
-            }
-            let passes =
-                "loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,loop-simplify";
-            unit.target.machine().run_passes_on(&mut unit.module, &signature.entry, passes)?;
+    for (kernel, function) in unit.entries() {
+        let is_plain = kernel.fast.as_ref().is_some_and(|fast| fast.coarse_axis.is_none() && !fast.is_spare);
+        if is_plain && kernel.options.min_blocks == 0 && streams(function) {
+            let (wrapper, mut deep) = super::copy_of(kernel, function, "$deep");
+            let fast = deep.fast.as_mut().expect("it is a copy");
+            fast.launch.demand_few_threads(kernel.signature.block, MOST_THREADS);
+            fast.is_deep = true;
+            wrappers.push(wrapper);
+            added.push(deep);
         }
     }
-    Ok(())
+    unit.kernels.extend(added);
+    copies::inline_into(unit, &wrappers)
+}
+
+/// How many turns of a loop run as one, and then how many of those that are left over, if it streams in such a kernel.
+pub(super) fn counts_for<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel) -> Option<Vec<usize>> {
+    let rooms = if kernel.fast.as_ref()?.is_deep { WORDS } else { Some(ORDINARY_WORDS).filter(|_| kernel.wants_registers)? };
+    let words = streamed_words(turns, flow)?;
+    let mut counts = Vec::from(rooms.map(|room| 1 << (room / words).clamp(1, MOST_TURNS).ilog2()));
+    counts.dedup();
+    counts.retain(|count| *count > 1);
+    Some(counts)
 }

@@ -21,7 +21,7 @@ const PASSED: &str = "warpsmith.passed";
 const SAVED: usize = 16;
 
 pub fn multiply(unit: &mut Unit) -> Result {
-    super::analyse(unit, Purpose::Sizes, |module, _, ranges, _| multiply_in(module, ranges))
+    super::analyse(unit, Purpose::Sizes, |_| true, |module, _, ranges, _| multiply_in(module, ranges))
 }
 
 fn multiply_in<'m>(module: &'m Module, ranges: &mut Ranges<'m, '_>) -> usize {

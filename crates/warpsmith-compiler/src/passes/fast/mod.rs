@@ -12,16 +12,21 @@
 
 pub mod alignment;
 pub mod coarsening;
+mod conversions;
 mod copies;
 pub mod deep;
 pub mod division;
+pub mod elements;
+mod foresight;
 pub mod jamming;
 pub mod loads;
 pub mod narrowing;
 pub mod proofs;
+mod slices;
+pub mod unrolling;
 pub mod usual;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use warpsmith_image::fast::SUFFIX;
 use warpsmith_image::{ParamKind, Signature};
@@ -50,8 +55,19 @@ pub struct Fast {
     pub coarse_axis: Option<usize>,
     /// Whether it is the one for launches with few threads.
     pub is_deep: bool,
+    /// Whether it is only for the launches that miss a bold entry.
+    is_spare: bool,
     /// Roughly the instructions that it saves a thread, as [`weight`] counts them.
     saved: usize,
+    notes: Notes,
+}
+
+#[derive(Clone, Default)]
+struct Notes {
+    /// The number of checks that it has lost.
+    proved: usize,
+    /// Whether doubtful proofs could remove more.
+    has_doubts: bool,
     remarks: Vec<String>,
 }
 
@@ -77,10 +93,7 @@ pub fn add_entries(unit: &mut Unit) -> Result {
             () if function.instructions().count() > MOST_INSTRUCTIONS => "it is very long",
             () if Dominators::of(function).is_none() => "one of its loops has several entries",
             () => {
-                let mut copy = Kernel::new(kernel.options.clone(), kernel.signature.clone());
-                (copy.signature.entry, copy.fast) =
-                    (format!("{}{SUFFIX}", copy.signature.entry).into(), Some(Box::default()));
-                added.push((copies::Wrapper::plain(function, &copy.signature.entry), copy));
+                added.push(copy_of(kernel, function, SUFFIX));
                 continue;
             }
         };
@@ -91,18 +104,27 @@ pub fn add_entries(unit: &mut Unit) -> Result {
     copies::inline_into(unit, &wrappers)
 }
 
-/// Runs `work` on each fast entry with a new analysis. `work` may add remarks, and returns what it has saved.
+/// A fast entry that starts as this entry is, with the wrapper that makes its function.
+fn copy_of(kernel: &Kernel, function: Function, suffix: &str) -> (copies::Wrapper, Kernel) {
+    let mut copy = Kernel::new(kernel.options.clone(), kernel.signature.clone());
+    copy.signature.entry = format!("{}{suffix}", copy.signature.entry).into();
+    copy.fast = Some(kernel.fast.clone().unwrap_or_default());
+    (copies::Wrapper::plain(function, &copy.signature.entry), copy)
+}
+
+/// Runs `work` on each chosen fast entry with a new analysis. `work` returns what it has saved.
 fn analyse(
     unit: &mut Unit,
     purpose: Purpose,
-    work: impl for<'m> Fn(&'m Module, Function<'m>, &mut Ranges<'m, '_>, &mut Vec<String>) -> usize,
+    is_chosen: fn(&Fast) -> bool,
+    work: impl for<'m> Fn(&'m Module, Function<'m>, &mut Ranges<'m, '_>, &mut Notes) -> usize,
 ) -> Result {
     for Kernel { signature, fast, .. } in &mut unit.kernels {
-        let Some(fast) = fast else { continue };
+        let Some(fast) = fast.as_mut().filter(|own| is_chosen(own)) else { continue };
         unit.target.machine().run_passes_on(&mut unit.module, &signature.entry, TIDY)?;
         let function = unit.module.function(&signature.entry).expect("a kernel is external");
         if let Some(mut ranges) = Ranges::of(function, signature, &mut fast.launch, purpose) {
-            fast.saved += work(&unit.module, function, &mut ranges, &mut fast.remarks);
+            fast.saved += work(&unit.module, function, &mut ranges, &mut fast.notes);
         }
     }
     Ok(())
@@ -120,7 +142,7 @@ fn checked_symbol(fast: &Signature) -> String {
 /// after:   fn kernel$fast(x, passed0) { .. passed0 .. }
 /// ```
 pub fn choose_entries(unit: &mut Unit) -> Result {
-    let mut wrappers = Vec::new();
+    let (mut wrappers, mut obstacles) = (Vec::new(), HashMap::new());
     for mut kernel in Vec::from_iter(unit.kernels.extract_if(.., |kernel| kernel.fast.is_some())) {
         let (function, fast) =
             (kernel.function_in(&unit.module), kernel.fast.as_ref().expect("it is a copy"));
@@ -152,13 +174,18 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
             }
         };
         function.set_linkage(Linkage::Internal);
-        let checked =
-            unit.kernels.iter_mut().find(|own| own.signature.entry == checked_symbol(&kernel.signature));
-        checked
-            .expect("it stays")
-            .signature
-            .remarks
-            .push(format!("It has no fast entry, because {obstacle}"));
+        obstacles.insert(checked_symbol(&kernel.signature), obstacle);
+    }
+    // A bold entry comes after its spare one. Where only one of the two stays, that is the kernel's fast entry.
+    let mut served = HashSet::new();
+    for Kernel { signature, fast, .. } in unit.kernels.iter_mut().rev() {
+        match fast {
+            Some(fast) => fast.is_spare = !served.insert(checked_symbol(signature)),
+            None => {
+                let obstacle = obstacles.get(&*signature.entry).filter(|_| !served.contains(&*signature.entry));
+                signature.remarks.extend(obstacle.map(|why| format!("It has no fast entry, because {why}")));
+            }
+        }
     }
     copies::inline_into(unit, &wrappers)?;
     for (kernel, function) in unit.entries() {
@@ -201,11 +228,15 @@ pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
         }
 
         let conditions = Vec::from_iter(entry.conditions.iter().map(|own| entry.describe(own, checked)));
-        checked.remarks.push(match conditions.is_empty() {
-            true => "Every launch takes its fast entry".into(),
-            false => format!("A launch takes its fast entry if {}", conditions.join("; ")),
-        });
-        checked.remarks.append(&mut fast.remarks);
+        let conditions = conditions.join("; ");
+        let remark = match (fast.is_spare, conditions.is_empty()) {
+            (true, true) => "Any other launch takes a spare entry, which has more checks".into(),
+            (true, false) => format!("Another launch takes a spare entry, which has more checks, if {conditions}"),
+            (false, true) => "Every launch takes its fast entry".into(),
+            (false, false) => format!("A launch takes its fast entry if {conditions}"),
+        };
+        let details = fast.notes.remarks.drain(..).filter(|_| !fast.is_spare);
+        checked.remarks.splice(..0, [remark].into_iter().chain(details));
     }
     Ok(())
 }

@@ -11,7 +11,7 @@
 
 use std::collections::HashSet;
 
-use super::weight;
+use super::{conversions, weight};
 use crate::Result;
 use crate::analysis::ranges::{Needs, Purpose, Ranges, Scope};
 use crate::llvm::{Function, Instruction, Module, Opcode, Type, Value};
@@ -24,7 +24,7 @@ const ORDERING: [&str; 5] = ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax",
 pub fn narrow(unit: &mut Unit) -> Result {
     unit.module.declare(&format!("{PREFIX}narrow"), Type::i32(), &[Type::i64()]);
     operations::describe(unit)?;
-    super::analyse(unit, Purpose::Sizes, |module, function, ranges, _| narrow_in(module, function, ranges))
+    super::analyse(unit, Purpose::Sizes, |_| true, |module, function, ranges, _| narrow_in(module, function, ranges))
 }
 
 fn is_wide(value: Value) -> bool {
@@ -86,6 +86,9 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
         }
     }
 
+    let casts = conversions::plan(function, ranges);
+
+    casts.iter().for_each(|own| conversions::rewrite(module, own));
     plans.iter().for_each(|&(instruction, is_exact)| rewrite(module, instruction, is_exact));
     let (narrow, first) = (
         module.function(&format!("{PREFIX}narrow")).expect("it is declared"),
@@ -97,7 +100,8 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
         length.replace_uses_with(first.insert_cast_before(Opcode::ZeroExtend, *call, Type::i64()));
         call.set_operand(0, length);
     }
-    plans.iter().map(|(instruction, _)| weight(flow.depth(instruction.block()))).sum()
+    let changed = plans.iter().map(|(own, _)| own).chain(casts.iter().map(|own| &own.user));
+    changed.map(|own| weight(flow.depth(own.block()))).sum()
 }
 
 type Question<'m> = fn(&mut Ranges<'m, '_>, Value<'m>, Scope) -> Option<Needs>;

@@ -4,10 +4,13 @@
 //! before:  if i < n { if i + 1 >= x.len() { panic }  x[i + 1] }
 //! after:   if i < n { x[i + 1] }                                  for launches with x.len() >= n + 1
 //! ```
+//!
+//! A proof through a choice, such as a minimum, may ask for a longer buffer than the kernel needs. Such *doubtful* proofs go
+//! into a *bold* copy of the entry, so that a launch which fails them loses only those.
 
 use std::collections::BTreeSet;
 
-use super::weight;
+use super::{Notes, copies, weight};
 use crate::Result;
 use crate::analysis::ranges::{Purpose, Ranges};
 use crate::llvm::{Block, Value};
@@ -19,10 +22,29 @@ use crate::unit::Unit;
 const SAVED: usize = 3;
 
 pub fn remove_checks(unit: &mut Unit) -> Result {
-    super::analyse(unit, Purpose::Conditions, |_, _, ranges, remarks| remove_in(ranges, remarks))
+    super::analyse(unit, Purpose::Conditions, |_| true, |_, _, ranges, notes| remove_in(ranges, notes, false))
 }
 
-fn remove_in(ranges: &mut Ranges, remarks: &mut Vec<String>) -> usize {
+/// ```text
+/// before:  fn kernel$fast() { check(min(i, n) < x.len()) }
+/// after:   the same, and  fn kernel$fast$bold() { }                for launches with x.len() > n
+/// ```
+pub fn remove_doubtful_checks(unit: &mut Unit) -> Result {
+    let (mut wrappers, mut added) = (Vec::new(), Vec::new());
+    for kernel in unit.kernels.iter_mut().filter(|_| unit.target.tuning().has_spare_entries) {
+        if kernel.fast.as_ref().is_some_and(|fast| fast.notes.has_doubts) {
+            let (wrapper, bold) = super::copy_of(kernel, kernel.function_in(&unit.module), "$bold");
+            kernel.fast.iter_mut().for_each(|fast| (fast.is_spare, fast.notes.has_doubts) = (true, false));
+            wrappers.push(wrapper);
+            added.push(bold);
+        }
+    }
+    unit.kernels.extend(added);
+    copies::inline_into(unit, &wrappers)?;
+    super::analyse(unit, Purpose::Conditions, |fast| fast.notes.has_doubts, |_, _, ranges, notes| remove_in(ranges, notes, true))
+}
+
+fn remove_in(ranges: &mut Ranges, notes: &mut Notes, is_bold: bool) -> usize {
     let (flow, mut proved, mut staying, mut places) = (ranges.flow.clone(), Vec::new(), 0, BTreeSet::new());
     for &block in flow.order.iter().filter(|block| !flow.ends_thread(**block)) {
         let (Some(condition), &[yes, no]) = (block.terminator().condition(), &block.successors()[..]) else {
@@ -30,7 +52,10 @@ fn remove_in(ranges: &mut Ranges, remarks: &mut Vec<String>) -> usize {
         };
         let Some(failure) = [yes, no].into_iter().find(|next| flow.ends_thread(*next)) else { continue };
         let scope = ranges.scope_of(block);
-        match ranges.always(condition, failure == no, scope) {
+        let needs = ranges.always(condition, failure == no, scope);
+        let is_doubtful = !is_bold && needs.as_ref().is_some_and(|needs| ranges.launch.is_doubtful(needs));
+        notes.has_doubts |= is_doubtful;
+        match needs.filter(|_| !is_doubtful) {
             Some(needs) => {
                 ranges.launch.demand(&needs);
                 proved.push((block, failure == no));
@@ -42,8 +67,9 @@ fn remove_in(ranges: &mut Ranges, remarks: &mut Vec<String>) -> usize {
         }
     }
     proved.iter().for_each(|(block, outcome)| block.terminator().set_operand(0, Value::bool(*outcome)));
-    let (all, places) = (proved.len() + staying, Vec::from_iter(places).join(", "));
-    remarks.extend(match staying {
+    notes.proved += proved.len();
+    let (all, places) = (notes.proved + staying, Vec::from_iter(places).join(", "));
+    notes.remarks = Vec::from_iter(match staying {
         0 if all == 0 => None,
         0 => Some(format!("Checks in the fast entry: none of {all}")),
         _ => Some(format!(

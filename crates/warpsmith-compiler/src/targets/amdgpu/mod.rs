@@ -120,6 +120,7 @@ impl Target for Amdgpu {
         Tuning {
             unrolls_streams: false,
             coarsens: false,
+            has_spare_entries: true,
             has_vectors: false,
             stack_scale: 2,
             either: "%any = select i1 %earlier, i1 true, i1 %later",

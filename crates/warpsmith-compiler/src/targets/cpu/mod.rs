@@ -90,11 +90,17 @@ const FOR_GPUS: &[&str] = &[
     "unroll-loops",
     "join-checks",
     "restore-checks",
+    "add-deep-entries",
     "keep-rolled",
+    "unroll-ahead",
     "promote-arrays",
     "expand-copies",
+    "lift-checks",
+    "load-before-loops",
+    "load-whole-elements",
     "load-above-checks",
     "load-above-stores",
+    "plain-accesses",
     "raise-alignment",
 ];
 const FOR_SPEED: &[&str] = &[
@@ -181,6 +187,7 @@ impl Target for Cpu {
         Tuning {
             unrolls_streams: true,
             coarsens: false,
+            has_spare_entries: false,
             has_vectors: true,
             stack_scale: 1,
             either: "%any = select i1 %earlier, i1 true, i1 %later",

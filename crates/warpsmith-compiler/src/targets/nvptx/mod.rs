@@ -64,6 +64,7 @@ impl Target for Nvptx {
             // ptxas unrolls nvcc's loops further by itself, but none that can panic.
             unrolls_streams: true,
             coarsens: true,
+            has_spare_entries: true,
             has_vectors: false,
             stack_scale: 1,
             // The back end turns a plain `or` of two comparisons into a minimum, which is slower in 64 bits.
