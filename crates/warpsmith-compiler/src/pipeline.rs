@@ -42,6 +42,7 @@ const PHASES: [(Phase, &[Pass]); 8] = [
         &[
             Pass::on_module("exact-remainder", remainder::make_exact),
             Pass::on_module("clamp-message", panics::simplify_clamps),
+            Pass::on_module("straighten-clamps", minima::straighten_clamps),
             Pass::on_unit("link-library", link::library),
             Pass::on_unit("replace-libm", libm::replace),
             Pass::on_unit("wide-casts", wide_casts::call_library),
@@ -69,6 +70,8 @@ const PHASES: [(Phase, &[Pass]); 8] = [
             Pass::on_module("guard-roots", choices::keep_roots_guarded),
             Pass::on_unit("optimise", optimise::simplify),
             Pass::on_unit("settle-marks", reconvergence::settle_marks),
+            Pass::on_unit("resolve-steps", minima::resolve_steps),
+            Pass::on_unit("expand-comparisons", comparisons::expand),
             Pass::on_unit("count-inclusive-ranges", inclusive_ranges::count),
             Pass::on_unit("count-pointer-loops", pointer_loops::count),
             Pass::on_unit("flatten-choices", choices::flatten),
@@ -78,6 +81,7 @@ const PHASES: [(Phase, &[Pass]); 8] = [
         Phase::Decide,
         &[
             Pass::on_unit("block-shapes-again", block_shapes::apply),
+            Pass::on_unit("whole-warps", whole_warps::answer),
             Pass::on_unit("can-panic", waits::answer_can_panic),
             Pass::on_unit("insert-polls", waits::insert_polls),
             Pass::on_unit("find-needs", needs::find),
@@ -89,7 +93,6 @@ const PHASES: [(Phase, &[Pass]); 8] = [
             Pass::on_unit("add-fast-entries", fast::add_entries),
             Pass::on_unit("assume-usual", fast::usual::assume),
             Pass::on_unit("prove-checks", fast::proofs::remove_checks),
-            Pass::on_unit("prove-boldly", fast::proofs::remove_doubtful_checks),
             Pass::on_unit("narrow-indices", fast::narrowing::narrow),
             Pass::on_unit("multiply-for-division", fast::division::multiply),
             Pass::on_unit("coarsen", fast::coarsening::choose_axes),
@@ -146,6 +149,9 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     c"-unroll-threshold=2000",
     c"-unroll-partial-threshold=200",
     c"-pragma-unroll-threshold=400000",
+    // A back end unrolls short turns further. It starts the loads of those that are left over together, if they are no loop.
+    c"-unroll-max-count=4",
+    c"-unroll-remainder",
     // A loop with at most 16 turns would spend most of them among those that unrolling leaves over.
     c"-unroll-max-upperbound=17",
     // A callee's large array would otherwise be part of every frame of a recursion.

@@ -39,8 +39,6 @@ pub struct Kernel {
     pub options: KernelOptions,
     /// The bytes beyond its own frame that its calls may use, if it can reach a recursion.
     pub stack_room: Option<usize>,
-    /// Whether it gains from more registers than a back end would give it unasked.
-    pub wants_registers: bool,
     /// What it rests on, if it is the fast entry of a kernel that comes before it.
     pub fast: Option<Box<Fast>>,
 }
@@ -104,7 +102,7 @@ impl<'t> Unit<'t> {
 
 impl Kernel {
     pub fn new(options: KernelOptions, signature: Signature) -> Self {
-        Self { signature, options, stack_room: None, wants_registers: false, fast: None }
+        Self { signature, options, stack_room: None, fast: None }
     }
 
     /// Reads any number of kernels, each as a line of options and then its signature.

@@ -44,6 +44,14 @@ impl<'m> Ranges<'m, '_> {
         }
     }
 
+    /// An estimate of how often a loop comes back to its header at most. Nothing may rest on it.
+    pub fn last_turn(&mut self, header: Block<'m>) -> Option<Polynomial> {
+        let (turn, scope) = (self.atom(Atom::Turn(header), [0, UNBOUNDED[1]]), self.scope_of(header));
+        let bounds = self.upper_bounds(&turn.into(), scope).into_iter().filter(|own| !own.is_guess).map(|own| own.term.value);
+        // A bound that is a buffer's length says nothing of a loop over a part of it.
+        bounds.filter(|own| !self.launch.has_lengths(own)).min_by_key(|own| self.launch.complexity(own))
+    }
+
     fn is_outside(&self, value: Value<'m>, header: Block<'m>) -> bool {
         value.as_instruction().is_none_or(|own| !self.flow.is_in_loop(own.block(), header))
     }

@@ -353,6 +353,10 @@ impl Launch {
             .collect()
     }
 
+    pub(super) fn has_lengths(&self, value: &Polynomial) -> bool {
+        self.inputs_of(value).iter().any(|&own| matches!(self.quantities[usize::from(own) - 1].0, Quantity::Input(Input::Len(_))))
+    }
+
     /// Makes these a part of the precondition.
     pub fn demand(&mut self, needs: &Needs) {
         self.demanded = std::mem::take(&mut self.demanded).and(needs);
@@ -379,8 +383,8 @@ impl Launch {
         self.demand(&needs.and(&length.needs));
     }
 
-    /// Demands that the launch has at most this many threads.
-    pub fn demand_few_threads(&mut self, block: Option<[u32; 3]>, most: i64) {
+    /// Demands that a launch has at most so many threads, or else that a polynomial is not negative.
+    pub fn demand_few_threads(&mut self, block: Option<[u32; 3]>, most: i64, or_else: Option<Polynomial>) {
         let threads = (0..3).fold(Polynomial::from(1), |all, axis| {
             let side = block.map_or_else(
                 || self.input(Input::Block(axis), false).value,
@@ -388,7 +392,8 @@ impl Launch {
             );
             all * &side * &self.input(Input::Grid(axis), false).value
         });
-        let needs = self.need(Need::NotNegative(-threads + most));
+        let room = or_else.iter().fold(-threads + most, |room, other| self.derive(Operator::Max, &room, other));
+        let needs = self.need(Need::NotNegative(room));
         self.demand(&needs);
     }
 

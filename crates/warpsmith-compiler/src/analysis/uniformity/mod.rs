@@ -7,6 +7,7 @@
 //! The function must be in LCSSA form, so that a value leaves its loop only through a `phi`, and have no `switch`.
 
 mod flow;
+mod gpu;
 mod order;
 mod pattern;
 mod rules;
@@ -14,6 +15,7 @@ mod rules;
 use std::collections::HashMap;
 
 pub use flow::Stop;
+pub use gpu::Threads;
 pub use order::{Goal, Node, Order};
 pub use pattern::Pattern;
 pub use rules::{Base, Guard, Recipe};

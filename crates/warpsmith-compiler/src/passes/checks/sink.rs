@@ -3,17 +3,27 @@
 //! LLVM's own pass for this would also move the loads that were started early.
 
 use crate::analysis::dominators::Dominators;
-use crate::llvm::{Block, Function, Instruction};
+use crate::llvm::{Block, Function, Instruction, Opcode};
 
-pub fn within(function: Function) {
+pub fn within<'m>(function: Function<'m>) {
     let Some(flow) = Dominators::of(function) else { return };
     for &block in flow.order.iter().rev() {
+        // In a further loop it would run more often.
+        let is_outside_loops = |other| flow.loops_around(other).all(|header| flow.is_in_loop(block, header));
         for instruction in block.instructions().into_iter().rev().filter(|own| own.can_be_speculated()) {
+            // A back end folds a widening into an address only within one block.
+            if matches!(instruction.opcode(), Opcode::SignExtend | Opcode::ZeroExtend) {
+                let is_apart = |user: &Instruction<'m>| user.block() != block && !user.is_phi() && flow.is_reached(user.block()) && is_outside_loops(user.block());
+                for user in instruction.instructions_using().filter(is_apart) {
+                    let copy = user.insert_copy_before(instruction);
+                    let places = user.operands().into_iter().enumerate().filter(|(_, own)| *own == *instruction);
+                    places.for_each(|(at, _)| user.set_operand(at, *copy));
+                }
+            }
             let places = instruction.instructions_using().flat_map(|user| places_of_use(instruction, user));
             let Some(lowest) = places.filter(|own| flow.is_reached(*own)).reduce(|a, b| flow.common_dominator(a, b)) else { continue };
-            // In a loop it would run more often.
             let mut above = std::iter::successors(Some(lowest), |own| flow.parent(*own)).take_while(|own| *own != block);
-            if let Some(target) = above.find(|own| flow.loops_around(*own).all(|header| flow.is_in_loop(block, header))) {
+            if let Some(target) = above.find(|own| is_outside_loops(*own)) {
                 instruction.move_before(target.instructions().into_iter().find(|own| !own.is_phi()).expect("it has an end"));
             }
         }

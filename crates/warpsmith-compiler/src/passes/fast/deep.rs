@@ -1,7 +1,7 @@
-//! Gives a kernel that streams through memory a *deep* entry, for launches with few threads.
+//! Gives a kernel that streams through memory a *deep* entry, for launches with few threads or long loops.
 //!
-//! Such a launch leaves most of a GPU idle, and each thread waits for its own loads. It has registers to spare, so the deep
-//! entry is a copy of the fast one whose loops have many more loads in flight.
+//! A launch with few threads leaves most of a GPU idle, and each thread waits for its own loads. It has registers to spare, so
+//! the deep entry is a copy of the fast one whose loops have many more loads in flight.
 //!
 //! ```text
 //! before:  fn kernel$fast() { for k in 0..n { sum += x[k * m + i] } }
@@ -12,6 +12,7 @@ use super::copies;
 use crate::Result;
 use crate::analysis::addresses;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::ranges::{Purpose, Ranges};
 use crate::analysis::turns::Loop;
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use crate::ops::{Effect, Operation};
@@ -21,11 +22,9 @@ use crate::unit::{Kernel, Unit};
 pub const MOST_THREADS: i64 = 1 << 15;
 /// The registers that a loop's loads fill at once, and then those of the loop over its remaining turns.
 const WORDS: [usize; 2] = [64, 8];
-/// The same in an ordinary fast entry whose loops take long steps. LLVM alone leaves a `while` loop of that kind rolled.
-const ORDINARY_WORDS: [usize; 2] = [8, 4];
 const MOST_TURNS: usize = 32;
-/// A kernel of this size needs few registers even if the back end takes all that it likes. A larger one can take twice as many.
-const SMALL_KERNEL: usize = 250;
+/// A launch of any size gains from the deep entry if a loop with long steps has this many turns.
+const LEAST_TURNS: i64 = 24;
 /// A longer loop has enough arithmetic to hide its loads, and a longer kernel would be slow to compile.
 const MOST_INSTRUCTIONS: [usize; 2] = [60, 500];
 
@@ -44,19 +43,14 @@ fn streamed_words<'m>(turns: &Loop<'m>, flow: &Dominators<'m>) -> Option<usize> 
     (is_simple && words > 0 && turns.is_foreseeable(turns.latch.terminator().condition()?)).then_some(words)
 }
 
-/// The block that leads back in each such loop.
-fn loops_of(kernel: Function<'_>) -> Vec<Block<'_>> {
-    let Some(flow) = Dominators::of(kernel) else { return Vec::new() };
-    let streams = Loop::innermost(&flow).into_iter().filter(|turns| streamed_words(turns, &flow).is_some());
-    streams.map(|turns| turns.latch).collect()
+fn streaming_loops<'m>(flow: &Dominators<'m>) -> impl Iterator<Item = Loop<'m>> {
+    Loop::innermost(flow).into_iter().filter(|turns| streamed_words(turns, flow).is_some())
 }
 
-/// Whether a counter's steps are so long that each turn reads a new line of the cache. The loads of such a loop are worth
-/// more registers in an ordinary launch too.
-fn takes_long_steps(latch: Block) -> bool {
-    let phis = latch.successors().into_iter().flat_map(Block::instructions);
-    phis.filter_map(|phi| Some((phi, phi.incoming(latch)?.operands_of(Opcode::Add)?)))
-        .any(|(phi, [from, step])| from == *phi && step.as_signed() >= Some(32))
+/// Whether each turn reads a new line of the cache.
+fn takes_long_steps(turns: &Loop) -> bool {
+    let steps = turns.instructions().filter_map(addresses::pointer_of).filter_map(|own| turns.step_of(own, &mut Vec::new()));
+    steps.map(i64::unsigned_abs).max() >= Some(128)
 }
 
 /// Whether a kernel gains from a deep entry.
@@ -67,17 +61,12 @@ pub(super) fn streams(kernel: Function) -> bool {
     };
     !kernel.instructions().any(may_wait)
         && kernel.instructions().count() <= MOST_INSTRUCTIONS[1]
-        && !loops_of(kernel).is_empty()
+        && Dominators::of(kernel).is_some_and(|flow| streaming_loops(&flow).next().is_some())
 }
 
 pub fn add_entries(unit: &mut Unit) -> Result {
     if !unit.target.tuning().unrolls_streams {
         return Ok(());
-    }
-    for kernel in unit.kernels.iter_mut().filter(|kernel| kernel.fast.is_some()) {
-        let function = kernel.function_in(&unit.module);
-        kernel.wants_registers = loops_of(function).into_iter().any(takes_long_steps)
-            && function.instructions().count() <= super::unrolling::knob("K_SMALL", SMALL_KERNEL);
     }
     let (mut wrappers, mut added) = (Vec::new(), Vec::new());
     for (kernel, function) in unit.entries() {
@@ -85,7 +74,13 @@ pub fn add_entries(unit: &mut Unit) -> Result {
         if is_plain && kernel.options.min_blocks == 0 && streams(function) {
             let (wrapper, mut deep) = super::copy_of(kernel, function, "$deep");
             let fast = deep.fast.as_mut().expect("it is a copy");
-            fast.launch.demand_few_threads(kernel.signature.block, MOST_THREADS);
+            let own = fast.own_signature(&kernel.signature);
+            let many_turns = Ranges::of(function, &own, &mut fast.launch, Purpose::Sizes).and_then(|mut ranges| {
+                let flow = ranges.flow.clone();
+                streaming_loops(&flow).filter(takes_long_steps).find_map(|turns| ranges.last_turn(turns.blocks[0]))
+            });
+            fast.serves_long_loops = many_turns.is_some();
+            fast.launch.demand_few_threads(kernel.signature.block, MOST_THREADS, many_turns.map(|last| last + (1 - LEAST_TURNS)));
             fast.is_deep = true;
             wrappers.push(wrapper);
             added.push(deep);
@@ -97,9 +92,8 @@ pub fn add_entries(unit: &mut Unit) -> Result {
 
 /// How many turns of a loop run as one, and then how many of those that are left over, if it streams in such a kernel.
 pub(super) fn counts_for<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel) -> Option<Vec<usize>> {
-    let rooms = if kernel.fast.as_ref()?.is_deep { WORDS } else { Some(ORDINARY_WORDS).filter(|_| kernel.wants_registers)? };
-    let words = streamed_words(turns, flow)?;
-    let mut counts = Vec::from(rooms.map(|room| 1 << (room / words).clamp(1, MOST_TURNS).ilog2()));
+    let words = streamed_words(turns, flow).filter(|_| kernel.fast.as_ref().is_some_and(|fast| fast.is_deep))?;
+    let mut counts = Vec::from(WORDS.map(|room| 1 << (room / words).clamp(1, MOST_TURNS).ilog2()));
     counts.dedup();
     counts.retain(|count| *count > 1);
     Some(counts)

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use warpsmith_image::{ParamKind, Signature};
+use warpsmith_image::ParamKind;
 
 use super::slices::{Slices, buffers};
 use crate::Result;
@@ -103,9 +103,7 @@ pub fn pass_stores(Unit { module, kernels, .. }: &mut Unit) -> Result {
     for Kernel { signature, fast, .. } in kernels {
         let Some((fast, function)) = fast.as_mut().zip(module.function(&signature.entry)) else { continue };
         let (buffers, most_words) = (buffers(function, signature), MOST_WORDS[usize::from(fast.is_deep)]);
-        // A precondition can speak only of the kernel's own parameters.
-        let params = signature.params[..signature.params.len() - fast.added_params()].to_vec();
-        let own = Signature { params: params.into(), ..signature.clone() };
+        let own = fast.own_signature(signature);
         let Some(mut ranges) = Ranges::of(function, &own, &mut fast.launch, Purpose::Distances) else {
             continue;
         };

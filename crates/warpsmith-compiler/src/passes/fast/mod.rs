@@ -55,6 +55,8 @@ pub struct Fast {
     pub coarse_axis: Option<usize>,
     /// Whether it is the one for launches with few threads.
     pub is_deep: bool,
+    /// Whether that one is for launches with long loops too.
+    serves_long_loops: bool,
     /// Whether it is only for the launches that miss a bold entry.
     is_spare: bool,
     /// Roughly the instructions that it saves a thread, as [`weight`] counts them.
@@ -64,14 +66,17 @@ pub struct Fast {
 
 #[derive(Clone, Default)]
 struct Notes {
-    /// The number of checks that it has lost.
-    proved: usize,
-    /// Whether doubtful proofs could remove more.
+    /// Whether some of the proofs of its checks are doubtful.
     has_doubts: bool,
     remarks: Vec<String>,
 }
 
 impl Fast {
+    /// The entry's signature without what the launcher adds, of which a precondition cannot speak.
+    fn own_signature(&self, entry: &Signature) -> Signature {
+        Signature { params: entry.params[..entry.params.len() - self.added_params()].to_vec().into(), ..entry.clone() }
+    }
+
     /// The parameters that the launcher passes after the kernel's own.
     fn added_params(&self) -> usize {
         self.launch.passed_count() + self.coarse_axis.map_or(0, |_| 2)
@@ -221,8 +226,8 @@ pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
         function.set_name(&copy.signature.entry);
         if fast.is_deep {
             checked.remarks.push(format!(
-                "A launch of at most {} threads takes a copy of it whose loops are unrolled further",
-                deep::MOST_THREADS
+                "A launch of at most {} threads{} takes a copy of it whose loops are unrolled further",
+ deep::MOST_THREADS, if fast.serves_long_loops { ", or with long loops," } else { "" }
             ));
             continue;
         }

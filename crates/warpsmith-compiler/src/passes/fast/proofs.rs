@@ -5,12 +5,12 @@
 //! after:   if i < n { x[i + 1] }                                  for launches with x.len() >= n + 1
 //! ```
 //!
-//! A proof through a choice, such as a minimum, may ask for a longer buffer than the kernel needs. Such *doubtful* proofs go
-//! into a *bold* copy of the entry, so that a launch which fails them loses only those.
+//! A proof through a choice, such as a minimum, may ask for a longer buffer than the kernel needs. Only a *bold* copy of the
+//! entry uses such *doubtful* proofs. A launch that fails them takes the *spare* one, and so loses nothing else.
 
 use std::collections::BTreeSet;
 
-use super::{Notes, copies, weight};
+use super::{Fast, Notes, copies, weight};
 use crate::Result;
 use crate::analysis::ranges::{Purpose, Ranges};
 use crate::llvm::{Block, Value};
@@ -21,30 +21,38 @@ use crate::unit::Unit;
 /// A comparison of 64 bits and a branch.
 const SAVED: usize = 3;
 
-pub fn remove_checks(unit: &mut Unit) -> Result {
-    super::analyse(unit, Purpose::Conditions, |_| true, |_, _, ranges, notes| remove_in(ranges, notes, false))
+/// What becomes of doubtful proofs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Doubts {
+    /// If there are any, the entry stays as it is for now.
+    Note,
+    Use,
+    Drop,
 }
 
-/// ```text
-/// before:  fn kernel$fast() { check(min(i, n) < x.len()) }
-/// after:   the same, and  fn kernel$fast$bold() { }                for launches with x.len() > n
-/// ```
-pub fn remove_doubtful_checks(unit: &mut Unit) -> Result {
+pub fn remove_checks(unit: &mut Unit) -> Result {
+    if !unit.target.tuning().has_spare_entries {
+        return remove(unit, |_| true, Doubts::Use);
+    }
+    remove(unit, |_| true, Doubts::Note)?;
     let (mut wrappers, mut added) = (Vec::new(), Vec::new());
-    for kernel in unit.kernels.iter_mut().filter(|_| unit.target.tuning().has_spare_entries) {
-        if kernel.fast.as_ref().is_some_and(|fast| fast.notes.has_doubts) {
-            let (wrapper, bold) = super::copy_of(kernel, kernel.function_in(&unit.module), "$bold");
-            kernel.fast.iter_mut().for_each(|fast| (fast.is_spare, fast.notes.has_doubts) = (true, false));
-            wrappers.push(wrapper);
-            added.push(bold);
-        }
+    for kernel in unit.kernels.iter_mut().filter(|own| own.fast.as_ref().is_some_and(|fast| fast.notes.has_doubts)) {
+        let (wrapper, bold) = super::copy_of(kernel, kernel.function_in(&unit.module), "$bold");
+        kernel.fast.iter_mut().for_each(|fast| fast.is_spare = true);
+        wrappers.push(wrapper);
+        added.push(bold);
     }
     unit.kernels.extend(added);
     copies::inline_into(unit, &wrappers)?;
-    super::analyse(unit, Purpose::Conditions, |fast| fast.notes.has_doubts, |_, _, ranges, notes| remove_in(ranges, notes, true))
+    remove(unit, |fast| fast.notes.has_doubts && !fast.is_spare, Doubts::Use)?;
+    remove(unit, |fast| fast.is_spare, Doubts::Drop)
 }
 
-fn remove_in(ranges: &mut Ranges, notes: &mut Notes, is_bold: bool) -> usize {
+fn remove(unit: &mut Unit, is_chosen: fn(&Fast) -> bool, doubts: Doubts) -> Result {
+    super::analyse(unit, Purpose::Conditions, is_chosen, |_, _, ranges, notes| remove_in(ranges, notes, doubts))
+}
+
+fn remove_in(ranges: &mut Ranges, notes: &mut Notes, doubts: Doubts) -> usize {
     let (flow, mut proved, mut staying, mut places) = (ranges.flow.clone(), Vec::new(), 0, BTreeSet::new());
     for &block in flow.order.iter().filter(|block| !flow.ends_thread(**block)) {
         let (Some(condition), &[yes, no]) = (block.terminator().condition(), &block.successors()[..]) else {
@@ -53,8 +61,11 @@ fn remove_in(ranges: &mut Ranges, notes: &mut Notes, is_bold: bool) -> usize {
         let Some(failure) = [yes, no].into_iter().find(|next| flow.ends_thread(*next)) else { continue };
         let scope = ranges.scope_of(block);
         let needs = ranges.always(condition, failure == no, scope);
-        let is_doubtful = !is_bold && needs.as_ref().is_some_and(|needs| ranges.launch.is_doubtful(needs));
-        notes.has_doubts |= is_doubtful;
+        let is_doubtful = doubts != Doubts::Use && needs.as_ref().is_some_and(|needs| ranges.launch.is_doubtful(needs));
+        if is_doubtful && doubts == Doubts::Note {
+            notes.has_doubts = true;
+            return 0;
+        }
         match needs.filter(|_| !is_doubtful) {
             Some(needs) => {
                 ranges.launch.demand(&needs);
@@ -67,8 +78,7 @@ fn remove_in(ranges: &mut Ranges, notes: &mut Notes, is_bold: bool) -> usize {
         }
     }
     proved.iter().for_each(|(block, outcome)| block.terminator().set_operand(0, Value::bool(*outcome)));
-    notes.proved += proved.len();
-    let (all, places) = (notes.proved + staying, Vec::from_iter(places).join(", "));
+    let (all, places) = (proved.len() + staying, Vec::from_iter(places).join(", "));
     notes.remarks = Vec::from_iter(match staying {
         0 if all == 0 => None,
         0 => Some(format!("Checks in the fast entry: none of {all}")),

@@ -94,6 +94,8 @@ const FOR_GPUS: &[&str] = &[
     "keep-rolled",
     "unroll-ahead",
     "promote-arrays",
+    "expand-comparisons",
+    "whole-warps",
     "expand-copies",
     "lift-checks",
     "load-before-loops",
@@ -108,6 +110,7 @@ const FOR_SPEED: &[&str] = &[
     "bit-selects",
     "request-unrolling",
     "optimise",
+    "resolve-steps",
     "count-inclusive-ranges",
     "add-fast-entries",
 ];

@@ -78,7 +78,7 @@ pub fn prefer_narrow_integers(unit: &mut Unit) -> Result {
 /// itself, since a launch with a larger block takes another entry.
 ///
 /// ```text
-/// before:  define void @k() "nvvm.reqntid"="256,1,1"      a small kernel that streams through a slice
+/// before:  define void @k() "nvvm.reqntid"="256,1,1"      a deep entry
 /// after:   define void @k() "nvvm.reqntid"="256,1,1" "nvvm.minctasm"="1"
 /// ```
 pub fn allow_registers(unit: &mut Unit) -> Result {
@@ -87,9 +87,7 @@ pub fn allow_registers(unit: &mut Unit) -> Result {
         if is_deep && kernel.signature.block.is_none() {
             function.set_text("nvvm.maxntid", "512");
         }
-        if (is_deep || kernel.wants_registers && kernel.signature.block.is_some())
-            && kernel.options.min_blocks == 0
-        {
+        if is_deep {
             function.set_text("nvvm.minctasm", "1");
         }
     }

@@ -1,0 +1,38 @@
+//! Answers the question of which lanes are running, where it must be all of them.
+//!
+//! A reduction or a scan asks that first, and has a long second form for a warp that lacks some. Lanes that have panicked
+//! count as running here. The others then combine some undefined numbers, in a launch that has failed anyway.
+//!
+//! ```text
+//! before:  if warp < rows { running = ballot(true) }        in a block of whole warps
+//! after:   if warp < rows { running = all lanes }
+//! ```
+
+use crate::Result;
+use crate::analysis::uniformity::{Threads, Uniformity};
+use crate::llvm::{Instruction, Value};
+use crate::ops::Operation;
+use crate::unit::Unit;
+
+fn asks(instruction: &Instruction) -> bool {
+    Operation::called_by(*instruction).is_some_and(|own| own.name == "ballot") && instruction.operands()[0] == Value::bool(true)
+}
+
+pub fn answer(unit: &mut Unit) -> Result {
+    let (lanes, machine) = (unit.target.warp_size(), unit.target.machine());
+    for kernel in &unit.kernels {
+        let Some(warp) = Threads::warp(kernel.signature.block, lanes) else { continue };
+        if !kernel.function_in(&unit.module).instructions().any(|own| asks(&own)) {
+            continue;
+        }
+        machine.run_passes_on(&mut unit.module, &kernel.signature.entry, "lower-switch,loop-simplify,lcssa")?;
+        let Some(known) = Uniformity::of(kernel.function_in(&unit.module), &warp) else { continue };
+        let whole = known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole());
+        let questions = Vec::from_iter(whole.flat_map(|(_, block)| block.instructions()).filter(asks));
+        questions.iter().for_each(|own| own.replace_uses_with(Value::i64(u64::MAX >> (64 - lanes))));
+        let answered = Vec::from_iter(questions.iter().map(|own| own.identity()));
+        unit.module.remove(|own| answered.contains(&own.identity()));
+        machine.run_passes_on(&mut unit.module, &kernel.signature.entry, "sccp,simplifycfg,adce")?;
+    }
+    Ok(())
+}
