@@ -17,6 +17,7 @@ mod crew;
 mod foreign;
 mod idle;
 mod launch;
+mod pages;
 mod panic;
 mod scheduler;
 mod stack;
@@ -27,6 +28,7 @@ pub use check::{Action, Bug, Check, Finding, Memory, Sharing, Unwritten, Witness
 pub use compiled::variants_of;
 pub use foreign::ForeignKernel;
 pub use launch::{CpuEntry, CpuFailure, CpuKernel, CpuLaunch, Fault};
+pub use pages::prefer_large_pages;
 
 /// That of a plain run. The checker can have another.
 const WARP_SIZE: u32 = 32;

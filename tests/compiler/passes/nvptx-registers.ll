@@ -1,6 +1,7 @@
 ; run: add-fast-entries add-deep-entries nvptx-registers
 ; has: define void @k(..) {
-; has: define void @"k$fast"(..) #
+; has: define void @"k$fast"(..) {
+; has: define void @"k$fast$deep"(..) #
 ; has: "nvvm.minctasm"="1"
 target triple = "nvptx64-nvidia-cuda"
 ;| options

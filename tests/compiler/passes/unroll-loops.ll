@@ -1,12 +1,4 @@
-; Each of the eight loads of a turn keeps its check before it.
-; has: call void @warpsmith.check
-; has: load float
-; has: call void @warpsmith.check
-; has: load float
-; has: call void @warpsmith.check
-; has: load float
-; has: call void @warpsmith.check
-; has: load float
+; Each of the four loads of a turn keeps its check before it.
 ; has: call void @warpsmith.check
 ; has: load float
 ; has: call void @warpsmith.check

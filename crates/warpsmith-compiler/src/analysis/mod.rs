@@ -8,7 +8,7 @@ pub mod frames;
 mod graph;
 pub mod liveness;
 pub mod loops;
+pub mod ranges;
 pub mod stretches;
 pub mod turns;
-pub mod ranges;
 pub mod uniformity;

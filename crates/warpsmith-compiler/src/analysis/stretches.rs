@@ -24,7 +24,9 @@ impl<'m> Stretch<'m> {
     /// Each block is on the spine of exactly one. Those in side blocks come before the one around them.
     pub fn all(function: Function<'m>) -> Vec<Self> {
         let alone = |block| Self { blocks: vec![block], spine: HashSet::from([block]) };
-        let Some(flow) = Dominators::of(function) else { return function.blocks().into_iter().map(alone).collect() };
+        let Some(flow) = Dominators::of(function) else {
+            return function.blocks().into_iter().map(alone).collect();
+        };
         let (mut all, mut taken) = (Vec::new(), HashSet::new());
         for &first in &flow.order {
             if taken.contains(&first) {
@@ -52,7 +54,11 @@ impl<'m> Stretch<'m> {
 }
 
 /// The blocks after `top`, up to that in which all its ways meet.
-pub fn way_on<'m>(flow: &Dominators<'m>, top: Block<'m>, successors: impl Fn(Block<'m>) -> Vec<Block<'m>>) -> Option<Vec<Block<'m>>> {
+pub fn way_on<'m>(
+    flow: &Dominators<'m>,
+    top: Block<'m>,
+    successors: impl Fn(Block<'m>) -> Vec<Block<'m>>,
+) -> Option<Vec<Block<'m>>> {
     let (mut blocks, mut open) = (Vec::new(), successors(top));
     while blocks.len() < MOST_SIDE_BLOCKS {
         let block = *open.iter().min_by_key(|own| flow.place_of(**own))?;

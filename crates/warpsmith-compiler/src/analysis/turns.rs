@@ -36,7 +36,8 @@ impl<'m> Loop<'m> {
     pub fn all(flow: &Dominators<'m>) -> Vec<Self> {
         let found = flow.order.iter().filter(|own| flow.is_header(**own)).filter_map(|&header| {
             let [before, latch] = flow.ways_into(header)?;
-            let blocks = Vec::from_iter(flow.order.iter().copied().filter(|own| flow.is_in_loop(*own, header)));
+            let blocks =
+                Vec::from_iter(flow.order.iter().copied().filter(|own| flow.is_in_loop(*own, header)));
             let spine = blocks.iter().copied().filter(|own| flow.dominates(*own, latch)).collect();
             Some(Self { members: blocks.iter().copied().collect(), blocks, before, latch, spine })
         });
@@ -71,7 +72,9 @@ impl<'m> Loop<'m> {
         let (mut pending, mut seen) = (vec![value], HashSet::new());
         while let Some(value) = pending.pop() {
             match self.inside(value).filter(|own| seen.insert(*own)) {
-                Some(phi) if phi.is_phi() && phi.block() == self.blocks[0] => pending.extend(phi.incoming(self.latch)),
+                Some(phi) if phi.is_phi() && phi.block() == self.blocks[0] => {
+                    pending.extend(phi.incoming(self.latch))
+                }
                 Some(own) if own.can_be_speculated() => pending.extend(own.operands()),
                 Some(_) => return false,
                 None => {}
@@ -84,7 +87,8 @@ impl<'m> Loop<'m> {
     pub fn tests(&self, flow: &Dominators<'m>) -> Vec<Test<'m>> {
         let mut found = Vec::new();
         for &block in &self.spine {
-            let (Some(condition), &[yes, no]) = (block.terminator().condition(), &block.successors()[..]) else {
+            let (Some(condition), &[yes, no]) = (block.terminator().condition(), &block.successors()[..])
+            else {
                 continue;
             };
             let Some(exit) = [yes, no].into_iter().find(|next| !self.holds(*next)) else { continue };
@@ -97,6 +101,10 @@ impl<'m> Loop<'m> {
             }
         }
         found
+    }
+
+    pub fn foreseeable_tests(&self, flow: &Dominators<'m>) -> Vec<Test<'m>> {
+        self.tests(flow).into_iter().filter(|test| self.is_foreseeable(test.condition)).collect()
     }
 
     /// What an integer or an address gains in each turn, if that is a constant. Sums may wrap.
@@ -113,9 +121,13 @@ impl<'m> Loop<'m> {
             (Multiply, &[a, b]) => step(a)?.checked_mul(b.as_signed()?),
             (ShiftLeft, &[a, b]) => step(a)?.checked_mul(1 << b.as_number().filter(|by| *by < 31)?),
             (Truncate | PointerToInteger, &[a]) => step(a),
-            (Offset, &[base, ..]) => own.offset_terms().1.into_iter().try_fold(step(base)?, |sum, (index, size)| {
-                sum.checked_add(step(Some(index).filter(|own| own.ty().is_integer_of(64))?)?.checked_mul(size)?)
-            }),
+            (Offset, &[base, ..]) => {
+                own.offset_terms().1.into_iter().try_fold(step(base)?, |sum, (index, size)| {
+                    sum.checked_add(
+                        step(Some(index).filter(|own| own.ty().is_integer_of(64))?)?.checked_mul(size)?,
+                    )
+                })
+            }
             (ZeroExtend | SignExtend, &[a]) => step(a).inspect(|_| widened.push(own)),
             _ => None,
         }
@@ -130,7 +142,9 @@ fn distance<'m>(to: Value<'m>, from: Value<'m>) -> Option<i64> {
     let own = to.as_instruction()?;
     let (earlier, more) = match (own.opcode(), &own.operands()[..]) {
         (Opcode::Add, &[earlier, more]) => (earlier, more.as_signed()?),
-        (Opcode::Offset, &[earlier, ..]) => (earlier, Some(own.offset_terms()).filter(|(_, rest)| rest.is_empty())?.0),
+        (Opcode::Offset, &[earlier, ..]) => {
+            (earlier, Some(own.offset_terms()).filter(|(_, rest)| rest.is_empty())?.0)
+        }
         _ => return None,
     };
     distance(earlier, from)?.checked_add(more)

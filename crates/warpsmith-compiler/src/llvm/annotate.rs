@@ -62,7 +62,8 @@ impl Instruction<'_> {
 
     /// Whether this branch back has one of those hints.
     pub fn has_unrolling_hint(self) -> bool {
-        let parts = |node: Ref| (0..call!(GetNumOperands(node)) as u32).map(move |at| call!(GetOperand(node, at)));
+        let parts =
+            |node: Ref| (0..call!(GetNumOperands(node)) as u32).map(move |at| call!(GetOperand(node, at)));
         let is_hint = |part: Ref| {
             let mut len = 0;
             let start = if part.is_null() { std::ptr::null() } else { call!(GetMDString(part, &mut len)) };

@@ -131,8 +131,12 @@ impl Predicate {
     /// The one that says the same if the operands change places.
     pub fn swapped(self) -> Self {
         use Predicate::*;
-        let pairs = [[Below, Above], [AtMost, AtLeast], [SignedBelow, SignedAbove], [SignedAtMost, SignedAtLeast]];
-        pairs.into_iter().find(|pair| pair.contains(&self)).map_or(self, |[a, b]| if self == a { b } else { a })
+        let pairs =
+            [[Below, Above], [AtMost, AtLeast], [SignedBelow, SignedAbove], [SignedAtMost, SignedAtLeast]];
+        pairs
+            .into_iter()
+            .find(|pair| pair.contains(&self))
+            .map_or(self, |[a, b]| if self == a { b } else { a })
     }
 
     /// The one that holds exactly if this one does not.

@@ -5,10 +5,16 @@ use super::{Function, Instruction, Linkage, Module, Type, Value, call, llvm};
 impl Module {
     /// Deletes each instruction that `is_unwanted`. Nothing may use its result.
     pub fn remove(&mut self, is_unwanted: impl Fn(Instruction) -> bool) {
-        for instruction in self.definitions().flat_map(Function::instructions).filter(|i| is_unwanted(*i)) {
-            assert!(instruction.users().is_empty(), "an instruction that is removed has no users");
-            call!(InstructionEraseFromParent(instruction.raw()));
-        }
+        self.definitions().flat_map(Function::instructions).filter(|i| is_unwanted(*i)).for_each(erase);
+    }
+
+    /// The same in the function of this name.
+    pub fn remove_from(&mut self, name: &str, is_unwanted: impl Fn(Instruction) -> bool) {
+        self.function(name)
+            .into_iter()
+            .flat_map(Function::instructions)
+            .filter(|i| is_unwanted(*i))
+            .for_each(erase);
     }
 
     /// Gives each chosen instruction a function of its own, which will be inlined, and calls that in its place.
@@ -45,4 +51,10 @@ impl Module {
     pub fn strip_lines(&mut self) {
         call!(StripModuleDebugInfo(self.0));
     }
+}
+
+/// The caller holds the whole module, so no other handle of the instruction is left.
+fn erase(instruction: Instruction) {
+    assert!(instruction.users().is_empty(), "an instruction that is removed has no users");
+    call!(InstructionEraseFromParent(instruction.raw()));
 }

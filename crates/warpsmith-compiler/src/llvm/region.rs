@@ -17,7 +17,9 @@ impl<'m> Block<'m> {
     ///
     /// Its first successor must then be set.
     pub fn fork_edges_from(self, sources: &[Self]) -> Instruction<'m> {
-        self.merge_edges(sources, |own| call!(BuildCondBr(llvm().builder, Value::bool(false).raw(), own.raw(), self.raw())))
+        self.merge_edges(sources, |own| {
+            call!(BuildCondBr(llvm().builder, Value::bool(false).raw(), own.raw(), self.raw()))
+        })
     }
 
     fn merge_edges(self, sources: &[Self], end: impl FnOnce(Self) -> Ref) -> Instruction<'m> {
@@ -120,7 +122,10 @@ impl<'m> Replica<'m> {
                     let ways = old.all_incoming().filter(|(from, _)| region.contains(from));
                     ways.for_each(|(from, value)| new.add_incoming(copy.block(from), copy.value(value)));
                 } else {
-                    old.operands().into_iter().enumerate().for_each(|(at, own)| new.set_operand(at, copy.value(own)));
+                    old.operands()
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(at, own)| new.set_operand(at, copy.value(own)));
                     call!(InsertIntoBuilder(builder, new.raw()));
                 }
                 copy.0.insert(*old, *new);

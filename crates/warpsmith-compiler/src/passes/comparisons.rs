@@ -13,7 +13,8 @@ use crate::unit::Unit;
 const NAME: &str = "warpsmith.compare_words";
 
 fn is_comparison(call: &Instruction) -> bool {
-    call.callee().is_some_and(|callee| ["memcmp", "bcmp"].contains(&&*callee.name())) && call.operands()[2].as_number().is_none()
+    call.callee().is_some_and(|callee| ["memcmp", "bcmp"].contains(&&*callee.name()))
+        && call.operands()[2].as_number().is_none()
 }
 
 pub fn expand(unit: &mut Unit) -> Result {
@@ -22,16 +23,18 @@ pub fn expand(unit: &mut Unit) -> Result {
         let residues = Residues::of(function, |_| false);
         for call in function.instructions().filter(is_comparison) {
             let operands = &call.operands()[..3];
-            let is_equality = |user: Instruction| {
-                matches!(user.as_comparison(), Some((Predicate::Equal | Predicate::Unequal, [_, zero])) if zero.as_number() == Some(0))
-            };
+            let is_equality = |user: Instruction| matches!(user.as_comparison(), Some((Predicate::Equal | Predicate::Unequal, [_, zero])) if zero.as_number() == Some(0));
             let most = if call.instructions_using().all(is_equality) { 8 } else { 1 };
-            let width = [0, 1].map(|at| call.alignment_of_argument(at)).into_iter().fold(residues.alignment(operands[2]).min(most), u32::min);
+            let width = [0, 1]
+                .map(|at| call.alignment_of_argument(at))
+                .into_iter()
+                .fold(residues.alignment(operands[2]).min(most), u32::min);
             let name = format!("{NAME}.{width}");
             if unit.module.function(&name).is_none() {
                 text += &definition(&name, width);
             }
-            let helper = unit.module.declare(&name, call.ty(), &Vec::from_iter(operands.iter().map(|own| own.ty())));
+            let helper =
+                unit.module.declare(&name, call.ty(), &Vec::from_iter(operands.iter().map(|own| own.ty())));
             call.replace_uses_with(call.insert_call_before(helper, operands));
         }
     }
@@ -39,7 +42,10 @@ pub fn expand(unit: &mut Unit) -> Result {
         return Ok(());
     }
     unit.module.link(Module::parse(&text)?)?;
-    unit.module.definitions().filter(|own| own.name().starts_with(NAME)).for_each(|own| own.set_linkage(Linkage::Internal));
+    unit.module
+        .definitions()
+        .filter(|own| own.name().starts_with(NAME))
+        .for_each(|own| own.set_linkage(Linkage::Internal));
     unit.module.remove(|own| is_comparison(&own) && own.users().is_empty());
     unit.run_neutral_llvm("always-inline")
 }

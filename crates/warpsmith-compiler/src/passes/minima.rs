@@ -13,15 +13,27 @@ use crate::unit::Unit;
 /// ```
 pub fn straighten_clamps(module: &Module) {
     let is_clamp = |name: String| name.contains(" as core::cmp::Ord>::clamp");
-    for function in module.definitions().filter(|own| own.name().contains("4core") && is_clamp(own.demangled())) {
-        let Some((predicate, [low, high])) = function.instructions().find_map(|own| own.as_comparison()) else { continue };
+    for function in
+        module.definitions().filter(|own| own.name().contains("4core") && is_clamp(own.demangled()))
+    {
+        let Some((predicate, [low, high])) = function.instructions().find_map(|own| own.as_comparison())
+        else {
+            continue;
+        };
         let (x, ty) = (function.parameter(0), low.ty());
-        if function.parameter_count() < 3 || [low, high] != [1, 2].map(|slot| function.parameter(slot)) || x.ty() != ty || ty.is_pointer() {
+        if function.parameter_count() < 3
+            || [low, high] != [1, 2].map(|slot| function.parameter(slot))
+            || x.ty() != ty
+            || ty.is_pointer()
+        {
             continue;
         }
-        for end in function.instructions().filter(|own| own.opcode() == Opcode::Return && own.operands().first().is_some_and(|own| own.ty() == ty)) {
+        for end in function.instructions().filter(|own| {
+            own.opcode() == Opcode::Return && own.operands().first().is_some_and(|own| own.ty() == ty)
+        }) {
             let choose = |name, a, b| {
-                let name = format!("llvm.{}{name}.{}", if predicate.is_signed() { "s" } else { "u" }, ty.text());
+                let name =
+                    format!("llvm.{}{name}.{}", if predicate.is_signed() { "s" } else { "u" }, ty.text());
                 end.insert_call_before(module.declare(&name, ty, &[ty; 2]), &[a, b])
             };
             end.set_operand(0, choose("min", choose("max", x, low), high));
@@ -42,14 +54,21 @@ pub fn resolve_steps(unit: &mut Unit) -> Result {
     let mut changed = Vec::new();
     for (kernel, function) in unit.entries() {
         let Some(flow) = Dominators::of(function) else { continue };
-        changed.extend((flow.order.iter().filter_map(|block| resolve(*block, &flow)).count() > 0).then(|| kernel.signature.entry.to_string()));
+        changed.extend(
+            (flow.order.iter().filter_map(|block| resolve(*block, &flow)).count() > 0)
+                .then(|| kernel.signature.entry.to_string()),
+        );
     }
     let tidy = "sccp,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate,indvars,loop-deletion,loop-unroll-full)";
-    changed.iter().try_for_each(|name| unit.target.machine().run_passes_on(&mut unit.module, name, &[tidy; 3].join(",")))
+    changed.iter().try_for_each(|name| {
+        unit.target.machine().run_passes_on(&mut unit.module, name, &[tidy; 3].join(","))
+    })
 }
 
 fn operands_of<'m>(value: Value<'m>, intrinsic: &str) -> Option<[Value<'m>; 2]> {
-    let call = value.as_instruction().filter(|own| own.callee().is_some_and(|own| own.name().starts_with(intrinsic)))?;
+    let call = value
+        .as_instruction()
+        .filter(|own| own.callee().is_some_and(|own| own.name().starts_with(intrinsic)))?;
     call.operands()[..2].try_into().ok()
 }
 
@@ -62,13 +81,17 @@ fn resolve<'m>(block: Block<'m>, flow: &Dominators<'m>) -> Option<()> {
     let [reached, end] = branch.condition()?.as_below().filter(|_| flow.predecessors(inside) == [block])?;
     // LLVM may take the greater of the sum and its start, which changes nothing unless the sum wraps.
     let floors = both_ways(operands_of(reached, "llvm.umax")).map(|[floor, sum]| (Some(floor), sum));
-    let (floor, [sum, start, taken, distance, step]) = floors.chain([(None, reached)]).find_map(|(floor, sum)| {
-        both_ways(sum.operands_of(Opcode::Add)).filter(|[start, _]| floor.is_none_or(|own| own == *start)).find_map(|[start, taken]| {
-            let is_distance = |[own, _]: &[Value<'m>; 2]| own.operands_of(Opcode::Subtract) == Some([end, start]);
-            let [distance, step] = both_ways(operands_of(taken, "llvm.umin")).find(is_distance)?;
-            Some((floor, [sum, start, taken, distance, step]))
-        })
-    })?;
+    let (floor, [sum, start, taken, distance, step]) =
+        floors.chain([(None, reached)]).find_map(|(floor, sum)| {
+            both_ways(sum.operands_of(Opcode::Add))
+                .filter(|[start, _]| floor.is_none_or(|own| own == *start))
+                .find_map(|[start, taken]| {
+                    let is_distance =
+                        |[own, _]: &[Value<'m>; 2]| own.operands_of(Opcode::Subtract) == Some([end, start]);
+                    let [distance, step] = both_ways(operands_of(taken, "llvm.umin")).find(is_distance)?;
+                    Some((floor, [sum, start, taken, distance, step]))
+                })
+        })?;
     let whole = branch.insert_operation_before(Opcode::Add, start, step);
     let tests = [[step, distance], [whole, end]].into_iter().chain(floor.map(|_| [start, end]));
     let tests = tests.map(|[a, b]| branch.insert_comparison_before(Predicate::Below, a, b));
@@ -80,7 +103,12 @@ fn resolve<'m>(block: Block<'m>, flow: &Dominators<'m>) -> Option<()> {
 }
 
 /// Replaces an operand wherever it is used in `top` or in a block that only `top` leads to.
-fn replace_below<'m>(user: Instruction<'m>, [old, new]: [Value<'m>; 2], top: Block<'m>, flow: &Dominators<'m>) {
+fn replace_below<'m>(
+    user: Instruction<'m>,
+    [old, new]: [Value<'m>; 2],
+    top: Block<'m>,
+    flow: &Dominators<'m>,
+) {
     let sources = Vec::from_iter(user.all_incoming().map(|(from, _)| from));
     for (at, _) in user.operands().into_iter().enumerate().filter(|(_, own)| *own == old) {
         let block = sources.get(at).copied().unwrap_or(user.block());

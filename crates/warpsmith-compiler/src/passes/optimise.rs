@@ -32,6 +32,5 @@ pub fn simplify(unit: &mut Unit) -> Result {
 }
 
 pub fn fully(unit: &mut Unit) -> Result {
-    if super::fast::unrolling::knob("K_MAX", 0) == 4 { crate::llvm::set_options(&[c"-unroll-max-count=4"]); }
     unit.run_llvm("default<O3>")
 }

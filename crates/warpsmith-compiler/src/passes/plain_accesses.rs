@@ -11,9 +11,14 @@
 use crate::llvm::{Function, Module, Opcode, Ordering};
 
 pub fn weaken(module: &Module) {
-    let racy = module.definitions().flat_map(Function::instructions).filter(|own| own.ordering() == Some(Ordering::Unordered));
+    let racy = module
+        .definitions()
+        .flat_map(Function::instructions)
+        .filter(|own| own.ordering() == Some(Ordering::Unordered));
     for access in racy {
-        if access.opcode() == Opcode::Store || super::fast::unrolling::knob("K_WEAK", 1) == 1 && access.instructions_using().all(|user| user.opcode() == Opcode::Freeze) {
+        if access.opcode() == Opcode::Store
+            || access.instructions_using().all(|user| user.opcode() == Opcode::Freeze)
+        {
             access.drop_ordering();
         }
     }

@@ -76,7 +76,8 @@ fn rewrite<'m>(test: Instruction<'m>, flow: &Dominators<'m>) -> Option<()> {
     [next, bytes].iter().filter_map(|own| own.as_instruction()).for_each(Instruction::promise_no_overflow);
     turn.as_instruction()?.set_operand(1, next);
     test.replace_uses_with(test.insert_comparison_before(predicate, bytes, distance));
-    let steps = inside.insert_operation_before(Opcode::Multiply, turn, Value::i64(step.signum().cast_unsigned()));
+    let steps =
+        inside.insert_operation_before(Opcode::Multiply, turn, Value::i64(step.signum().cast_unsigned()));
     phi.replace_uses_with(inside.insert_steps_before(phi.incoming(before)?, steps, step.unsigned_abs()));
     Some(())
 }

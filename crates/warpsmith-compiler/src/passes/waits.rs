@@ -77,10 +77,20 @@ pub fn insert_polls(Unit { module, .. }: &mut Unit) -> Result {
 }
 
 /// Whether a value from a `source` in `blocks` can decide how long a thread stays in a loop there, other than by a panic.
-fn ends_by<'m>(blocks: &[Block<'m>], flow: &Dominators<'m>, source: impl Fn(&Instruction<'m>) -> bool) -> bool {
-    let (inside, all) = (HashSet::<_>::from_iter(blocks), Vec::from_iter(blocks.iter().flat_map(|block| block.instructions())));
-    let ways = |block: Block<'m>| Vec::from_iter(block.successors().into_iter().filter(|next| !flow.ends_thread(*next)));
-    let (mut pending, mut seen, mut written) = (Vec::from_iter(all.iter().copied().filter(source)), HashSet::new(), HashSet::new());
+fn ends_by<'m>(
+    blocks: &[Block<'m>],
+    flow: &Dominators<'m>,
+    source: impl Fn(&Instruction<'m>) -> bool,
+) -> bool {
+    let (inside, all) = (
+        HashSet::<_>::from_iter(blocks),
+        Vec::from_iter(blocks.iter().flat_map(|block| block.instructions())),
+    );
+    let ways = |block: Block<'m>| {
+        Vec::from_iter(block.successors().into_iter().filter(|next| !flow.ends_thread(*next)))
+    };
+    let (mut pending, mut seen, mut written) =
+        (Vec::from_iter(all.iter().copied().filter(source)), HashSet::new(), HashSet::new());
     while let Some(instruction) = pending.pop() {
         let block = instruction.block();
         if !inside.contains(&block) || !seen.insert(instruction) {
@@ -99,7 +109,10 @@ fn ends_by<'m>(blocks: &[Block<'m>], flow: &Dominators<'m>, source: impl Fn(&Ins
                 _ => return true,
             }
         } else if let Some(to) = own_memory(instruction, Opcode::Store).filter(|to| written.insert(*to)) {
-            let may_read = |own: &&Instruction<'m>| own_memory(**own, Opcode::Load).is_some_and(|from| from.zip(to).is_none_or(|(from, to)| from == to));
+            let may_read = |own: &&Instruction<'m>| {
+                own_memory(**own, Opcode::Load)
+                    .is_some_and(|from| from.zip(to).is_none_or(|(from, to)| from == to))
+            };
             pending.extend(all.iter().filter(may_read));
         }
     }
@@ -109,7 +122,9 @@ fn ends_by<'m>(blocks: &[Block<'m>], flow: &Dominators<'m>, source: impl Fn(&Ins
 /// Whether an instruction may load, or store, what no other thread writes. If so, it has the buffer where that is known.
 fn own_memory(instruction: Instruction<'_>, access: Opcode) -> Option<Option<Value<'_>>> {
     match instruction.opcode() {
-        Opcode::Call => (!instruction.touches_no_memory() && Operation::called_by(instruction).is_none()).then_some(None),
+        Opcode::Call => {
+            (!instruction.touches_no_memory() && Operation::called_by(instruction).is_none()).then_some(None)
+        }
         opcode => (opcode == access && instruction.ordering() == Some(Ordering::NotAtomic))
             .then(|| addresses::pointer_of(instruction).and_then(addresses::buffer_of)),
     }

@@ -15,7 +15,8 @@ use crate::ops::Operation;
 use crate::unit::Unit;
 
 fn asks(instruction: &Instruction) -> bool {
-    Operation::called_by(*instruction).is_some_and(|own| own.name == "ballot") && instruction.operands()[0] == Value::bool(true)
+    Operation::called_by(*instruction).is_some_and(|own| own.name == "ballot")
+        && instruction.operands()[0] == Value::bool(true)
 }
 
 pub fn answer(unit: &mut Unit) -> Result {
@@ -25,13 +26,17 @@ pub fn answer(unit: &mut Unit) -> Result {
         if !kernel.function_in(&unit.module).instructions().any(|own| asks(&own)) {
             continue;
         }
-        machine.run_passes_on(&mut unit.module, &kernel.signature.entry, "lower-switch,loop-simplify,lcssa")?;
+        machine.run_passes_on(
+            &mut unit.module,
+            &kernel.signature.entry,
+            "lower-switch,loop-simplify,lcssa",
+        )?;
         let Some(known) = Uniformity::of(kernel.function_in(&unit.module), &warp) else { continue };
         let whole = known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole());
         let questions = Vec::from_iter(whole.flat_map(|(_, block)| block.instructions()).filter(asks));
         questions.iter().for_each(|own| own.replace_uses_with(Value::i64(u64::MAX >> (64 - lanes))));
         let answered = Vec::from_iter(questions.iter().map(|own| own.identity()));
-        unit.module.remove(|own| answered.contains(&own.identity()));
+        unit.module.remove_from(&kernel.signature.entry, |own| answered.contains(&own.identity()));
         machine.run_passes_on(&mut unit.module, &kernel.signature.entry, "sccp,simplifycfg,adce")?;
     }
     Ok(())

@@ -10,7 +10,7 @@ const PARAMETERS: &str =
     "w: u32, n: usize, shape: Shape, big: usize, a: &[u32], b: &[u32], keys: &[u32], state: Global<u32>";
 
 /// Each writes one statement, with others inside it as long as it has `levels` left.
-const STATEMENTS: [fn(&mut Body, u32); 8] = [
+const STATEMENTS: [fn(&mut Body, u32); 12] = [
     Body::guard,
     Body::counted,
     Body::read,
@@ -19,6 +19,10 @@ const STATEMENTS: [fn(&mut Body, u32); 8] = [
     Body::slices,
     Body::gather,
     Body::recurrence,
+    Body::row,
+    Body::branching,
+    Body::from_float,
+    Body::zipped,
 ];
 
 struct Body {
@@ -253,10 +257,89 @@ impl Body {
 
     /// Each turn reads and writes the thread's own part of `state`. With a `step` of 0, all turns use one element.
     fn recurrence(&mut self, _: u32) {
-        let [from, to] = [(); 2]
-            .map(|()| self.pick(&["k * step as usize", "k * step as usize", "k", "(k + 1) * step as usize"]));
+        let from = self.pick(&["k * step as usize", "k * step as usize", "k", "(k + 1) * step as usize"]);
+        let to = self.pick(&[from, from, from, "k * step as usize", "k"]);
         let range = self.pick(&["0..n.min(12)", "0..4", "(0..n.min(12)).rev()"]);
         self.lines.push(format!("for k in {range} {{\nsum = sum.wrapping_mul(31).wrapping_add(state.get(t * 64 + {from}));\nstate.set(t * 64 + {to}, sum);\n}}"));
+    }
+
+    /// A loop over a run whose start is loaded. Its checks stay, and are made for several turns in advance.
+    fn row(&mut self, _: u32) {
+        let (ty, step) = (self.pick(&TYPES), self.pick(&["1", "1", "2", "3", "(step + 1)"]));
+        let start = self.pick(&["keys[t]", "keys[t].wrapping_sub(20)", "keys[t].wrapping_add(shift as u32)"]);
+        let sign = self.pick(&["add", "add", "sub"]);
+        let turns = self.pick(&[
+            "for _ in 0..n {",
+            "let end = at.wrapping_SIGN(n as TYPE * STEP as TYPE);\nwhile at != end {",
+            "let mut left = n;\nwhile left > 0 && (at as usize) < big {\nleft -= 1;",
+            "let mut left = n;\nwhile left > 0 && at as i32 >= shift {\nleft -= 1;",
+            "let mut left = n;\nwhile left > 0 && at <= w as TYPE {\nleft -= 1;",
+        ]);
+        let turns = turns.replace("SIGN", sign).replace("TYPE", ty).replace("STEP", step);
+        self.lines.push(format!("{{\nlet mut at = {start} as {ty};\n{turns}"));
+        let index =
+            self.pick(&["at as usize", "(at as usize).wrapping_mul(2)", "(at as usize).wrapping_add(x)"]);
+        self.add(index);
+        self.lines.push(format!("at = at.wrapping_{sign}({step} as {ty});\n}}\n}}"));
+    }
+
+    /// Loads that only some turns make. Their checks and the loads of later turns move across the branch.
+    fn branching(&mut self, _: u32) {
+        let condition = self.pick(&[
+            "keys[k] % 3 == 0",
+            "keys[k] < w",
+            "(keys[k] ^ sum) % 2 == 0",
+            "k == shift as usize",
+        ]);
+        let index = self.pick(&[
+            "keys[k] as usize",
+            "keys[k] as usize + t",
+            "keys[k + 1] as usize",
+            "big",
+            "t * 3",
+            "k",
+        ]);
+        self.lines.push(format!("for k in x..x + n {{\nif {condition} {{"));
+        self.add(index);
+        self.lines.push("}".into());
+        if self.rng.bool() {
+            self.add("keys[k] as usize / 2");
+        }
+        self.lines.push("}".into());
+    }
+
+    /// An index that comes from a float, which may be negative, huge or no number.
+    fn from_float(&mut self, _: u32) {
+        let ty = self.pick(&["f32", "f64"]);
+        let float = self.pick(&[
+            "keys[t] as @ * 0.75 - 2.0",
+            "big as @ + 0.5",
+            "x as @ * 1.5 + shift as @",
+            "keys[t] as @ / h as @",
+        ]);
+        let index = self.pick(&[
+            "bin",
+            "bin.min(n)",
+            "bin.wrapping_add(1)",
+            "bin.min(big) % 50",
+            "if bin < n { bin } else { 0 }",
+        ]);
+        self.lines.push(format!("{{\nlet place = {};\nlet bin = place as usize;", float.replace('@', ty)));
+        self.lines
+            .push(format!("sum ^= (bin as {ty}).to_bits() as u32 ^ ((place - bin as {ty}) * 8.0) as u32;"));
+        self.add(index);
+        self.lines.push("}".into());
+    }
+
+    /// Two slices in step, or compared.
+    fn zipped(&mut self, _: u32) {
+        let (skip, step) =
+            (self.pick(&["lane", "0", "big"]), self.pick(&["3", "32", "step as usize + 1", "big.max(1)"]));
+        self.lines.push(format!(
+            "for (p, q) in a[x..][..n].iter().zip(&b[..w as usize]).skip({skip}).step_by({step}) {{\nsum = sum.rotate_left(3) ^ p.wrapping_sub(*q);\n}}"
+        ));
+        let test = self.pick(&["==", "<"]);
+        self.lines.push(format!("sum ^= u32::from(keys[x..][..n % 3] {test} keys[y..][..n % 3]);"));
     }
 
     fn formula(&mut self, ty: &'static str, levels: u32, is_small: bool) -> String {

@@ -28,7 +28,9 @@ impl<'m> Comparison<'m> {
     pub fn rising(self) -> Self {
         use Predicate::*;
         match self.predicate {
-            Above | AtLeast | SignedAbove | SignedAtLeast => Self { predicate: self.predicate.swapped(), a: self.b, b: self.a },
+            Above | AtLeast | SignedAbove | SignedAtLeast => {
+                Self { predicate: self.predicate.swapped(), a: self.b, b: self.a }
+            }
             _ => self,
         }
     }

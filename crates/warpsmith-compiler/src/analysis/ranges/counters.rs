@@ -47,7 +47,11 @@ impl<'m> Ranges<'m, '_> {
     /// An estimate of how often a loop comes back to its header at most. Nothing may rest on it.
     pub fn last_turn(&mut self, header: Block<'m>) -> Option<Polynomial> {
         let (turn, scope) = (self.atom(Atom::Turn(header), [0, UNBOUNDED[1]]), self.scope_of(header));
-        let bounds = self.upper_bounds(&turn.into(), scope).into_iter().filter(|own| !own.is_guess).map(|own| own.term.value);
+        let bounds = self
+            .upper_bounds(&turn.into(), scope)
+            .into_iter()
+            .filter(|own| !own.is_guess)
+            .map(|own| own.term.value);
         // A bound that is a buffer's length says nothing of a loop over a part of it.
         bounds.filter(|own| !self.launch.has_lengths(own)).min_by_key(|own| self.launch.complexity(own))
     }
@@ -191,7 +195,11 @@ impl<'m> Ranges<'m, '_> {
             guesses.extend([(start, **phi), (**phi, start)].map(|(a, b)| Comparison { predicate, a, b }));
             // An index that is checked before each step stays small.
             let most = phi.ty().constant(i32::MAX.into());
-            guesses.extend((bits_of(**phi) == 64).then_some(Comparison { predicate, a: **phi, b: most }).filter(|_| self.purpose == Purpose::Sizes));
+            guesses.extend(
+                (bits_of(**phi) == 64)
+                    .then_some(Comparison { predicate, a: **phi, b: most })
+                    .filter(|_| self.purpose == Purpose::Sizes),
+            );
             guesses.extend(is_signed.then(|| Comparison { predicate, a: phi.ty().constant(0), b: **phi }));
         }
         // A test of the next values is one of the `phi`s in the next turn.

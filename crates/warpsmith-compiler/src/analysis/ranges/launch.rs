@@ -318,7 +318,8 @@ impl Launch {
     /// Whether valid launches may well fail these needs, although they meet those that have been demanded.
     pub fn is_doubtful(&self, needs: &Needs) -> bool {
         let all = Vec::from_iter(self.unfolded(needs).into_iter().map(|place| &self.needs[place].0));
-        all.contains(&&Need::Doubt) && all.iter().any(|need| matches!(need, Need::NotNegative(value) if !self.is_expected(value)))
+        all.contains(&&Need::Doubt)
+            && all.iter().any(|need| matches!(need, Need::NotNegative(value) if !self.is_expected(value)))
     }
 
     pub(super) fn is_demanded(&self, value: &Polynomial) -> bool {
@@ -354,7 +355,9 @@ impl Launch {
     }
 
     pub(super) fn has_lengths(&self, value: &Polynomial) -> bool {
-        self.inputs_of(value).iter().any(|&own| matches!(self.quantities[usize::from(own) - 1].0, Quantity::Input(Input::Len(_))))
+        self.inputs_of(value)
+            .iter()
+            .any(|&own| matches!(self.quantities[usize::from(own) - 1].0, Quantity::Input(Input::Len(_))))
     }
 
     /// Makes these a part of the precondition.
@@ -392,7 +395,8 @@ impl Launch {
             );
             all * &side * &self.input(Input::Grid(axis), false).value
         });
-        let room = or_else.iter().fold(-threads + most, |room, other| self.derive(Operator::Max, &room, other));
+        let room =
+            or_else.iter().fold(-threads + most, |room, other| self.derive(Operator::Max, &room, other));
         let needs = self.need(Need::NotNegative(room));
         self.demand(&needs);
     }

@@ -55,9 +55,14 @@ impl<'m> Ranges<'m, '_> {
         let least = if standard == Standard::Typical { Likelihood::Typical } else { Likelihood::Possible };
         bounds.retain(|bound| match standard {
             Standard::Evident => false,
-            Standard::Plain => bound.term.value.terms().iter().all(|(_, coefficient)| *coefficient > 0) && self.launch.trials.judge(&bound.term.value) == Likelihood::Typical,
+            Standard::Plain => {
+                bound.term.value.terms().iter().all(|(_, coefficient)| *coefficient > 0)
+                    && self.launch.trials.judge(&bound.term.value) == Likelihood::Typical
+            }
             // Nothing is gained that would make up for a missed entry.
-            Standard::Possible if self.purpose == Purpose::Sizes => !bound.is_guess && self.launch.is_expected(&bound.term.value),
+            Standard::Possible if self.purpose == Purpose::Sizes => {
+                !bound.is_guess && self.launch.is_expected(&bound.term.value)
+            }
             _ => {
                 (standard == Standard::Typical || !bound.is_guess)
                     && self.launch.trials.judge(&bound.term.value) >= least
@@ -65,7 +70,8 @@ impl<'m> Ranges<'m, '_> {
         });
         bounds.sort_by_cached_key(|bound| self.launch.complexity(&bound.term.value));
         // One that every trial meets is most likely true of all launches.
-        let is_always_met = |bound: &Bound| self.launch.trials.values(&bound.term.value).all(|own| own >= Some(0));
+        let is_always_met =
+            |bound: &Bound| self.launch.trials.values(&bound.term.value).all(|own| own >= Some(0));
         if let Some(place) = bounds.iter().position(is_always_met).filter(|_| standard == Standard::Check) {
             bounds = vec![bounds.swap_remove(place)];
         }
@@ -83,7 +89,8 @@ impl<'m> Ranges<'m, '_> {
             }
         }
         let is_doubtful = standard == Standard::Possible && !self.launch.is_expected(&useful[0].term.value);
-        let needs = if is_doubtful { self.launch.need(Need::Doubt).and(&goal.needs) } else { goal.needs.clone() };
+        let needs =
+            if is_doubtful { self.launch.need(Need::Doubt).and(&goal.needs) } else { goal.needs.clone() };
         let ways = Vec::from_iter(
             useful.into_iter().map(|bound| self.launch.not_negative(bound.term.value).and(&bound.term.needs)),
         );

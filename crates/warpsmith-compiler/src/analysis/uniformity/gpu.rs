@@ -8,7 +8,10 @@ use crate::ops::{Effect, Operation};
 #[derive(Clone, Copy)]
 pub enum Threads {
     /// It has this many lanes, which lie in one row of a block that has this width.
-    Warp { lanes: u64, width: u64 },
+    Warp {
+        lanes: u64,
+        width: u64,
+    },
     Block,
 }
 
@@ -29,7 +32,9 @@ impl<'m> Group<'m> for Threads {
         let (operation, shared) = (Operation::called_by(instruction)?, Pattern::uniform(*instruction));
         let pattern = match (*self, operation.name, operation.axis()) {
             (Self::Warp { lanes, .. }, "lane_idx", _) => Pattern::new(0..lanes, 64, 0),
-            (Self::Warp { lanes, width }, "thread_idx", Some(0)) => Pattern::new(0..lanes, lanes.ilog2(), width - lanes),
+            (Self::Warp { lanes, width }, "thread_idx", Some(0)) => {
+                Pattern::new(0..lanes, lanes.ilog2(), width - lanes)
+            }
             (Self::Warp { .. }, "thread_idx" | "ballot", _) => shared,
             (_, "block_idx", _) => Pattern::new([], 0, u64::from(operation.range(0)?[1]) - 1),
             (_, "block_dim" | "grid_dim", _) => shared,
@@ -40,6 +45,7 @@ impl<'m> Group<'m> for Threads {
     }
 
     fn meets(&self, instruction: Instruction<'m>) -> bool {
-        Operation::called_by(instruction).is_some_and(|own| matches!(own.effect, Effect::Barrier | Effect::Exchange))
+        Operation::called_by(instruction)
+            .is_some_and(|own| matches!(own.effect, Effect::Barrier | Effect::Exchange))
     }
 }

@@ -24,14 +24,18 @@ pub fn within(function: Function) {
     for &block in flow.order.iter().rev().filter(|own| flow.depth(**own) > 0) {
         let (&[from], &[next]) = (flow.predecessors(block), &block.successors()[..]) else { continue };
         let (branch, work) = (from.terminator(), block.instructions());
-        let Some(condition) = branch.condition().filter(|_| from.successors().contains(&next)) else { continue };
+        let Some(condition) = branch.condition().filter(|_| from.successors().contains(&next)) else {
+            continue;
+        };
         let Some(last) = work.iter().rposition(|own| is_check(*own)) else { continue };
         let (among, mut tests, mut all) = (HashSet::from_iter(work.iter().copied()), Vec::new(), Vec::new());
-        let can_move = work[..=last].iter().all(|&own| match own.operands().first().and_then(|first| first.as_instruction()) {
-            _ if !is_check(own) => may_be_skipped(own),
-            fails => {
-                fails.into_iter().for_each(|fails| _ = collect_inputs(fails, &among, &mut tests));
-                collect_inputs(own, &among, &mut all)
+        let can_move = work[..=last].iter().all(|&own| {
+            match own.operands().first().and_then(|first| first.as_instruction()) {
+                _ if !is_check(own) => may_be_skipped(own),
+                fails => {
+                    fails.into_iter().for_each(|fails| _ = collect_inputs(fails, &among, &mut tests));
+                    collect_inputs(own, &among, &mut all)
+                }
             }
         });
         if can_move && work.len() <= MOST_INSTRUCTIONS[0] && tests.len() <= MOST_INSTRUCTIONS[1] {

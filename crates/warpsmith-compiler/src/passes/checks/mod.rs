@@ -62,9 +62,7 @@ pub fn unroll(unit: &mut Unit) -> Result {
 }
 
 pub fn lift(module: &Module) {
-    if super::fast::unrolling::knob("K_LIFT", 1) == 1 {
     module.definitions().for_each(lift::within);
-    }
 }
 
 pub fn join(module: &Module) {

@@ -13,18 +13,31 @@ pub fn within<'m>(function: Function<'m>) {
         for instruction in block.instructions().into_iter().rev().filter(|own| own.can_be_speculated()) {
             // A back end folds a widening into an address only within one block.
             if matches!(instruction.opcode(), Opcode::SignExtend | Opcode::ZeroExtend) {
-                let is_apart = |user: &Instruction<'m>| user.block() != block && !user.is_phi() && flow.is_reached(user.block()) && is_outside_loops(user.block());
+                let is_apart = |user: &Instruction<'m>| {
+                    user.block() != block
+                        && !user.is_phi()
+                        && flow.is_reached(user.block())
+                        && is_outside_loops(user.block())
+                };
                 for user in instruction.instructions_using().filter(is_apart) {
                     let copy = user.insert_copy_before(instruction);
-                    let places = user.operands().into_iter().enumerate().filter(|(_, own)| *own == *instruction);
+                    let places =
+                        user.operands().into_iter().enumerate().filter(|(_, own)| *own == *instruction);
                     places.for_each(|(at, _)| user.set_operand(at, *copy));
                 }
             }
             let places = instruction.instructions_using().flat_map(|user| places_of_use(instruction, user));
-            let Some(lowest) = places.filter(|own| flow.is_reached(*own)).reduce(|a, b| flow.common_dominator(a, b)) else { continue };
-            let mut above = std::iter::successors(Some(lowest), |own| flow.parent(*own)).take_while(|own| *own != block);
+            let Some(lowest) =
+                places.filter(|own| flow.is_reached(*own)).reduce(|a, b| flow.common_dominator(a, b))
+            else {
+                continue;
+            };
+            let mut above =
+                std::iter::successors(Some(lowest), |own| flow.parent(*own)).take_while(|own| *own != block);
             if let Some(target) = above.find(|own| is_outside_loops(*own)) {
-                instruction.move_before(target.instructions().into_iter().find(|own| !own.is_phi()).expect("it has an end"));
+                instruction.move_before(
+                    target.instructions().into_iter().find(|own| !own.is_phi()).expect("it has an end"),
+                );
             }
         }
     }

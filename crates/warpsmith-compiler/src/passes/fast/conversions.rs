@@ -33,7 +33,9 @@ pub struct Use<'m> {
 
 fn float_of<'m>(cast: Instruction<'m>) -> Option<Value<'m>> {
     let name = cast.callee()?.name();
-    name.starts_with("llvm.fptoui.sat.i64.f").then(|| cast.operands()[0]).filter(|own| own.ty().float_bits() >= Some(32))
+    name.starts_with("llvm.fptoui.sat.i64.f")
+        .then(|| cast.operands()[0])
+        .filter(|own| own.ty().float_bits() >= Some(32))
 }
 
 /// The uses that can do without the wide result. What that needs is demanded.
@@ -45,9 +47,10 @@ pub fn plan<'m>(function: Function<'m>, ranges: &mut Ranges<'m, '_>) -> Vec<Use<
                 || user.callee().is_some_and(|own| own.name() == "llvm.umin.i64");
             let other = user.operands().into_iter().take(2).find(|own| *own != *cast).filter(|_| is_bounded);
             let goes_back = user.opcode() == Opcode::UnsignedToFloat && user.ty() == float.ty();
-            let way = (other.and_then(|own| is_small(own, user, ranges, 0)).map(|needs| (Way::Bounded, needs)))
-                .or_else(|| Some((Way::Small, is_small(*cast, user, ranges, MOST_LEVELS)?)))
-                .or(goes_back.then(|| (Way::Back, Needs::default())));
+            let way =
+                (other.and_then(|own| is_small(own, user, ranges, 0)).map(|needs| (Way::Bounded, needs)))
+                    .or_else(|| Some((Way::Small, is_small(*cast, user, ranges, MOST_LEVELS)?)))
+                    .or(goes_back.then(|| (Way::Back, Needs::default())));
             if let Some((way, needs)) = way {
                 ranges.launch.demand(&needs);
                 found.push(Use { user, cast, way });
@@ -58,15 +61,22 @@ pub fn plan<'m>(function: Function<'m>, ranges: &mut Ranges<'m, '_>) -> Vec<Use<
 }
 
 /// What it takes for a value to be small at an instruction, or else at all that use the instruction's result.
-fn is_small<'m>(value: Value<'m>, at: Instruction<'m>, ranges: &mut Ranges<'m, '_>, levels: usize) -> Option<Needs> {
+fn is_small<'m>(
+    value: Value<'m>,
+    at: Instruction<'m>,
+    ranges: &mut Ranges<'m, '_>,
+    levels: usize,
+) -> Option<Needs> {
     if at.is_phi() || !ranges.flow.is_reached(at.block()) || ranges.flow.ends_thread(at.block()) {
         return None;
     }
     let scope = ranges.scope_of(at.block());
-    let here = ranges.small(value, scope).and_then(|needs| Some(needs.and(&ranges.not_negative(value, scope)?)));
+    let here =
+        ranges.small(value, scope).and_then(|needs| Some(needs.and(&ranges.not_negative(value, scope)?)));
     here.or_else(|| {
         let levels = levels.checked_sub(1).filter(|_| at.can_be_speculated())?;
-        at.instructions_using().try_fold(Needs::default(), |all, user| Some(all.and(&is_small(value, user, ranges, levels)?)))
+        at.instructions_using()
+            .try_fold(Needs::default(), |all, user| Some(all.and(&is_small(value, user, ranges, levels)?)))
     })
 }
 
@@ -86,14 +96,19 @@ pub fn rewrite<'m>(module: &'m Module, &Use { user, cast, way }: &Use<'m>) {
             places.for_each(|(at, _)| user.set_operand(at, wide));
         }
         Way::Bounded => {
-            let [a, b] = [0, 1].map(|at| user.operands()[at]).map(|own| if own == *cast { narrow() } else { user.insert_cast_before(Truncate, own, Type::i32()) });
+            let [a, b] = [0, 1].map(|at| user.operands()[at]).map(|own| {
+                if own == *cast { narrow() } else { user.insert_cast_before(Truncate, own, Type::i32()) }
+            });
             user.replace_uses_with(match user.as_comparison() {
                 Some((predicate, _)) => user.insert_comparison_before(predicate, a, b),
-                None => user.insert_cast_before(ZeroExtend, call("umin.i32", Type::i32(), &[a, b]), Type::i64()),
+                None => {
+                    user.insert_cast_before(ZeroExtend, call("umin.i32", Type::i32(), &[a, b]), Type::i64())
+                }
             });
         }
         Way::Back => {
-            let [zero, most] = [0, u64::MAX].map(|own| user.insert_cast_before(UnsignedToFloat, Value::i64(own), ty));
+            let [zero, most] =
+                [0, u64::MAX].map(|own| user.insert_cast_before(UnsignedToFloat, Value::i64(own), ty));
             let apply = |name: &str, operands: &[_]| call(&format!("{name}.f{bits}"), ty, operands);
             // A NaN becomes 0, and so does -0.
             let whole = apply("trunc", &[apply("fabs", &[apply("maximumnum", &[float, zero])])]);

@@ -31,12 +31,15 @@ const MOST_INSTRUCTIONS: [usize; 2] = [60, 500];
 /// The words that a turn loads from buffers, if the loop is short and straight, and its end does not depend on a load.
 fn streamed_words<'m>(turns: &Loop<'m>, flow: &Dominators<'m>) -> Option<usize> {
     let is_straight = |block: &Block<'m>| {
-        *block == turns.latch || block.successors().into_iter().filter(|next| !flow.ends_thread(*next)).count() == 1
+        *block == turns.latch
+            || block.successors().into_iter().filter(|next| !flow.ends_thread(*next)).count() == 1
     };
     let is_streamed = |own: &Instruction| {
-        own.opcode() == Opcode::Load && addresses::buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
+        own.opcode() == Opcode::Load
+            && addresses::buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
     };
-    let words = turns.instructions().filter(is_streamed).map(|load| addresses::bytes_of(load).div_ceil(4)).sum();
+    let words =
+        turns.instructions().filter(is_streamed).map(|load| addresses::bytes_of(load).div_ceil(4)).sum();
     let is_simple = turns.blocks.iter().all(is_straight)
         && turns.instructions().count() <= MOST_INSTRUCTIONS[0]
         && !turns.instructions().any(|own| own.call_has("convergent"));
@@ -49,7 +52,10 @@ fn streaming_loops<'m>(flow: &Dominators<'m>) -> impl Iterator<Item = Loop<'m>> 
 
 /// Whether each turn reads a new line of the cache.
 fn takes_long_steps(turns: &Loop) -> bool {
-    let steps = turns.instructions().filter_map(addresses::pointer_of).filter_map(|own| turns.step_of(own, &mut Vec::new()));
+    let steps = turns
+        .instructions()
+        .filter_map(addresses::pointer_of)
+        .filter_map(|own| turns.step_of(own, &mut Vec::new()));
     steps.map(i64::unsigned_abs).max() >= Some(128)
 }
 
@@ -75,12 +81,19 @@ pub fn add_entries(unit: &mut Unit) -> Result {
             let (wrapper, mut deep) = super::copy_of(kernel, function, "$deep");
             let fast = deep.fast.as_mut().expect("it is a copy");
             let own = fast.own_signature(&kernel.signature);
-            let many_turns = Ranges::of(function, &own, &mut fast.launch, Purpose::Sizes).and_then(|mut ranges| {
-                let flow = ranges.flow.clone();
-                streaming_loops(&flow).filter(takes_long_steps).find_map(|turns| ranges.last_turn(turns.blocks[0]))
-            });
+            let many_turns =
+                Ranges::of(function, &own, &mut fast.launch, Purpose::Sizes).and_then(|mut ranges| {
+                    let flow = ranges.flow.clone();
+                    streaming_loops(&flow)
+                        .filter(takes_long_steps)
+                        .find_map(|turns| ranges.last_turn(turns.blocks[0]))
+                });
             fast.serves_long_loops = many_turns.is_some();
-            fast.launch.demand_few_threads(kernel.signature.block, MOST_THREADS, many_turns.map(|last| last + (1 - LEAST_TURNS)));
+            fast.launch.demand_few_threads(
+                kernel.signature.block,
+                MOST_THREADS,
+                many_turns.map(|last| last + (1 - LEAST_TURNS)),
+            );
             fast.is_deep = true;
             wrappers.push(wrapper);
             added.push(deep);
@@ -92,9 +105,9 @@ pub fn add_entries(unit: &mut Unit) -> Result {
 
 /// How many turns of a loop run as one, and then how many of those that are left over, if it streams in such a kernel.
 pub(super) fn counts_for<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel) -> Option<Vec<usize>> {
-    let words = streamed_words(turns, flow).filter(|_| kernel.fast.as_ref().is_some_and(|fast| fast.is_deep))?;
+    let words =
+        streamed_words(turns, flow).filter(|_| kernel.fast.as_ref().is_some_and(|fast| fast.is_deep))?;
     let mut counts = Vec::from(WORDS.map(|room| 1 << (room / words).clamp(1, MOST_TURNS).ilog2()));
     counts.dedup();
-    counts.retain(|count| *count > 1);
     Some(counts)
 }

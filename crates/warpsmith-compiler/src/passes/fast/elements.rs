@@ -27,11 +27,14 @@ const VECTOR_BYTES: i64 = 16;
 pub fn leave_loops(Unit { module, kernels, .. }: &mut Unit) -> Result {
     for Kernel { signature, fast, .. } in kernels {
         let Some((fast, function)) = fast.as_mut().zip(module.function(&signature.entry)) else { continue };
-        let (Some(flow), slices) = (Dominators::of(function), Slices::of(function, signature)) else { continue };
+        let (Some(flow), slices) = (Dominators::of(function), Slices::of(function, signature)) else {
+            continue;
+        };
         for turns in Loop::all(&flow) {
             let loads = Vec::from_iter(turns.instructions().filter_map(|own| {
                 let mut inputs = Vec::new();
-                (slices.can_clamp(own) && is_fixed(own.operands()[0], &turns, &mut inputs)).then_some((own, inputs))
+                (slices.can_clamp(own) && is_fixed(own.operands()[0], &turns, &mut inputs))
+                    .then_some((own, inputs))
             }));
             if loads.iter().map(|(load, _)| bytes_of(*load).div_ceil(4)).sum::<usize>() > MOST_WORDS {
                 continue;
@@ -49,7 +52,8 @@ pub fn leave_loops(Unit { module, kernels, .. }: &mut Unit) -> Result {
 /// Whether a value can be worked out before the loop. What must move for that is added to `inputs`, in its order.
 fn is_fixed<'m>(value: Value<'m>, turns: &Loop<'m>, inputs: &mut Vec<Instruction<'m>>) -> bool {
     let Some(own) = turns.inside(value).filter(|own| !inputs.contains(own)) else { return true };
-    let can_move = own.can_be_speculated() && own.operands().into_iter().all(|operand| is_fixed(operand, turns, inputs));
+    let can_move =
+        own.can_be_speculated() && own.operands().into_iter().all(|operand| is_fixed(operand, turns, inputs));
     inputs.push(own);
     can_move
 }
@@ -63,16 +67,21 @@ fn is_fixed<'m>(value: Value<'m>, turns: &Loop<'m>, inputs: &mut Vec<Instruction
 /// after:   (low, high) = (node.low, node.high);  if low < x && x < high { .. }
 /// ```
 pub fn join_loads(unit: &mut Unit) -> Result {
-    if super::unrolling::knob("K_FIELDS", 1) == 0 { return Ok(()); }
     for (kernel, function) in unit.entries().filter(|(kernel, _)| kernel.fast.is_some()) {
-        let (Some(flow), slices) = (Dominators::of(function), Slices::of(function, &kernel.signature)) else { continue };
+        let (Some(flow), slices) = (Dominators::of(function), Slices::of(function, &kernel.signature)) else {
+            continue;
+        };
         let mut firsts = HashMap::<_, Vec<Instruction>>::new();
         for load in flow.order.iter().flat_map(|block| block.instructions()) {
             let Some(Field { base, element, offset, size }) = slices.field(load) else { continue };
             let part = if size <= 2 * VECTOR_BYTES { 0 } else { offset / VECTOR_BYTES };
             let earlier = firsts.entry((base, element, part)).or_default();
             match earlier.iter().find(|first| flow.dominates(first.block(), load.block())) {
-                Some(&first) => slices::replace(load, first, first.insert_offset_before(base, Value::i64((element * size + offset) as u64))),
+                Some(&first) => slices::replace(
+                    load,
+                    first,
+                    first.insert_offset_before(base, Value::i64((element * size + offset) as u64)),
+                ),
                 None => earlier.push(load),
             }
         }

@@ -74,10 +74,12 @@ fn move_loads<'m, C>(
 ) {
     let (mut words, mut earlier) = (HashMap::<Instruction<'m>, usize>::new(), Vec::new());
     for load in Vec::from_iter(stretch.instructions()) {
-        let is_plain = load.opcode() == Opcode::Load && !load.is_ordered_access() && stretch.is_on_spine(load);
+        let is_plain =
+            load.opcode() == Opcode::Load && !load.is_ordered_access() && stretch.is_on_spine(load);
         let has_room = |own| words.get(&own).copied().unwrap_or(0) + bytes_of(load).div_ceil(4) <= most_words;
-        let Some((place, needs, moving)) =
-            is_plain.then(|| highest(load, (stretch, &earlier), has_room, |own| find(context, load, own))).flatten()
+        let Some((place, needs, moving)) = is_plain
+            .then(|| highest(load, (stretch, &earlier), has_room, |own| find(context, load, own)))
+            .flatten()
         else {
             earlier.push(load);
             continue;
@@ -108,7 +110,10 @@ pub fn pass_stores(Unit { module, kernels, .. }: &mut Unit) -> Result {
             continue;
         };
         let buffer = |pointer| buffer_of(pointer).filter(|start| buffers.contains_key(start));
-        for stretch in Stretch::all(function).iter().filter(|own| own.instructions().any(|own| own.opcode() == Opcode::Store)) {
+        for stretch in Stretch::all(function)
+            .iter()
+            .filter(|own| own.instructions().any(|own| own.opcode() == Opcode::Store))
+        {
             move_loads(
                 stretch,
                 most_words,
@@ -170,7 +175,11 @@ pub fn pass_checks(Unit { module, kernels, target, .. }: &mut Unit) -> Result {
                 |launch, load, _| slices.clamp(module, launch, load),
             );
         }
-        target.machine().run_passes_on(module, &signature.entry, "early-cse,instcombine<no-verify-fixpoint>,early-cse,adce")?;
+        target.machine().run_passes_on(
+            module,
+            &signature.entry,
+            "early-cse,instcombine<no-verify-fixpoint>,early-cse,adce",
+        )?;
     }
     Ok(())
 }
@@ -194,4 +203,3 @@ fn awaited_loads<'m>(stretch: &Stretch<'m>) -> (HashSet<Instruction<'m>>, HashSe
     }
     (awaited, waiting)
 }
-

@@ -17,7 +17,6 @@ mod copies;
 pub mod deep;
 pub mod division;
 pub mod elements;
-mod foresight;
 pub mod jamming;
 pub mod loads;
 pub mod narrowing;
@@ -74,7 +73,10 @@ struct Notes {
 impl Fast {
     /// The entry's signature without what the launcher adds, of which a precondition cannot speak.
     fn own_signature(&self, entry: &Signature) -> Signature {
-        Signature { params: entry.params[..entry.params.len() - self.added_params()].to_vec().into(), ..entry.clone() }
+        Signature {
+            params: entry.params[..entry.params.len() - self.added_params()].to_vec().into(),
+            ..entry.clone()
+        }
     }
 
     /// The parameters that the launcher passes after the kernel's own.
@@ -187,7 +189,8 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
         match fast {
             Some(fast) => fast.is_spare = !served.insert(checked_symbol(signature)),
             None => {
-                let obstacle = obstacles.get(&*signature.entry).filter(|_| !served.contains(&*signature.entry));
+                let obstacle =
+                    obstacles.get(&*signature.entry).filter(|_| !served.contains(&*signature.entry));
                 signature.remarks.extend(obstacle.map(|why| format!("It has no fast entry, because {why}")));
             }
         }
@@ -227,7 +230,8 @@ pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
         if fast.is_deep {
             checked.remarks.push(format!(
                 "A launch of at most {} threads{} takes a copy of it whose loops are unrolled further",
- deep::MOST_THREADS, if fast.serves_long_loops { ", or with long loops," } else { "" }
+                deep::MOST_THREADS,
+                if fast.serves_long_loops { ", or with long loops," } else { "" }
             ));
             continue;
         }
@@ -236,7 +240,9 @@ pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
         let conditions = conditions.join("; ");
         let remark = match (fast.is_spare, conditions.is_empty()) {
             (true, true) => "Any other launch takes a spare entry, which has more checks".into(),
-            (true, false) => format!("Another launch takes a spare entry, which has more checks, if {conditions}"),
+            (true, false) => {
+                format!("Another launch takes a spare entry, which has more checks, if {conditions}")
+            }
             (false, true) => "Every launch takes its fast entry".into(),
             (false, false) => format!("A launch takes its fast entry if {conditions}"),
         };

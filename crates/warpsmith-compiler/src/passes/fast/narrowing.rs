@@ -24,7 +24,12 @@ const ORDERING: [&str; 5] = ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax",
 pub fn narrow(unit: &mut Unit) -> Result {
     unit.module.declare(&format!("{PREFIX}narrow"), Type::i32(), &[Type::i64()]);
     operations::describe(unit)?;
-    super::analyse(unit, Purpose::Sizes, |_| true, |module, function, ranges, _| narrow_in(module, function, ranges))
+    super::analyse(
+        unit,
+        Purpose::Sizes,
+        |_| true,
+        |module, function, ranges, _| narrow_in(module, function, ranges),
+    )
 }
 
 fn is_wide(value: Value) -> bool {

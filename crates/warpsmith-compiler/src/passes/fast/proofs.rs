@@ -36,7 +36,9 @@ pub fn remove_checks(unit: &mut Unit) -> Result {
     }
     remove(unit, |_| true, Doubts::Note)?;
     let (mut wrappers, mut added) = (Vec::new(), Vec::new());
-    for kernel in unit.kernels.iter_mut().filter(|own| own.fast.as_ref().is_some_and(|fast| fast.notes.has_doubts)) {
+    for kernel in
+        unit.kernels.iter_mut().filter(|own| own.fast.as_ref().is_some_and(|fast| fast.notes.has_doubts))
+    {
         let (wrapper, bold) = super::copy_of(kernel, kernel.function_in(&unit.module), "$bold");
         kernel.fast.iter_mut().for_each(|fast| fast.is_spare = true);
         wrappers.push(wrapper);
@@ -49,7 +51,9 @@ pub fn remove_checks(unit: &mut Unit) -> Result {
 }
 
 fn remove(unit: &mut Unit, is_chosen: fn(&Fast) -> bool, doubts: Doubts) -> Result {
-    super::analyse(unit, Purpose::Conditions, is_chosen, |_, _, ranges, notes| remove_in(ranges, notes, doubts))
+    super::analyse(unit, Purpose::Conditions, is_chosen, |_, _, ranges, notes| {
+        remove_in(ranges, notes, doubts)
+    })
 }
 
 fn remove_in(ranges: &mut Ranges, notes: &mut Notes, doubts: Doubts) -> usize {
@@ -61,7 +65,8 @@ fn remove_in(ranges: &mut Ranges, notes: &mut Notes, doubts: Doubts) -> usize {
         let Some(failure) = [yes, no].into_iter().find(|next| flow.ends_thread(*next)) else { continue };
         let scope = ranges.scope_of(block);
         let needs = ranges.always(condition, failure == no, scope);
-        let is_doubtful = doubts != Doubts::Use && needs.as_ref().is_some_and(|needs| ranges.launch.is_doubtful(needs));
+        let is_doubtful =
+            doubts != Doubts::Use && needs.as_ref().is_some_and(|needs| ranges.launch.is_doubtful(needs));
         if is_doubtful && doubts == Doubts::Note {
             notes.has_doubts = true;
             return 0;

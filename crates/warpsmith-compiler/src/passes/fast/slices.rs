@@ -11,7 +11,11 @@ use crate::llvm::{Function, Instruction, Module, Opcode, Type, Value};
 /// The kernel's buffers by their addresses, each with its place among the parameters and its slot.
 pub fn buffers<'m>(function: Function<'m>, kernel: &Signature) -> HashMap<Value<'m>, (usize, usize)> {
     let borrowed = kernel.parts().enumerate().filter(|(_, (place, part))| {
-        *part == Part::Start && matches!(kernel.params[*place].kind, ParamKind::Slice | ParamKind::SliceMut | ParamKind::RowsMut)
+        *part == Part::Start
+            && matches!(
+                kernel.params[*place].kind,
+                ParamKind::Slice | ParamKind::SliceMut | ParamKind::RowsMut
+            )
     });
     borrowed.map(|(slot, (place, ..))| (function.parameter(slot), (place, slot))).collect()
 }
@@ -46,14 +50,25 @@ pub struct Field<'m> {
 impl<'m> Slices<'m> {
     pub fn of(function: Function<'m>, kernel: &Signature) -> Self {
         let slices = buffers(function, kernel).into_iter().filter_map(|(start, (place, slot))| {
-            let param = Some(&kernel.params[place]).filter(|own| own.kind == ParamKind::Slice && own.size > 0)?;
-            Some((start, Slice { place, start, len: function.parameter(slot + 1), size: param.size, align: param.align }))
+            let param =
+                Some(&kernel.params[place]).filter(|own| own.kind == ParamKind::Slice && own.size > 0)?;
+            Some((
+                start,
+                Slice {
+                    place,
+                    start,
+                    len: function.parameter(slot + 1),
+                    size: param.size,
+                    align: param.align,
+                },
+            ))
         });
         Self(slices.collect())
     }
 
     fn read_by(&self, load: Instruction<'m>) -> Option<Slice<'m>> {
-        let pointer = (load.opcode() == Opcode::Load && !load.is_ordered_access()).then(|| load.operands()[0])?;
+        let pointer =
+            (load.opcode() == Opcode::Load && !load.is_ordered_access()).then(|| load.operands()[0])?;
         let slice = *self.0.get(&buffer_of(pointer).filter(|_| pointer.ty() == Type::pointer())?)?;
         (load.alignment() as usize <= slice.align).then_some(slice)
     }
@@ -70,7 +85,8 @@ impl<'m> Slices<'m> {
         }
         let size = slice.size as i64;
         let field = Field { base, element: bytes.div_euclid(size), offset: bytes.rem_euclid(size), size };
-        (field.offset + bytes_of(load) as i64 <= size && is_element(base, slice, &mut Vec::new())).then_some(field)
+        (field.offset + bytes_of(load) as i64 <= size && is_element(base, slice, &mut Vec::new()))
+            .then_some(field)
     }
 
     /// Puts a load that stays in its slice in the place of this one. It gives the same if this one stayed there too.
@@ -84,7 +100,12 @@ impl<'m> Slices<'m> {
         let (pointer, align) = (load.operands()[0], load.alignment() as usize);
         // It counts in elements where it can, so that the fields of one share an index and are loaded together.
         let by_elements = self.field(load).and_then(|Field { base, element, offset, .. }| {
-            Some((make(Add, units_between(start, base, size, load)?, Value::i32(element as u32)), size, 1, offset))
+            Some((
+                make(Add, units_between(start, base, size, load)?, Value::i32(element as u32)),
+                size,
+                1,
+                offset,
+            ))
         });
         let (index, unit, taken, offset) = by_elements.unwrap_or_else(|| {
             let index = units_between(start, pointer, align, load).expect("an alignment is a power of two");
@@ -92,11 +113,14 @@ impl<'m> Slices<'m> {
         });
         let units = size / unit;
         launch.demand_length(place, [taken.div_ceil(units) as i64, i64::from(i32::MAX) / units as i64]);
-        let last = make(Subtract, make(Multiply, cut(len), Value::i32(units as u32)), Value::i32(taken as u32));
+        let last =
+            make(Subtract, make(Multiply, cut(len), Value::i32(units as u32)), Value::i32(taken as u32));
         let least = module.declare("llvm.umin.i32", Type::i32(), &[Type::i32(); 2]);
         let index = load.insert_call_before(least, &[load.insert_freeze_before(index), last]);
-        let bytes = make(Multiply, load.insert_cast_before(ZeroExtend, index, Type::i64()), Value::i64(unit as u64));
-        let address = load.insert_offset_before(load.insert_offset_before(start, bytes), Value::i64(offset as u64));
+        let bytes =
+            make(Multiply, load.insert_cast_before(ZeroExtend, index, Type::i64()), Value::i64(unit as u64));
+        let address =
+            load.insert_offset_before(load.insert_offset_before(start, bytes), Value::i64(offset as u64));
         replace(load, load, address);
     }
 }
@@ -104,15 +128,25 @@ impl<'m> Slices<'m> {
 /// The low 32 bits of how many units an address lies after `start`. That must be a whole number.
 ///
 /// It follows the steps of the address as far as each is a whole number of units, since those take no wide arithmetic.
-fn units_between<'m>(start: Value<'m>, address: Value<'m>, unit: usize, place: Instruction<'m>) -> Option<Value<'m>> {
+fn units_between<'m>(
+    start: Value<'m>,
+    address: Value<'m>,
+    unit: usize,
+    place: Instruction<'m>,
+) -> Option<Value<'m>> {
     use Opcode::*;
     let make = |opcode, a, b| place.insert_operation_before(opcode, a, b);
     let cut = |value| place.insert_cast_before(Truncate, value, Type::i32());
-    let divided = |bytes| unit.is_power_of_two().then(|| cut(make(ShiftRight, bytes, Value::i64(unit.ilog2().into()))));
+    let divided =
+        |bytes| unit.is_power_of_two().then(|| cut(make(ShiftRight, bytes, Value::i64(unit.ilog2().into()))));
     match as_whole_steps(address, unit) {
         _ if address == start => Some(Value::i32(0)),
         Some((from, (constant, indices))) => {
-            let first = make(Add, units_between(start, from, unit, place)?, Value::i32((constant / unit as i64) as u32));
+            let first = make(
+                Add,
+                units_between(start, from, unit, place)?,
+                Value::i32((constant / unit as i64) as u32),
+            );
             indices.into_iter().try_fold(first, |sum, (index, step)| {
                 let units = match step % unit as i64 {
                     0 => make(Multiply, cut(index), Value::i32((step / unit as i64) as u32)),
@@ -122,7 +156,8 @@ fn units_between<'m>(start: Value<'m>, address: Value<'m>, unit: usize, place: I
             })
         }
         None => {
-            let [from, to] = [start, address].map(|own| place.insert_cast_before(PointerToInteger, own, Type::i64()));
+            let [from, to] =
+                [start, address].map(|own| place.insert_cast_before(PointerToInteger, own, Type::i64()));
             divided(make(Subtract, to, from))
         }
     }
@@ -147,9 +182,12 @@ fn as_offset(pointer: Value<'_>) -> Option<(Value<'_>, Terms<'_>)> {
 fn as_whole_steps(pointer: Value<'_>, unit: usize) -> Option<(Value<'_>, Terms<'_>)> {
     // A product that wraps keeps only its factors of 2.
     let is_whole = |&(index, step): &(Value, i64)| {
-        index.ty() == Type::i64() && (step % unit as i64 == 0 || unit.is_power_of_two() && zeros(index) + step.trailing_zeros() >= unit.ilog2())
+        index.ty() == Type::i64()
+            && (step % unit as i64 == 0
+                || unit.is_power_of_two() && zeros(index) + step.trailing_zeros() >= unit.ilog2())
     };
-    as_offset(pointer).filter(|(_, (constant, indices))| constant % unit as i64 == 0 && indices.iter().all(is_whole))
+    as_offset(pointer)
+        .filter(|(_, (constant, indices))| constant % unit as i64 == 0 && indices.iter().all(is_whole))
 }
 
 /// Whether an address lies a whole number of elements after the slice's start. Those in `assumed` are taken to.

@@ -73,6 +73,7 @@ const NEVER: &[&str] = &[
     "refuse-undefined",
     "lift-lines",
     "find-needs",
+    "add-deep-entries",
 ];
 /// A gang tests all its threads' indices in one comparison, which joined checks would prevent.
 const FOR_GPUS: &[&str] = &[
@@ -90,7 +91,6 @@ const FOR_GPUS: &[&str] = &[
     "unroll-loops",
     "join-checks",
     "restore-checks",
-    "add-deep-entries",
     "keep-rolled",
     "unroll-ahead",
     "promote-arrays",

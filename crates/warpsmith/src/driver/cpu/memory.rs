@@ -20,6 +20,7 @@ pub fn allocate(bytes: usize) -> Result<*mut u8> {
         return Err(Error::new(ErrorKind::OutOfMemory, "the system's allocator has no room"));
     }
     let shift = MEMORY_ALIGN - start.addr() % MEMORY_ALIGN;
+    warpsmith_cpu::prefer_large_pages(start.wrapping_add(shift), bytes);
     // SAFETY: the shift is 1 to `MEMORY_ALIGN`, which the padding covers.
     unsafe {
         start.add(shift - 1).write(shift as u8);

@@ -4,20 +4,16 @@
 ;| param y SliceMut 4 4
 ;| param n Value 8 8
 ;| file src/kernels.rs
-; run: describe-operations add-fast-entries choose-fast-entries add-deep-entries unroll-deeply
-; has: define ptx_kernel void @"k$fast"(
-; lacks: .1 = load
-; has: define ptx_kernel void @"k$fast$deep"(
-; has: .31 = load float
-; lacks: .32 = load float
-; has: .7 = load float
+; run: describe-operations add-fast-entries choose-fast-entries add-deep-entries state-preconditions
+; Each turn reads a new line of the cache, so a launch with many turns gains too.
+; has: remark A launch of at most 32768 threads, or with long loops, takes a copy
 define ptx_kernel void @k(ptr %x, i64 %x_len, ptr %y, i64 %y_len, i64 %n) {
 start:
   br label %turn
 turn:
   %k = phi i64 [0, %start], [%next, %turn]
   %sum = phi float [0.0, %start], [%more, %turn]
-  %from = getelementptr float, ptr %x, i64 %k
+  %from = getelementptr [32 x float], ptr %x, i64 %k
   %value = load float, ptr %from
   %more = fadd float %sum, %value
   %next = add nuw i64 %k, 1

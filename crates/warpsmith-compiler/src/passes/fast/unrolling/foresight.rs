@@ -26,7 +26,13 @@ pub struct Foresight<'m, 'l> {
 
 impl<'m, 'l> Foresight<'m, 'l> {
     /// Whether the tests pass in `count` turns, but for those that end the last one.
-    pub fn all_pass(module: &'m Module, turns: &'l Loop<'m>, place: Instruction<'m>, tests: &[Test<'m>], count: usize) -> Value<'m> {
+    pub fn all_pass(
+        module: &'m Module,
+        turns: &'l Loop<'m>,
+        place: Instruction<'m>,
+        tests: &[Test<'m>],
+        count: usize,
+    ) -> Value<'m> {
         let mut own = Self { module, turns, place, known: HashMap::new(), conditions: Vec::new() };
         for test in tests {
             let count = count - usize::from(test.is_last);
@@ -52,7 +58,8 @@ impl<'m, 'l> Foresight<'m, 'l> {
             (Some(first), _) if turn == 0 => first,
             (_, Some(next)) => self.value_in(next, turn - 1),
             _ => {
-                let operands = Vec::from_iter(own.operands().into_iter().map(|operand| self.value_in(operand, turn)));
+                let operands =
+                    Vec::from_iter(own.operands().into_iter().map(|operand| self.value_in(operand, turn)));
                 let copy = self.place.insert_copy_before(own);
                 operands.into_iter().enumerate().for_each(|(at, operand)| copy.set_operand(at, operand));
                 *copy
@@ -65,7 +72,8 @@ impl<'m, 'l> Foresight<'m, 'l> {
     /// Requires a test to pass now and in `more` further turns, if it compares a value that has a constant step with a fixed one.
     fn require_of_counter(&mut self, test: &Test<'m>, more: i64) -> Option<()> {
         let (predicate, [a, b]) = test.condition.as_comparison()?;
-        let predicate = Some(if test.outcome { predicate } else { predicate.inverse() }).filter(|own| *own != Predicate::Equal)?;
+        let predicate = Some(if test.outcome { predicate } else { predicate.inverse() })
+            .filter(|own| *own != Predicate::Equal)?;
         let (predicate, moving, limit) = match [a, b].map(|side| self.turns.inside(side).is_some()) {
             [true, false] => (predicate, a, b),
             [false, true] => (predicate.swapped(), b, a),
@@ -74,8 +82,14 @@ impl<'m, 'l> Foresight<'m, 'l> {
         // How far a value moves in those turns. That must be a small part of its type's range.
         let (turns, mut widened) = (self.turns, Vec::new());
         let travel = |value: Value<'m>, widened: &mut _| {
-            let bits = value.ty().integer_bits().filter(|bits| (8..=64).contains(bits) && !value.ty().is_pointer())?;
-            turns.step_of(value, widened)?.checked_mul(more).filter(|own| *own != 0 && own.unsigned_abs() < 1 << (bits - 2))
+            let bits = value
+                .ty()
+                .integer_bits()
+                .filter(|bits| (8..=64).contains(bits) && !value.ty().is_pointer())?;
+            turns
+                .step_of(value, widened)?
+                .checked_mul(more)
+                .filter(|own| *own != 0 && own.unsigned_abs() < 1 << (bits - 2))
         };
         let mut bounds = vec![(predicate, moving, limit, travel(moving, &mut widened)?)];
         for widening in widened {
@@ -102,7 +116,9 @@ impl<'m, 'l> Foresight<'m, 'l> {
         let (is_signed, is_strict) = (predicate.is_signed(), matches!(predicate, Below | SignedBelow));
         match predicate {
             // Flipping all bits reverses both orders.
-            Above | AtLeast | SignedAbove | SignedAtLeast => self.require(predicate.swapped(), flipped(first), flipped(limit), -by),
+            Above | AtLeast | SignedAbove | SignedAtLeast => {
+                self.require(predicate.swapped(), flipped(first), flipped(limit), -by)
+            }
             Unequal => {
                 let [to, from] = if by > 0 { [limit, first] } else { [first, limit] };
                 let gap = place.insert_operation_before(Opcode::Subtract, to, from);
@@ -110,7 +126,10 @@ impl<'m, 'l> Foresight<'m, 'l> {
             }
             _ if by < 0 => {
                 let (at_least, least) = if is_signed { (SignedAtLeast, !greatest(ty)) } else { (AtLeast, 0) };
-                self.conditions.extend([compare(predicate, first, limit), compare(at_least, first, ty.constant(least - by))]);
+                self.conditions.extend([
+                    compare(predicate, first, limit),
+                    compare(at_least, first, ty.constant(least - by)),
+                ]);
             }
             _ => {
                 let name = format!("llvm.{}sub.sat.{}", if is_signed { "s" } else { "u" }, ty.text());

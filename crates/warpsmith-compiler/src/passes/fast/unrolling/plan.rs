@@ -1,0 +1,115 @@
+//! Decides which loops are unrolled, and how far.
+
+use crate::analysis::addresses;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::turns::{Loop, Test};
+use crate::analysis::uniformity::{Threads, Uniformity};
+use crate::llvm::{Instruction, Opcode, Value};
+use crate::ops::{Effect, Operation};
+use crate::passes::fast::deep;
+use crate::passes::unroll::MARKER;
+use crate::unit::Kernel;
+
+/// The most turns that run as one, and the most instructions that they may have together.
+const MOST_TURNS: usize = 4;
+const MOST_INSTRUCTIONS: usize = 320;
+/// Turns of this size first run four times as many at once, if no test stays in them.
+const MOST_IN_TINY_TURNS: usize = 12;
+/// A back end predicates no longer turn.
+const MOST_IN_LAST_TURNS: usize = 24;
+/// The most instructions that a kernel gains.
+const MOST_GROWTH: usize = 3000;
+
+/// One of the loops that are put in front of a loop. Each takes the turns that the one before it has left over.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// The turns that it runs as one.
+    pub count: usize,
+    /// Whether they lose only their checks. Such copies serve the last turns, whose loads a back end then starts together.
+    pub keeps_exits: bool,
+}
+
+/// `lanes` is the size of a warp.
+pub fn for_kernel<'m>(kernel: &Kernel, flow: &Dominators<'m>, lanes: usize) -> Vec<(Loop<'m>, Vec<Stage>)> {
+    let mut room = MOST_GROWTH;
+    let plans = Loop::innermost(flow).into_iter().filter_map(|turns| {
+        let size = turns.instructions().filter(|own| !own.is_phi()).count();
+        let stages = stages(&turns, flow, kernel, size)
+            .filter(|all| !all.is_empty() && stay_together(&turns, flow, kernel, lanes))?;
+        room = room.checked_sub(size * stages.iter().map(|own| own.count).sum::<usize>())?;
+        Some((turns, stages))
+    });
+    plans.collect()
+}
+
+fn stages<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel, size: usize) -> Option<Vec<Stage>> {
+    let is_obstacle = |own: Instruction| {
+        own.call_has("convergent") && Operation::called_by(own).is_none()
+            || own.callee().is_some_and(|own| !own.is_declaration() || own.name() == MARKER)
+    };
+    let tests = turns.foreseeable_tests(flow);
+    if turns.latch.terminator().has_unrolling_hint()
+        || turns.instructions().any(is_obstacle)
+        || !turns.instructions().any(reads_buffer)
+        || tests.iter().all(|test| test.is_check)
+    {
+        return None;
+    }
+    let exits =
+        turns.blocks.iter().flat_map(|own| own.successors()).filter(|next| !turns.holds(*next)).count();
+    let loses_all_tests = turns.tests(flow).len() == tests.len() && exits <= tests.len();
+    let counts = match deep::counts_for(turns, flow, kernel) {
+        Some(counts) => counts,
+        None if exits == 1 && suits_llvm(turns, &turns.tests(flow)) => return None,
+        None => {
+            let first = (loses_all_tests && size <= MOST_IN_TINY_TURNS).then_some(4 * MOST_TURNS);
+            first
+                .into_iter()
+                .chain([1 << (MOST_INSTRUCTIONS / size).min(MOST_TURNS).checked_ilog2()?])
+                .collect()
+        }
+    };
+    let whole =
+        counts.into_iter().filter(|count| *count > 1).map(|count| Stage { count, keeps_exits: false });
+    let last = (loses_all_tests && size <= MOST_IN_LAST_TURNS)
+        .then_some(Stage { count: MOST_TURNS - 1, keeps_exits: true });
+    Some(whole.chain(last).collect())
+}
+
+/// A loop that reads only local arrays is better unrolled completely.
+fn reads_buffer(instruction: Instruction) -> bool {
+    match instruction.opcode() {
+        Opcode::Load => addresses::buffer_of(instruction.operands()[0])
+            .is_none_or(|start| start.as_instruction().is_none()),
+        _ => Operation::called_by(instruction).is_some_and(|own| own.effect == Effect::RacyLoad),
+    }
+}
+
+/// Whether a loop's only test is of a plain counter, and it has no operation that LLVM would not copy.
+fn suits_llvm<'m>(turns: &Loop<'m>, tests: &[Test<'m>]) -> bool {
+    let is_plain = |side: Value<'m>| {
+        let from = side.operands_of(Opcode::Add).map_or(side, |[from, _]| from);
+        turns.inside(from).is_none_or(|own| own.is_phi() && turns.step_of(side, &mut Vec::new()).is_some())
+    };
+    matches!(tests, [test] if test.condition.as_comparison().is_some_and(|(_, sides)| sides.into_iter().all(is_plain)))
+        && turns
+            .instructions()
+            .filter_map(Operation::called_by)
+            .all(|own| matches!(own.effect, Effect::Place | Effect::Pure))
+}
+
+/// Whether the threads that meet in a loop would all take the same copy of each turn.
+fn stay_together<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel, lanes: usize) -> bool {
+    let effects = Vec::from_iter(turns.instructions().filter_map(Operation::called_by).map(|own| own.effect));
+    let threads = match (effects.contains(&Effect::Barrier), effects.contains(&Effect::Exchange)) {
+        (false, false) => return true,
+        (false, true) => Threads::warp(kernel.signature.block, lanes).unwrap_or(Threads::Block),
+        (true, _) => Threads::Block,
+    };
+    let function = turns.latch.terminator().function();
+    let has_switch = function.instructions().any(|own| own.opcode() == Opcode::Switch);
+    let known = (!has_switch).then(|| Uniformity::of(function, &threads)).flatten();
+    known.is_some_and(|known| {
+        turns.foreseeable_tests(flow).iter().all(|test| known.shape(test.condition).is_uniform())
+    })
+}
