@@ -10,6 +10,7 @@ pub mod comparisons;
 pub mod convergence;
 pub mod copies;
 pub mod fast;
+pub mod foresight;
 pub mod formatting;
 pub mod fusion;
 pub mod has_arch;

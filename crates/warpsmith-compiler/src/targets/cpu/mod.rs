@@ -38,6 +38,7 @@ mod operations;
 mod plan;
 mod prepare;
 mod variants;
+mod versions;
 
 use std::any::Any;
 
@@ -57,6 +58,7 @@ const OWN_PASSES: &[(Phase, Pass)] = &[
     (Phase::Finish, Pass::on_unit("cpu-inline", prepare::inline)),
     (Phase::Finish, Pass::on_unit("cpu-leave-out", prepare::leave_out)),
     (Phase::Finish, Pass::on_unit("cpu-plain-form", prepare::make_plain)),
+    (Phase::Finish, Pass::on_unit("cpu-version-loops", versions::add)),
     (Phase::Finish, Pass::on_unit("cpu-gangs", variants::write)),
     (Phase::Finish, Pass::on_unit("cpu-optimise", variants::optimise)),
 ];

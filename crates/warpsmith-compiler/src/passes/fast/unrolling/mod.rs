@@ -10,15 +10,14 @@
 //!          and then the old loop, from k on
 //! ```
 
-mod foresight;
 mod plan;
 
-use self::foresight::Foresight;
 use self::plan::Stage;
 use crate::Result;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::turns::Loop;
 use crate::llvm::{Block, Module, Replica, Value};
+use crate::passes::foresight::Foresight;
 use crate::unit::Unit;
 
 /// Only `phi`s then use a loop's values after it, and they are all that a copy has to add to.

@@ -49,6 +49,46 @@ impl<'m, 'l> Foresight<'m, 'l> {
         frozen.fold(Value::bool(true), |all, next| place.insert_operation_before(Opcode::And, next, all))
     }
 
+    /// Whether a test passes in all the turns that `end` allows, if both compare a value that counts up by 1 with a fixed one.
+    pub fn passes_until(
+        module: &'m Module,
+        turns: &'l Loop<'m>,
+        test: &Test<'m>,
+        end: &Test<'m>,
+    ) -> Option<Value<'m>> {
+        let place = turns.before.terminator();
+        let mut own = Self { module, turns, place, known: HashMap::new(), conditions: Vec::new() };
+        let counts_up = |&(predicate, moving, _): &(Predicate, Value<'m>, Value<'m>)| {
+            let mut widened = Vec::new();
+            matches!(predicate, Predicate::Unequal | Predicate::Below)
+                && moving.ty() == Type::i64()
+                && turns.step_of(moving, &mut widened) == Some(1)
+                && widened.is_empty()
+        };
+        let sides = [own.sides_of(test).filter(counts_up)?, own.sides_of(end).filter(counts_up)?];
+        // Each passes exactly this many times in a row.
+        let [passes, more] =
+            sides.map(|(predicate, moving, limit)| match (predicate, own.value_in(moving, 0)) {
+                (Predicate::Unequal, first) => place.insert_operation_before(Opcode::Subtract, limit, first),
+                (_, first) => place.insert_call_before(
+                    module.declare("llvm.usub.sat.i64", Type::i64(), &[Type::i64(); 2]),
+                    &[limit, first],
+                ),
+            });
+        Some(place.insert_freeze_before(place.insert_comparison_before(Predicate::Above, passes, more)))
+    }
+
+    /// How a test compares a value of the loop with a fixed one, and those two.
+    fn sides_of(&self, test: &Test<'m>) -> Option<(Predicate, Value<'m>, Value<'m>)> {
+        let (predicate, [a, b]) = test.condition.as_comparison()?;
+        let predicate = if test.outcome { predicate } else { predicate.inverse() };
+        match [a, b].map(|side| self.turns.inside(side).is_some()) {
+            [true, false] => Some((predicate, a, b)),
+            [false, true] => Some((predicate.swapped(), b, a)),
+            _ => None,
+        }
+    }
+
     fn value_in(&mut self, value: Value<'m>, turn: usize) -> Value<'m> {
         let Some(own) = self.turns.inside(value) else { return value };
         if let Some(known) = self.known.get(&(value, turn)) {
@@ -71,14 +111,7 @@ impl<'m, 'l> Foresight<'m, 'l> {
 
     /// Requires a test to pass now and in `more` further turns, if it compares a value that has a constant step with a fixed one.
     fn require_of_counter(&mut self, test: &Test<'m>, more: i64) -> Option<()> {
-        let (predicate, [a, b]) = test.condition.as_comparison()?;
-        let predicate = Some(if test.outcome { predicate } else { predicate.inverse() })
-            .filter(|own| *own != Predicate::Equal)?;
-        let (predicate, moving, limit) = match [a, b].map(|side| self.turns.inside(side).is_some()) {
-            [true, false] => (predicate, a, b),
-            [false, true] => (predicate.swapped(), b, a),
-            _ => return None,
-        };
+        let (predicate, moving, limit) = self.sides_of(test).filter(|(own, ..)| *own != Predicate::Equal)?;
         // How far a value moves in those turns. That must be a small part of its type's range.
         let (turns, mut widened) = (self.turns, Vec::new());
         let travel = |value: Value<'m>, widened: &mut _| {
