@@ -66,6 +66,7 @@ const PHASES: [(Phase, &[Pass]); 8] = [
             Pass::on_unit("request-unrolling", unroll::request),
             Pass::on_unit("block-shapes", block_shapes::apply),
             Pass::on_unit("share-reports", long_functions::share_reports),
+            Pass::on_unit("merge-searches", reconvergence::merge_searches),
             Pass::on_unit("merge-back-edges", reconvergence::merge_back_edges),
             Pass::on_module("guard-roots", choices::keep_roots_guarded),
             Pass::on_unit("optimise", optimise::simplify),

@@ -72,6 +72,17 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Roughly the instructions of a GPU that it becomes.
+    pub fn cost(self) -> usize {
+        let is_long = self.opcode() == Opcode::FloatDivide
+            || self.callee().is_some_and(|own| own.name().starts_with("llvm.sqrt."));
+        match self.ty().float_bits() {
+            _ if self.is_phi() => 0,
+            Some(bits) if is_long => bits as usize / 3,
+            _ => 1,
+        }
+    }
+
     pub fn set_operand(self, index: usize, value: Value<'m>) {
         assert!(self.operands()[index].ty() == value.ty(), "an operand is replaced by another of its type");
         call!(SetOperand(self.raw(), index as u32, value.raw()));

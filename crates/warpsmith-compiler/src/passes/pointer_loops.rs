@@ -75,7 +75,26 @@ fn rewrite<'m>(test: Instruction<'m>, flow: &Dominators<'m>) -> Option<()> {
     let bytes = test.insert_operation_before(Opcode::Multiply, next, Value::i64(step.unsigned_abs()));
     [next, bytes].iter().filter_map(|own| own.as_instruction()).for_each(Instruction::promise_no_overflow);
     turn.as_instruction()?.set_operand(1, next);
-    test.replace_uses_with(test.insert_comparison_before(predicate, bytes, distance));
+    let [count, limit] = if step.unsigned_abs().is_power_of_two() {
+        // LLVM cancels the steps only if the distance is a product, but it can tell that the distance's low bits are 0.
+        let make = |opcode, number| outside.insert_operation_before(opcode, distance, Value::i64(number));
+        let is_whole = outside.insert_comparison_before(
+            Predicate::Equal,
+            make(Opcode::And, step.unsigned_abs() - 1),
+            Value::i64(0),
+        );
+        [
+            next,
+            outside.insert_select_before(
+                is_whole,
+                make(Opcode::ShiftRight, step.unsigned_abs().ilog2().into()),
+                Value::i64(0),
+            ),
+        ]
+    } else {
+        [bytes, distance]
+    };
+    test.replace_uses_with(test.insert_comparison_before(predicate, count, limit));
     let steps =
         inside.insert_operation_before(Opcode::Multiply, turn, Value::i64(step.signum().cast_unsigned()));
     phi.replace_uses_with(inside.insert_steps_before(phi.incoming(before)?, steps, step.unsigned_abs()));

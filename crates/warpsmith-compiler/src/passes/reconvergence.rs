@@ -11,13 +11,42 @@
 
 use crate::Result;
 use crate::analysis::dominators::Dominators;
-use crate::llvm::{Instruction, Linkage, Module, Opcode, Type};
+use crate::llvm::{Instruction, Linkage, Machine, Module, Opcode, Type, Value};
 use crate::unit::Unit;
 
 const MARK: &str = "warpsmith.turn_ends";
 
 fn is_mark(instruction: Instruction) -> bool {
     instruction.callee().is_some_and(|callee| callee.name() == MARK)
+}
+
+/// Makes one loop of the two that a `for` over a `filter` gives. Lanes would otherwise search for their next items apart.
+///
+/// ```text
+/// before:  loop { item = loop { x = next();  if wanted(x) { break x } };  work(item) }
+/// after:   loop { x = next();  if wanted(x) { work(x) } }
+/// ```
+pub fn merge_searches(unit: &mut Unit) -> Result {
+    let mut changed = Vec::new();
+    for (kernel, function) in unit.entries() {
+        let Some(flow) = Dominators::of(function) else { continue };
+        let nests = Vec::from_iter(flow.order.iter().filter_map(|&outer| {
+            let [inner] = outer.successors()[..] else { return None };
+            let only_jumps =
+                outer.instructions().iter().all(|own| own.is_phi() || *own == outer.terminator());
+            let goes_on = |phi: &Instruction| {
+                phi.incoming(outer).and_then(Value::as_instruction).is_some_and(|own| own.block() == outer)
+            };
+            let is_nest = flow.is_header(outer) && flow.ways_into(inner).is_some() && only_jumps;
+            (is_nest && inner.instructions().iter().any(goes_on)).then_some([outer, inner])
+        }));
+        for [outer, inner] in &nests {
+            outer.pass_phis_through(*inner);
+        }
+        changed.extend((!nests.is_empty()).then(|| kernel.signature.entry.to_string()));
+    }
+    let merge = "simplifycfg<no-keep-loops;no-speculate-blocks>";
+    changed.iter().try_for_each(|name| Machine::NEUTRAL.run_passes_on(&mut unit.module, name, merge))
 }
 
 pub fn merge_back_edges(unit: &mut Unit) -> Result {

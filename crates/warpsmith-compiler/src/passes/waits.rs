@@ -10,7 +10,7 @@
 
 use std::collections::HashSet;
 
-use super::formatting;
+use super::{checks, formatting};
 use crate::Result;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects::Effects;
@@ -122,9 +122,8 @@ fn ends_by<'m>(
 /// Whether an instruction may load, or store, what no other thread writes. If so, it has the buffer where that is known.
 fn own_memory(instruction: Instruction<'_>, access: Opcode) -> Option<Option<Value<'_>>> {
     match instruction.opcode() {
-        Opcode::Call => {
-            (!instruction.touches_no_memory() && Operation::called_by(instruction).is_none()).then_some(None)
-        }
+        Opcode::Call => (!checks::has_no_effect(instruction) && Operation::called_by(instruction).is_none())
+            .then_some(None),
         opcode => (opcode == access && instruction.ordering() == Some(Ordering::NotAtomic))
             .then(|| addresses::pointer_of(instruction).and_then(addresses::buffer_of)),
     }

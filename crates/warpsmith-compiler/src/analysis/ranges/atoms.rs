@@ -68,6 +68,20 @@ pub struct Definition<'m> {
 /// A `phi` with more ways in is taken for any number.
 const MOST_CASES: usize = 5;
 
+impl Atom<'_> {
+    /// Whether it may never reach its bound together with the other atoms of a polynomial.
+    pub fn is_loose(self) -> bool {
+        match self {
+            Self::Value(..) | Self::Power(_) => true,
+            // A thread's place split into a row and a column is exact, but a further split is seldom.
+            Self::Quotient(own) | Self::Remainder(own) => own.dividend.as_instruction().is_some_and(|own| {
+                matches!(own.opcode(), Opcode::DivideUnsigned | Opcode::RemainderUnsigned | Opcode::Subtract)
+            }),
+            _ => false,
+        }
+    }
+}
+
 impl<'m> Division<'m> {
     pub fn new(dividend: Value<'m>, reading: Reading, divisor: Divisor<'m>) -> Self {
         let number = |value: Value| value.as_signed().filter(|&number| number >= 0);

@@ -42,6 +42,12 @@ impl<'m> Ranges<'m, '_> {
         Some(self.fit(term, Reading::Signed, bits_of(value).min(32), scope)?.needs)
     }
 
+    /// The same if it is widened again with zeros.
+    pub fn fits_word(&mut self, value: Value<'m>, scope: Scope) -> Option<Needs> {
+        let term = self.term(value, scope);
+        Some(self.fit(term, Reading::Unsigned, bits_of(value).min(32), scope)?.needs)
+    }
+
     /// What it takes for the value's sign bit to be clear.
     pub fn not_negative(&mut self, value: Value<'m>, scope: Scope) -> Option<Needs> {
         let number = self.fitted(value, Reading::Signed, scope)?;

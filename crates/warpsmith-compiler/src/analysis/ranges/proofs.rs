@@ -174,6 +174,18 @@ impl<'m> Ranges<'m, '_> {
         let ways_out = guards
             .into_iter()
             .filter_map(|fact| Some(self.launch.asserted(-fact.value + -1)?.and(&fact.needs)));
+        let ways_out = Vec::from_iter(ways_out);
+        // Any other such guard may keep a valid launch away from here, unless it only excludes an empty loop.
+        let is_open = |fact: &Term| {
+            is_uniform(&fact.value)
+                && !self.launch.is_demanded(&fact.value)
+                && fact.value.split_at(1)[0].as_number() < Some(-1)
+        };
+        let needs = if self.facts(scope).iter().any(is_open) {
+            self.launch.need(Need::Doubt).and(&needs)
+        } else {
+            needs
+        };
         let ways = Vec::from_iter([needs].into_iter().chain(ways_out));
         self.launch.either(&ways)
     }

@@ -129,10 +129,7 @@ impl<'m> Ranges<'m, '_> {
         }
         found
             .extend(self.over_cases(atom, &definition, [&factor, &rest], scope, detours).unwrap_or_default());
-        // Such an atom may never reach its bound together with the others.
-        if self.purpose == Purpose::Conditions
-            && matches!(self.atom_of(atom), Some(Atom::Value(..) | Atom::Power(_)))
-        {
+        if self.purpose == Purpose::Conditions && self.atom_of(atom).is_some_and(Atom::is_loose) {
             return shifted(found, &self.launch.need(Need::Doubt), false).collect();
         }
         found

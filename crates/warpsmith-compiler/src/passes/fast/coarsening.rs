@@ -80,7 +80,7 @@ fn decide<'m>(
         () if loops::outermost(&function.blocks()).iter().any(|blocks| !only_deals(blocks)) => {
             "it has a loop, so its threads' start costs little"
         }
-        () if function.instructions().map(length).sum::<usize>() > SHORT => {
+        () if function.instructions().map(Instruction::cost).sum::<usize>() > SHORT => {
             "it is long, so its threads' start costs little"
         }
         () if signature.params.iter().any(|param| is_written(param.kind) && param.size >= WIDE_BYTES) => {
@@ -90,12 +90,6 @@ fn decide<'m>(
         () if has(ParamKind::RowsMut) => return Ok(1),
         () => return Ok((1..3).rfind(|&axis| is_laid_out_along(function, axis)).unwrap_or(0)),
     })
-}
-
-/// Roughly the instructions that a GPU takes for this one.
-fn length(instruction: Instruction) -> usize {
-    let is_root = instruction.callee().is_some_and(|callee| callee.name().starts_with("llvm.sqrt."));
-    if is_root || instruction.opcode() == Opcode::FloatDivide { 10 } else { 1 }
 }
 
 /// Whether the kernel asks for its block along the axis. One that also asks for the grid's size there flattens the grid.

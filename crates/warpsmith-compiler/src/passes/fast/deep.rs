@@ -60,7 +60,7 @@ fn takes_long_steps(turns: &Loop) -> bool {
 }
 
 /// Whether a kernel gains from a deep entry.
-pub(super) fn streams(kernel: Function) -> bool {
+fn streams(kernel: Function) -> bool {
     // Blocks that may wait for each other must all fit the device, and a host sizes such a launch by the other entries.
     let may_wait = |own: Instruction| {
         own.is_ordered_access() || Operation::called_by(own).is_some_and(|own| own.effect == Effect::Atomic)

@@ -14,7 +14,7 @@ use crate::llvm::{Instruction, Value};
 use crate::unit::{Kernel, Unit};
 
 /// The registers that the loads which leave one loop may fill.
-const MOST_WORDS: usize = 16;
+const MOST_WORDS: usize = 24;
 /// What one instruction can load.
 const VECTOR_BYTES: i64 = 16;
 

@@ -76,7 +76,7 @@ fn copies_of(kernel: Function) -> usize {
         return 1;
     }
     1 << (MOST_WORDS / words)
-        .min(MOST_INSTRUCTIONS / kernel.instructions().count())
+        .min(MOST_INSTRUCTIONS / kernel.instructions().map(Instruction::cost).sum::<usize>())
         .clamp(1, MOST_COPIES)
         .ilog2()
 }

@@ -32,9 +32,10 @@ use warpsmith_image::{ParamKind, Signature};
 
 use super::kernels::MOST_PARAMETER_BYTES;
 use crate::Result;
+use crate::analysis::addresses::buffer_of;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::ranges::{Launch, Purpose, Ranges};
-use crate::llvm::{Function, Linkage, Module};
+use crate::llvm::{Function, Instruction, Linkage, Module, Opcode, Value};
 use crate::unit::{Kernel, Unit};
 
 /// A longer kernel would take seconds more to compile.
@@ -137,6 +138,18 @@ fn analyse(
     Ok(())
 }
 
+/// Such loads gain from the later passes, whatever has been saved so far.
+fn loads_in_a_loop(kernel: Function) -> bool {
+    let is_from_buffer = |own: &Instruction| {
+        own.opcode() == Opcode::Load && buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
+    };
+    Dominators::of(kernel).is_some_and(|flow| {
+        flow.order
+            .iter()
+            .any(|block| flow.depth(*block) > 0 && block.instructions().iter().any(is_from_buffer))
+    })
+}
+
 /// The symbol of the checked entry that this one is a copy of.
 fn checked_symbol(fast: &Signature) -> String {
     fast.entry.split_once(SUFFIX).expect("it is a copy").0.into()
@@ -163,7 +176,7 @@ pub fn choose_entries(unit: &mut Unit) -> Result {
         let own = entry.signature(&kernel.signature);
         let has_rows = own.params.iter().any(|param| param.kind == ParamKind::RowsMut);
         let always_pays = fast.coarse_axis.is_some()
-            || deep::streams(function) && unit.target.tuning().unrolls_streams
+            || loads_in_a_loop(function) && unit.target.tuning().unrolls_streams
             || has_rows && unit.target.tuning().has_vectors;
         let obstacle = match () {
             () if !always_pays && fast.saved * LEAST_GAIN < cost => "it would gain little",

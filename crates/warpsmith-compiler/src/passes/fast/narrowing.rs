@@ -2,7 +2,8 @@
 //!
 //! An instruction is narrowed if its result fits 32 bits with a sign. The low bits of a sum, a product or a bit operation
 //! depend only on the low bits of the operands. Any other instruction needs its operands to fit as well. Where they do, the
-//! narrow one cannot overflow, which lets the back end move constants into the address.
+//! narrow one cannot overflow, which lets the back end move constants into the address. Failing that, it is enough for the same
+//! values to fit 32 bits without a sign, as a counter between two loaded `u32`s does.
 //!
 //! ```text
 //! before:  %i = add i64 %row, %x
@@ -70,10 +71,11 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
             let is_use = matches!(instruction.opcode(), Opcode::Compare | Opcode::UnsignedToFloat)
                 && is_wide(instruction.operands()[0]);
             if (is_use || indices.contains(&instruction))
-                && let Some((needs, is_exact)) = plan(instruction, ranges, scope)
+                && let Some((needs, form)) = plan(instruction, ranges, scope)
+                    .or_else(|| Some((plan_unsigned(instruction, ranges, scope)?, Form::Unsigned)))
             {
                 ranges.launch.demand(&needs);
-                plans.push((instruction, is_exact));
+                plans.push((instruction, form));
             }
         }
     }
@@ -94,7 +96,7 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
     let casts = conversions::plan(function, ranges);
 
     casts.iter().for_each(|own| conversions::rewrite(module, own));
-    plans.iter().for_each(|&(instruction, is_exact)| rewrite(module, instruction, is_exact));
+    plans.iter().for_each(|&(instruction, form)| rewrite(module, instruction, form));
     let (narrow, first) = (
         module.function(&format!("{PREFIX}narrow")).expect("it is declared"),
         function.first_instruction().expect("it has some"),
@@ -111,12 +113,42 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
 
 type Question<'m> = fn(&mut Ranges<'m, '_>, Value<'m>, Scope) -> Option<Needs>;
 
-/// What narrowing the instruction needs, and whether all its operands fit.
+/// What fits 32 bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// The result does, with a sign.
+    Signed,
+    /// So do all the operands.
+    Exact,
+    /// The result does without a sign, and so do the operands where that matters.
+    Unsigned,
+}
+
+fn plan_unsigned<'m>(
+    instruction: Instruction<'m>,
+    ranges: &mut Ranges<'m, '_>,
+    scope: Scope,
+) -> Option<Needs> {
+    use Opcode::*;
+    let operands = Vec::from_iter(instruction.operands().into_iter().filter(|own| is_wide(*own)));
+    let fitting = match instruction.opcode() {
+        Add | Subtract | Select | Phi => vec![*instruction],
+        Compare if !instruction.as_comparison()?.0.is_signed() => operands,
+        ShiftRight if operands[1].as_number()? < 32 => operands,
+        Call if ordering_intrinsic(instruction)?.starts_with("llvm.u") => operands,
+        _ => return None,
+    };
+    fitting
+        .into_iter()
+        .try_fold(Needs::default(), |needs, value| Some(needs.and(&ranges.fits_word(value, scope)?)))
+}
+
+/// What narrowing the instruction with a sign needs.
 fn plan<'m>(
     instruction: Instruction<'m>,
     ranges: &mut Ranges<'m, '_>,
     scope: Scope,
-) -> Option<(Needs, bool)> {
+) -> Option<(Needs, Form)> {
     use Opcode::*;
     let (opcode, operands) = (
         instruction.opcode(),
@@ -134,7 +166,10 @@ fn plan<'m>(
             let needs = all(&[*instruction], small)?;
             let can_overflow = !matches!(opcode, And | Xor | Select | Phi);
             let exact = can_overflow.then(|| all(&operands, small)).flatten();
-            return Some((needs.and(exact.as_ref().unwrap_or(&Needs::default())), exact.is_some()));
+            return Some((
+                needs.and(exact.as_ref().unwrap_or(&Needs::default())),
+                if exact.is_some() { Form::Exact } else { Form::Signed },
+            ));
         }
         // Widening with the sign keeps both kinds of order.
         Compare => &[],
@@ -146,10 +181,10 @@ fn plan<'m>(
         Call => &[],
         _ => return None,
     };
-    Some((all(&operands, small)?.and(&all(without_sign, not_negative)?), true))
+    Some((all(&operands, small)?.and(&all(without_sign, not_negative)?), Form::Exact))
 }
 
-fn rewrite<'m>(module: &'m Module, old: Instruction<'m>, is_exact: bool) {
+fn rewrite<'m>(module: &'m Module, old: Instruction<'m>, form: Form) {
     use Opcode::*;
     let cut = |at: Instruction<'m>, value| {
         if is_wide(value) { at.insert_cast_before(Truncate, value, Type::i32()) } else { value }
@@ -193,8 +228,12 @@ fn rewrite<'m>(module: &'m Module, old: Instruction<'m>, is_exact: bool) {
         }
         _ => old.insert_operation_before(opcode, operands[0], operands[1]),
     };
-    if is_exact && matches!(opcode, Add | Subtract | Multiply | ShiftLeft) {
+    if form == Form::Exact && matches!(opcode, Add | Subtract | Multiply | ShiftLeft) {
         new.as_instruction().into_iter().for_each(Instruction::promise_no_overflow);
     }
-    old.replace_uses_with(after.insert_cast_before(SignExtend, new, Type::i64()));
+    old.replace_uses_with(after.insert_cast_before(
+        if form == Form::Unsigned { ZeroExtend } else { SignExtend },
+        new,
+        Type::i64(),
+    ));
 }

@@ -79,6 +79,7 @@ const NEVER: &[&str] = &[
 ];
 /// A gang tests all its threads' indices in one comparison, which joined checks would prevent.
 const FOR_GPUS: &[&str] = &[
+    "merge-searches",
     "merge-back-edges",
     "guard-roots",
     "settle-marks",

@@ -33,7 +33,7 @@ pub struct Stage {
 pub fn for_kernel<'m>(kernel: &Kernel, flow: &Dominators<'m>, lanes: usize) -> Vec<(Loop<'m>, Vec<Stage>)> {
     let mut room = MOST_GROWTH;
     let plans = Loop::innermost(flow).into_iter().filter_map(|turns| {
-        let size = turns.instructions().filter(|own| !own.is_phi()).count();
+        let size = turns.instructions().map(Instruction::cost).sum();
         let stages = stages(&turns, flow, kernel, size)
             .filter(|all| !all.is_empty() && stay_together(&turns, flow, kernel, lanes))?;
         room = room.checked_sub(size * stages.iter().map(|own| own.count).sum::<usize>())?;
