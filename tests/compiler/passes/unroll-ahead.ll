@@ -15,7 +15,7 @@
 ; has: br i1 true
 ; has: load float
 ; has: call i64 @llvm.usub.sat.i64(i64 %a1, i64 6)
-; has: call i64 @llvm.usub.sat.i64(i64 %a1, i64 4)
+; has: call i64 @llvm.usub.sat.i64(i64 %a1, i64 2)
 declare void @warpsmith.report(i64, ptr, ptr, i32, i64, i64, i64)
 define ptx_kernel void @k(ptr %x, i64 %x_len, ptr %y, i64 %y_len, i64 %n) {
 start:

@@ -5,6 +5,7 @@ use warpsmith_image::fast::{Operator, Polynomial, Symbol};
 use super::atoms::Atom;
 use super::launch::Need;
 use super::proofs::Standard;
+use super::search::Bound;
 use super::terms::thawed;
 use super::trials::Likelihood;
 use super::{FIRST_ATOM, Needs, Ranges, Reading, Scope, Term, bits_of};
@@ -123,9 +124,9 @@ impl<'m> Ranges<'m, '_> {
         self.known.sizes.insert((symbol, scope), None);
         let mut ends = [own.clone(), -own].into_iter().take(if low < 0 { 2 } else { 1 }).map(|side| {
             let bounds = self.upper_bounds(&side.into(), scope).into_iter();
-            bounds
-                .map(|bound| bound.term)
-                .min_by_key(|term| self.launch.trials.typical(&term.value).unwrap_or(i64::MAX))
+            let is_remainder = matches!(self.atom_of(symbol), Some(Atom::Remainder(_)));
+            let typical = |own: &Bound| self.launch.trials.typical(&own.term.value).unwrap_or(i64::MAX);
+            bounds.min_by_key(|own| (is_remainder && own.is_guess, typical(own))).map(|own| own.term)
         });
         let size = match (ends.next().flatten(), ends.next()) {
             (Some(up), Some(down)) => {

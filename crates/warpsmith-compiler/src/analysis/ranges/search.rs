@@ -15,7 +15,7 @@ use super::{FIRST_ATOM, Needs, Purpose, Ranges, Reading, Scope, Term, is_uniform
 #[derive(Clone)]
 pub struct Bound {
     pub term: Term,
-    /// Whether it rests on the limits of a type. Such a bound is true, but seldom near the truth.
+    /// Whether it is true but seldom near the truth, as one that rests on the limits of a type is.
     pub is_guess: bool,
 }
 
@@ -80,7 +80,16 @@ impl<'m> Ranges<'m, '_> {
                 .rev()
                 .chain(&invariants)
                 .map(|fact| (fact.clone(), false, fact.value.last_symbol() > atom));
-            let own = definition.facts.iter().map(|fact| (fact.clone(), false, false));
+            // Without its quotient beside it, a remainder is seldom near its dividend.
+            let quotient = match self.atom_of(atom) {
+                Some(Atom::Remainder(division)) => self.symbols.get(&Atom::Quotient(division)).copied(),
+                _ => None,
+            };
+            let has_quotient = |own: &Polynomial| own.symbols().any(|symbol| Some(symbol) == quotient);
+            let own = definition
+                .facts
+                .iter()
+                .map(|fact| (fact.clone(), has_quotient(&fact.value) && !has_quotient(value), false));
             for (fact, is_guess, is_detour) in
                 from_scope.chain(own).chain(self.limits(atom).map(|(fact, is_guess)| (fact, is_guess, false)))
             {

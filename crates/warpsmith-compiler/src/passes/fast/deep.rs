@@ -51,7 +51,7 @@ fn streaming_loops<'m>(flow: &Dominators<'m>) -> impl Iterator<Item = Loop<'m>> 
 }
 
 /// Whether each turn reads a new line of the cache.
-fn takes_long_steps(turns: &Loop) -> bool {
+pub(super) fn takes_long_steps(turns: &Loop) -> bool {
     let steps = turns
         .instructions()
         .filter_map(addresses::pointer_of)

@@ -3,11 +3,11 @@
 //! Rust reads a field where it is used. LLVM leaves the load there if a check or a branch comes before it, because it does not
 //! know that the load is safe anywhere else.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::slices::{self, Field, Slices};
 use crate::Result;
-use crate::analysis::addresses::bytes_of;
+use crate::analysis::addresses::{Address, bytes_of};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::turns::Loop;
 use crate::llvm::{Instruction, Value};
@@ -36,7 +36,10 @@ pub fn leave_loops(Unit { module, kernels, .. }: &mut Unit) -> Result {
                 (slices.can_clamp(own) && is_fixed(own.operands()[0], &turns, &mut inputs))
                     .then_some((own, inputs))
             }));
-            if loads.iter().map(|(load, _)| bytes_of(*load).div_ceil(4)).sum::<usize>() > MOST_WORDS {
+            let places = HashSet::<_>::from_iter(
+                loads.iter().map(|(load, _)| (Address::of(load.operands()[0]), bytes_of(*load))),
+            );
+            if places.iter().map(|(_, bytes)| bytes.div_ceil(4)).sum::<usize>() > MOST_WORDS {
                 continue;
             }
             for (load, inputs) in loads {

@@ -2,7 +2,7 @@
 
 use warpsmith_image::{Param, Part};
 
-use crate::llvm::{Function, Module, Opcode, Type, Value};
+use crate::llvm::{Function, Linkage, Module, Opcode, Type, Value};
 use crate::passes::kernels;
 use crate::unit::Unit;
 use crate::{ErrorKind, Result};
@@ -108,6 +108,31 @@ pub fn hide_square_roots(module: &Module) {
     {
         module.function(general).iter().for_each(|function| function.set_name(own));
     }
+}
+
+/// Keeps the back end from working out whether a count of bits is odd with a dozen shifts. The count takes one instruction.
+///
+/// ```text
+/// before:  call i32 @llvm.ctpop.i32(i32 %x)
+/// after:   call i32 asm "popc.b32 $0, $1;"(i32 %x)
+/// ```
+pub fn hide_bit_counts(unit: &mut Unit) -> Result {
+    for (bits, register) in [(32, 'r'), (64, 'l')] {
+        let Some(count) = unit.module.function(&format!("llvm.ctpop.i{bits}")) else { continue };
+        let name = format!("warpsmith.count_bits.{bits}");
+        count.set_name(&name);
+        unit.module.link(Module::parse(&format!(
+            "define i{bits} @{name}(i{bits} %x) alwaysinline {{
+               %count = call i32 asm \"popc.b{bits} $0, $1;\", \"=r,{register}\"(i{bits} %x) nounwind willreturn memory(none)
+               %whole = {} i32 %count to i{bits}
+               ret i{bits} %whole
+             }}",
+            if bits == 32 { "bitcast" } else { "zext" }
+        ))?)?;
+        unit.module.function(&name).iter().for_each(|own| own.set_linkage(Linkage::Internal));
+        unit.run_neutral_llvm("always-inline,globaldce")?;
+    }
+    Ok(())
 }
 
 /// Casts an `f32` to an integer in one instruction, which saturates as Rust does. The back end would add tests for both ends.

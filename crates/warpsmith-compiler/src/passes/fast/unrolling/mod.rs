@@ -12,7 +12,6 @@
 
 mod plan;
 
-use self::plan::Stage;
 use crate::Result;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::turns::Loop;
@@ -27,8 +26,8 @@ pub fn unroll(unit: &mut Unit) -> Result {
     for kernel in unit.kernels.iter().filter(|own| own.fast.is_some()) {
         unit.target.machine().run_passes_on(&mut unit.module, &kernel.signature.entry, PREPARE)?;
         let Some(flow) = Dominators::of(kernel.function_in(&unit.module)) else { continue };
-        for (mut turns, stages) in plan::for_kernel(kernel, &flow, unit.target.warp_size()) {
-            stages.into_iter().for_each(|stage| run_ahead(&unit.module, &mut turns, &flow, stage));
+        for (mut turns, counts) in plan::for_kernel(kernel, &flow, unit.target.warp_size()) {
+            counts.into_iter().for_each(|count| run_ahead(&unit.module, &mut turns, &flow, count));
             turns.latch.terminator().keep_loop_rolled();
         }
         unit.module.remove_from(&kernel.signature.entry, |own| own.is_phi() && own.users().is_empty());
@@ -36,17 +35,11 @@ pub fn unroll(unit: &mut Unit) -> Result {
     Ok(())
 }
 
-/// Puts a loop over several copies of a turn in front of the loop.
-fn run_ahead<'m>(
-    module: &'m Module,
-    turns: &mut Loop<'m>,
-    flow: &Dominators<'m>,
-    Stage { count, keeps_exits }: Stage,
-) {
+/// Puts a loop over `count` copies of a turn in front of the loop.
+fn run_ahead<'m>(module: &'m Module, turns: &mut Loop<'m>, flow: &Dominators<'m>, count: usize) {
     let (header, stale) = (turns.blocks[0], turns.phis());
     let branch = header.fork_edges_from(&[turns.before]);
-    let (guard, mut tests) = (branch.block(), turns.foreseeable_tests(flow));
-    tests.retain(|test| test.is_check || !keeps_exits);
+    let (guard, tests) = (branch.block(), turns.foreseeable_tests(flow));
     branch.set_operand(0, Foresight::all_pass(module, turns, branch, &tests, count));
 
     let phis = Vec::from_iter(turns.phis().into_iter().filter(|own| !stale.contains(own)));

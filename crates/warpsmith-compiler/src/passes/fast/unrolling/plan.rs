@@ -15,34 +15,30 @@ const MOST_TURNS: usize = 4;
 const MOST_INSTRUCTIONS: usize = 320;
 /// Turns of this size first run four times as many at once, if no test stays in them.
 const MOST_IN_TINY_TURNS: usize = 12;
-/// A back end predicates no longer turn.
+/// A longer turn gains little from further copies for the turns that are left over.
 const MOST_IN_LAST_TURNS: usize = 24;
 /// The most instructions that a kernel gains.
 const MOST_GROWTH: usize = 3000;
 
-/// One of the loops that are put in front of a loop. Each takes the turns that the one before it has left over.
-#[derive(Clone, Copy)]
-pub struct Stage {
-    /// The turns that it runs as one.
-    pub count: usize,
-    /// Whether they lose only their checks. Such copies serve the last turns, whose loads a back end then starts together.
-    pub keeps_exits: bool,
-}
-
-/// `lanes` is the size of a warp.
-pub fn for_kernel<'m>(kernel: &Kernel, flow: &Dominators<'m>, lanes: usize) -> Vec<(Loop<'m>, Vec<Stage>)> {
+/// Each loop comes with the turns that run as one, and then with those for what is left over each time. A warp has `lanes` lanes.
+pub fn for_kernel<'m>(kernel: &Kernel, flow: &Dominators<'m>, lanes: usize) -> Vec<(Loop<'m>, Vec<usize>)> {
     let mut room = MOST_GROWTH;
     let plans = Loop::innermost(flow).into_iter().filter_map(|turns| {
         let size = turns.instructions().map(Instruction::cost).sum();
-        let stages = stages(&turns, flow, kernel, size)
+        let counts = counts_for(&turns, flow, kernel, size)
             .filter(|all| !all.is_empty() && stay_together(&turns, flow, kernel, lanes))?;
-        room = room.checked_sub(size * stages.iter().map(|own| own.count).sum::<usize>())?;
-        Some((turns, stages))
+        room = room.checked_sub(size * counts.iter().sum::<usize>())?;
+        Some((turns, counts))
     });
     plans.collect()
 }
 
-fn stages<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel, size: usize) -> Option<Vec<Stage>> {
+fn counts_for<'m>(
+    turns: &Loop<'m>,
+    flow: &Dominators<'m>,
+    kernel: &Kernel,
+    size: usize,
+) -> Option<Vec<usize>> {
     let is_obstacle = |own: Instruction| {
         own.call_has("convergent") && Operation::called_by(own).is_none()
             || own.callee().is_some_and(|own| !own.is_declaration() || own.name() == MARKER)
@@ -58,7 +54,7 @@ fn stages<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel, size: us
     let exits =
         turns.blocks.iter().flat_map(|own| own.successors()).filter(|next| !turns.holds(*next)).count();
     let loses_all_tests = turns.tests(flow).len() == tests.len() && exits <= tests.len();
-    let counts = match deep::counts_for(turns, flow, kernel) {
+    let counts: Vec<usize> = match deep::counts_for(turns, flow, kernel) {
         Some(counts) => counts,
         None if exits == 1 && suits_llvm(turns, &turns.tests(flow)) => return None,
         None => {
@@ -69,11 +65,12 @@ fn stages<'m>(turns: &Loop<'m>, flow: &Dominators<'m>, kernel: &Kernel, size: us
                 .collect()
         }
     };
-    let whole =
-        counts.into_iter().filter(|count| *count > 1).map(|count| Stage { count, keeps_exits: false });
-    let last = (loses_all_tests && size <= MOST_IN_LAST_TURNS)
-        .then_some(Stage { count: MOST_TURNS - 1, keeps_exits: true });
-    Some(whole.chain(last).collect())
+    // Lanes that stride side by side have about the same number left over, and then wait for their loads only once.
+    let last = [3, 2]
+        .into_iter()
+        .filter(|count| size <= MOST_IN_LAST_TURNS && (*count == 2 || deep::takes_long_steps(turns)));
+    let least = counts.iter().copied().min()?;
+    Some(counts.into_iter().chain(last.filter(|count| *count < least)).filter(|count| *count > 1).collect())
 }
 
 /// A loop that reads only local arrays is better unrolled completely.

@@ -1,0 +1,12 @@
+; lacks: ctpop
+; has: asm "popc.b32 $0, $1;"
+; has: asm "popc.b64 $0, $1;"
+; lacks: count_bits
+define i1 @is_odd(i32 %x, i64 %y) {
+  %a = call i32 @llvm.ctpop.i32(i32 %x)
+  %b = call i64 @llvm.ctpop.i64(i64 %y)
+  %low = trunc i64 %b to i32
+  %sum = add i32 %a, %low
+  %odd = trunc i32 %sum to i1
+  ret i1 %odd
+}
