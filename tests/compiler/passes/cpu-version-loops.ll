@@ -9,6 +9,7 @@
 ; The block is too narrow for vectors. One of the two loops has no check.
 ; has: define ptx_kernel void @"k$fast"(
 ; has: call i64 @llvm.usub.sat.i64(i64 %a1, i64 %a3)
+; has: icmp ugt i64
 ; has: phi float
 ; lacks: icmp ult
 ; has: load float

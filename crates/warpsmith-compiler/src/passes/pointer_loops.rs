@@ -2,7 +2,7 @@
 //! not unroll.
 //!
 //! The pointer is `start + step * turn`, so it reaches the end exactly when `step * turn` is `end - start`. That is the slice's
-//! length times the step, and LLVM cancels the steps.
+//! length times the step, so the test becomes one of the turn and the length.
 //!
 //! ```text
 //! before:  p += 4;  if p == end { break }

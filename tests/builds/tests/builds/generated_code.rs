@@ -31,10 +31,7 @@ fn safe_kernels_get_vector_accesses_and_no_stack() {
         entry(&ptx, "saxpy_vector"),
         &["ld.global.nc.v4", "ld.global.v4", "fma.rn.f32", "st.global.v4"],
     );
-    assert_has(
-        entry(&ptx, "transpose"),
-        &[".reqntid 32, 8, 1", "st.relaxed.cta.shared", "st.relaxed.cta.global"],
-    );
+    assert_has(entry(&ptx, "transpose"), &[".reqntid 32, 8, 1", "st.shared", "st.global"]);
 
     let gemm = entry(&ptx, "gemm");
     let count = |what| gemm.matches(what).count();

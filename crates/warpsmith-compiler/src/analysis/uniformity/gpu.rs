@@ -26,7 +26,9 @@ impl Threads {
 impl<'m> Group<'m> for Threads {
     fn source(&self, instruction: Instruction<'m>) -> Option<Shape> {
         // Threads that are not in step may read different values from one address.
-        if instruction.opcode() == Opcode::Load && instruction.ordering() != Some(Ordering::NotAtomic) {
+        if instruction.opcode() == Opcode::Load
+            && (instruction.is_ordered_access() || instruction.ordering() != Some(Ordering::NotAtomic))
+        {
             return Some(Shape::Varying);
         }
         let (operation, shared) = (Operation::called_by(instruction)?, Pattern::uniform(*instruction));

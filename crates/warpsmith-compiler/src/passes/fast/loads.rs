@@ -120,7 +120,7 @@ pub fn pass_stores(Unit { module, kernels, .. }: &mut Unit) -> Result {
                 &mut ranges,
                 |ranges, load, own| {
                     let from = load.operands()[0];
-                    // The back end moves a load from a buffer that is only read.
+                    // The back end moves a load from a slice.
                     let Some(source) = buffer(from)
                         .filter(|start| signature.params[buffers[start].0].kind != ParamKind::Slice)
                     else {

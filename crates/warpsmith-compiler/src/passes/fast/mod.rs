@@ -242,7 +242,7 @@ pub fn state_preconditions(Unit { module, kernels, .. }: &mut Unit) -> Result {
         function.set_name(&copy.signature.entry);
         if fast.is_deep {
             checked.remarks.push(format!(
-                "A launch of at most {} threads{} takes a copy of it whose loops are unrolled further",
+                "A launch of at most {} threads{} takes a copy of the fast entry whose loops are unrolled further",
                 deep::MOST_THREADS,
                 if fast.serves_long_loops { ", or with long loops," } else { "" }
             ));
