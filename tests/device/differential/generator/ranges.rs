@@ -21,7 +21,7 @@ const STATEMENTS: [fn(&mut Body, u32); 12] = [
     Body::recurrence,
     Body::row,
     Body::branching,
-    Body::from_float,
+    Body::converted,
     Body::zipped,
 ];
 
@@ -309,7 +309,7 @@ impl Body {
     }
 
     /// An index that comes from a float, which may be negative, huge or no number.
-    fn from_float(&mut self, _: u32) {
+    fn converted(&mut self, _: u32) {
         let ty = self.pick(&["f32", "f64"]);
         let float = self.pick(&[
             "keys[t] as @ * 0.75 - 2.0",
