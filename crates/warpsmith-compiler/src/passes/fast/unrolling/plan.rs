@@ -6,6 +6,7 @@ use crate::analysis::turns::{Loop, Test};
 use crate::analysis::uniformity::{Threads, Uniformity};
 use crate::llvm::{Instruction, Opcode, Value};
 use crate::ops::{Effect, Operation};
+use crate::passes::checks;
 use crate::passes::fast::deep;
 use crate::passes::unroll::MARKER;
 use crate::unit::Kernel;
@@ -17,6 +18,8 @@ const MOST_INSTRUCTIONS: usize = 320;
 const MOST_IN_TINY_TURNS: usize = 12;
 /// A longer turn gains little from further copies for the turns that are left over.
 const MOST_IN_LAST_TURNS: usize = 24;
+/// LLVM unrolls a loop completely if all its turns have about this many instructions.
+const MOST_UNROLLED_BY_LLVM: u64 = 2400;
 /// The most instructions that a kernel gains.
 const MOST_GROWTH: usize = 3000;
 
@@ -48,6 +51,10 @@ fn counts_for<'m>(
         || turns.instructions().any(is_obstacle)
         || !turns.instructions().any(reads_buffer)
         || tests.iter().all(|test| test.is_check)
+        || tests
+            .iter()
+            .filter_map(|test| most_turns(turns, test))
+            .any(|most| most.saturating_mul(size as u64) <= MOST_UNROLLED_BY_LLVM)
     {
         return None;
     }
@@ -65,12 +72,22 @@ fn counts_for<'m>(
                 .collect()
         }
     };
-    // Lanes that stride side by side have about the same number left over, and then wait for their loads only once.
-    let last = [3, 2]
-        .into_iter()
-        .filter(|count| size <= MOST_IN_LAST_TURNS && (*count == 2 || deep::takes_long_steps(turns)));
+    // Lanes that stride side by side have about the same number left over, and then wait for their loads only once. Lanes that
+    // take different copies would write apart, which costs more than that saves.
+    let only_reads = turns.instructions().all(checks::has_no_effect);
+    let last = [3, 2].into_iter().filter(|count| {
+        only_reads && size <= MOST_IN_LAST_TURNS && (*count == 2 || deep::takes_long_steps(turns))
+    });
     let least = counts.iter().copied().min()?;
     Some(counts.into_iter().chain(last.filter(|count| *count < least)).filter(|count| *count > 1).collect())
+}
+
+/// Roughly the turns that a test allows, if it compares a constant with a counter that starts at one.
+fn most_turns<'m>(turns: &Loop<'m>, test: &Test<'m>) -> Option<u64> {
+    let (_, [counter, limit]) = test.condition.as_comparison()?;
+    let phi = counter.operands_of(Opcode::Add).map_or(counter, |[from, _]| from).as_instruction()?;
+    let distance = limit.as_signed()?.abs_diff(phi.incoming(turns.before)?.as_signed()?);
+    Some(distance.checked_div(turns.step_of(counter, &mut Vec::new())?.unsigned_abs())? + 1)
 }
 
 /// A loop that reads only local arrays is better unrolled completely.
