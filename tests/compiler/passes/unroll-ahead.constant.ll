@@ -6,6 +6,7 @@
 ;| file src/kernels.rs
 ; run: describe-operations add-fast-entries unroll-ahead
 ; A short loop with a constant number of turns is left for LLVM to unroll completely.
+; has: define ptx_kernel void @"k$fast"(
 ; lacks: freeze
 declare void @warpsmith.report(i64, ptr, ptr, i32, i64, i64, i64)
 define ptx_kernel void @k(ptr %x, i64 %x_len, ptr %y, i64 %y_len, i64 %n) {

@@ -181,8 +181,8 @@ fn checks_are_joined_and_keep_no_loop_from_being_unrolled() {
     let fast = |name| ptx.split(&format!(".entry {name}$fast")).nth(1).unwrap().split("\n}").next().unwrap();
     let loads = |name| fast(name).split("bra").map(|run| run.matches("ld.global.nc.b32").count()).max();
     assert!(loads("sweep") >= Some(4) && loads("sweep_while") >= Some(4), "{ptx}");
-    let may_take_registers = |name| fast(name).contains(".minnctapersm 1");
-    assert_eq!(["sweep", "stage"].map(may_take_registers), [true, false], "{ptx}");
+    let deep = ptx.split(".entry sweep$fast").nth(2).unwrap().split("\n}").next().unwrap();
+    assert_eq!([fast("sweep"), deep].map(|own| own.contains(".minnctapersm 1")), [false, true], "{ptx}");
     assert_eq!(report.matches(" 0 bytes stack frame").count(), ptx.matches(".entry ").count(), "{report}");
     assert!(!entry(&ptx, "shared_vectors").contains("cvta.shared"), "its alignment is a constant: {ptx}");
 }

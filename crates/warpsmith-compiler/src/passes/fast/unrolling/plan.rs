@@ -99,11 +99,13 @@ fn reads_buffer(instruction: Instruction) -> bool {
     }
 }
 
-/// Whether a loop's only test is of a plain counter, and it has no operation that LLVM would not copy.
+/// Whether a loop's only test is of a counter with a step of 1, and it has no operation that LLVM would not copy.
 fn suits_llvm<'m>(turns: &Loop<'m>, tests: &[Test<'m>]) -> bool {
     let is_plain = |side: Value<'m>| {
         let from = side.operands_of(Opcode::Add).map_or(side, |[from, _]| from);
-        turns.inside(from).is_none_or(|own| own.is_phi() && turns.step_of(side, &mut Vec::new()).is_some())
+        turns
+            .inside(from)
+            .is_none_or(|own| own.is_phi() && matches!(turns.step_of(side, &mut Vec::new()), Some(1 | -1)))
     };
     matches!(tests, [test] if test.condition.as_comparison().is_some_and(|(_, sides)| sides.into_iter().all(is_plain)))
         && turns
