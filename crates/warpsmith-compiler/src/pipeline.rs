@@ -82,7 +82,6 @@ const PHASES: [(Phase, &[Pass]); 8] = [
         Phase::Decide,
         &[
             Pass::on_unit("block-shapes-again", block_shapes::apply),
-            Pass::on_unit("whole-warps", whole_warps::answer),
             Pass::on_unit("can-panic", waits::answer_can_panic),
             Pass::on_unit("insert-polls", waits::insert_polls),
             Pass::on_unit("find-needs", needs::find),
@@ -94,6 +93,7 @@ const PHASES: [(Phase, &[Pass]); 8] = [
             Pass::on_unit("add-fast-entries", fast::add_entries),
             Pass::on_unit("assume-usual", fast::usual::assume),
             Pass::on_unit("prove-checks", fast::proofs::remove_checks),
+            Pass::on_unit("whole-warps", whole_warps::answer),
             Pass::on_unit("narrow-indices", fast::narrowing::narrow),
             Pass::on_unit("multiply-for-division", fast::division::multiply),
             Pass::on_unit("coarsen", fast::coarsening::choose_axes),

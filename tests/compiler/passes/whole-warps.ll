@@ -5,9 +5,11 @@
 ;| param n Value 8 8
 ;| file src/kernels.rs
 ; run: describe-operations whole-warps
-; Whole warps leave at the first test, and single lanes at the second.
+; Whole warps leave at the first test, and single lanes at the second. A lane may have panicked before the third.
 ; has: store i64 4294967295
 ; has: %second = call i64 @warpsmith.ballot
+; has: %third = call i64 @warpsmith.ballot
+declare void @warpsmith.report() noreturn
 declare i32 @warpsmith.thread_idx.x()
 declare i64 @warpsmith.ballot(i1)
 define ptx_kernel void @k(ptr %x, i64 %x_len, ptr %y, i64 %y_len, i64 %n) {
@@ -21,10 +23,20 @@ row:
   %first = call i64 @warpsmith.ballot(i1 true)
   store i64 %first, ptr %y
   %has_element = icmp ult i64 %wide, %n
-  br i1 %has_element, label %element, label %end
+  br i1 %has_element, label %element, label %check
 element:
   %second = call i64 @warpsmith.ballot(i1 true)
   store i64 %second, ptr %y
+  br label %check
+check:
+  %fails = icmp uge i64 %wide, %x_len
+  br i1 %fails, label %panic, label %checked
+panic:
+  call void @warpsmith.report()
+  unreachable
+checked:
+  %third = call i64 @warpsmith.ballot(i1 true)
+  store i64 %third, ptr %y
   br label %end
 end:
   ret void

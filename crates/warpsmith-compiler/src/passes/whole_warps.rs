@@ -1,22 +1,52 @@
 //! Answers the question of which lanes are running, where it must be all of them.
 //!
-//! A reduction or a scan asks that first, and has a long second form for a warp that lacks some. Lanes that have panicked
-//! count as running here. The others then combine some undefined numbers, in a launch that has failed anyway.
+//! A reduction or a scan asks that first, and has a long second form for a warp that lacks some. A lane that has
+//! panicked is not running, so the question stays wherever a check or a call can come before it. A fast entry has lost most
+//! of its checks by now.
 //!
 //! ```text
 //! before:  if warp < rows { running = ballot(true) }        in a block of whole warps
 //! after:   if warp < rows { running = all lanes }
 //! ```
 
+use std::collections::HashSet;
+
 use crate::Result;
+use crate::analysis::dominators::Dominators;
 use crate::analysis::uniformity::{Threads, Uniformity};
-use crate::llvm::{Instruction, Value};
+use crate::llvm::{Block, Instruction, Opcode, Value};
 use crate::ops::Operation;
 use crate::unit::Unit;
 
 fn asks(instruction: &Instruction) -> bool {
     Operation::called_by(*instruction).is_some_and(|own| own.name == "ballot")
         && instruction.operands()[0] == Value::bool(true)
+}
+
+/// The instructions that a lane can reach after it has passed a place at which another lane may have ended.
+fn after_an_end<'m>(flow: &Dominators<'m>) -> HashSet<Instruction<'m>> {
+    // A function with a body may panic, and so may one that is called through a pointer.
+    let may_end = |own: &Instruction| {
+        own.opcode() == Opcode::Call
+            && !own.is_assembly()
+            && own.callee().is_none_or(|callee| !callee.is_declaration())
+    };
+    let (mut found, mut pending) = (HashSet::new(), Vec::<Block>::new());
+    for &block in &flow.order {
+        let rest = Vec::from_iter(block.instructions().into_iter().skip_while(|own| !may_end(own)));
+        if !rest.is_empty() || block.successors().iter().any(|next| flow.ends_thread(*next)) {
+            pending.extend(block.successors());
+        }
+        found.extend(rest);
+    }
+    let mut seen = HashSet::new();
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) {
+            found.extend(block.instructions());
+            pending.extend(block.successors());
+        }
+    }
+    found
 }
 
 pub fn answer(unit: &mut Unit) -> Result {
@@ -31,9 +61,17 @@ pub fn answer(unit: &mut Unit) -> Result {
             &kernel.signature.entry,
             "lower-switch,loop-simplify,lcssa",
         )?;
-        let Some(known) = Uniformity::of(kernel.function_in(&unit.module), &warp) else { continue };
+        let function = kernel.function_in(&unit.module);
+        let (Some(known), Some(flow)) = (Uniformity::of(function, &warp), Dominators::of(function)) else {
+            continue;
+        };
+        let doubtful = after_an_end(&flow);
         let whole = known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole());
-        let questions = Vec::from_iter(whole.flat_map(|(_, block)| block.instructions()).filter(asks));
+        let questions = Vec::from_iter(
+            whole
+                .flat_map(|(_, block)| block.instructions())
+                .filter(|own| asks(own) && !doubtful.contains(own)),
+        );
         questions.iter().for_each(|own| own.replace_uses_with(Value::i64(u64::MAX >> (64 - lanes))));
         let answered = Vec::from_iter(questions.iter().map(|own| own.identity()));
         unit.module.remove_from(&kernel.signature.entry, |own| answered.contains(&own.identity()));

@@ -82,3 +82,10 @@ pub fn add_fours(x: &[u32], out: Each<u32>) {
         *out = x[4 * i] + x[4 * i + 1] + x[4 * i + 2] + x[4 * i + 3];
     }
 }
+
+/// A lane whose key is too large panics before its warp votes and sums.
+#[kernel(block = 32)]
+pub fn sum_looked_up(table: &[u32], keys: &[u32], out: Global<[u64; 2]>) {
+    let value = table[keys[global_idx().x] as usize];
+    out.set(global_idx().x, [warp_ballot(true), warp_reduce(value, |a, b| a + b).into()]);
+}

@@ -144,3 +144,23 @@ fn a_view_may_start_anywhere_also_in_a_graph() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_lane_that_has_panicked_is_left_out_of_votes_and_sums() -> Result<()> {
+    let gpu = gpu();
+    let keys = Vec::from_iter((0..32).map(|lane| if lane == 5 { 2 } else { 1 }));
+    let mut out = gpu.zeros(32)?;
+    let launched =
+        sum_looked_up(&gpu, Launch::over(32), &gpu.upload(&[0, 7])?, &gpu.upload(&keys)?, &mut out);
+    assert_eq!(
+        launched.and_then(|()| gpu.synchronize()).unwrap_err().panic().map(|own| own.thread[0]),
+        Some(5)
+    );
+    // The CPU stops the other threads too, so they may have written nothing.
+    let expected = [u64::from(u32::MAX - (1 << 5)), 31 * 7];
+    let others = out.to_vec()?.into_iter().enumerate().filter(|(lane, _)| *lane != 5);
+    for (lane, found) in others {
+        assert!(found == expected || !gpu.is_gpu() && found == [0; 2], "lane {lane} has {found:?}");
+    }
+    Ok(())
+}
