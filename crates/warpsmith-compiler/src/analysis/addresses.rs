@@ -38,6 +38,13 @@ pub fn buffer_of(pointer: Value<'_>) -> Option<Value<'_>> {
     found
 }
 
+/// Whether this is a load from a buffer that the kernel is passed, and orders no memory.
+pub fn loads_from_buffer(instruction: &Instruction) -> bool {
+    instruction.opcode() == Opcode::Load
+        && !instruction.is_ordered_access()
+        && buffer_of(instruction.operands()[0]).is_some_and(Value::is_parameter)
+}
+
 /// An address as a sum of values with factors, and a constant. It takes no account of a narrow index that wraps, so it tells
 /// only which accesses are likely to be neighbours.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::llvm::{Block, Function, Opcode};
+use crate::llvm::{Block, Function, Opcode, Value};
 
 /// The blocks that can be reached. One *dominates* another if every path to that other leads through it.
 pub struct Dominators<'m> {
@@ -112,6 +112,12 @@ impl<'m> Dominators<'m> {
 
     pub fn dominates(&self, other: Block<'m>, block: Block<'m>) -> bool {
         self.common_dominator(other, block) == other
+    }
+
+    /// Puts `new` in the place of `old` in `top`, and in every block that only `top` leads to.
+    pub fn replace_below(&self, top: Block<'m>, [old, new]: [Value<'m>; 2]) {
+        let is_below = |block| self.is_reached(block) && self.dominates(top, block);
+        old.instructions_using().for_each(|user| user.replace_operand([old, new], is_below));
     }
 
     /// Their headers.

@@ -8,6 +8,12 @@ use super::calls::Calls;
 use crate::llvm::{Function, Instruction, Module, Opcode, Ordering, Type};
 use crate::ops::{Effect, Operation};
 
+/// Whether threads meet in this very instruction: at a barrier, or in a warp operation.
+pub fn meets(instruction: Instruction) -> bool {
+    Operation::called_by(instruction)
+        .is_some_and(|own| matches!(own.effect, Effect::Barrier | Effect::Exchange))
+}
+
 pub struct Effects<'m> {
     synchronising: HashSet<Function<'m>>,
     /// The signatures of those of them that a pointer can lead to.

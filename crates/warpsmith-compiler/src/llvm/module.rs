@@ -136,7 +136,15 @@ impl Module {
         })
     }
 
-    /// The same for a function with the type of `model`.
+    /// The intrinsic that counts as a use of its operand, and makes no code.
+    pub fn declare_fake_use(&self) -> Function<'_> {
+        self.function("llvm.fake.use").unwrap_or_else(|| {
+            let ty = call!(FunctionType(Type::void().0, std::ptr::null(), 0, 1));
+            Function::wrap(call!(AddFunction(self.0, c"llvm.fake.use".as_ptr(), ty)))
+        })
+    }
+
+    /// Like [`declare`](Self::declare), for a function with the type of `model`.
     pub fn declare_like(&self, name: &str, model: Function) -> Function<'_> {
         let text = c_string(name);
         self.function(name)

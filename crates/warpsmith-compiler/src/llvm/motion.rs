@@ -88,6 +88,17 @@ impl<'m> Instruction<'m> {
         call!(SetOperand(self.raw(), index as u32, value.raw()));
     }
 
+    /// Has each operand that is `old` be `new`, if `is_chosen` accepts the block in which that operand is used. A `phi` uses a value
+    /// at the end of the block that it comes from.
+    pub fn replace_operand(self, [old, new]: [Value<'m>; 2], is_chosen: impl Fn(Block<'m>) -> bool) {
+        let sources = Vec::from_iter(self.all_incoming().map(|(from, _)| from));
+        for (at, own) in self.operands().into_iter().enumerate() {
+            if own == old && is_chosen(sources.get(at).copied().unwrap_or(self.block())) {
+                self.set_operand(at, new);
+            }
+        }
+    }
+
     pub fn move_before(self, other: Self) {
         let name = self.name();
         call!(InstructionRemoveFromParent(self.raw()));

@@ -25,28 +25,41 @@ pub struct Foresight<'m, 'l> {
 }
 
 impl<'m, 'l> Foresight<'m, 'l> {
-    /// Whether the tests pass in `count` turns, but for those that end the last one.
-    pub fn all_pass(
-        module: &'m Module,
-        turns: &'l Loop<'m>,
-        place: Instruction<'m>,
-        tests: &[Test<'m>],
-        count: usize,
-    ) -> Value<'m> {
-        let mut own = Self { module, turns, place, known: HashMap::new(), conditions: Vec::new() };
+    pub fn new(module: &'m Module, turns: &'l Loop<'m>, place: Instruction<'m>) -> Self {
+        Self { module, turns, place, known: HashMap::new(), conditions: Vec::new() }
+    }
+
+    /// Requires the tests to pass in `count` turns, but for those that end the last one.
+    pub fn require_tests(&mut self, tests: &[Test<'m>], count: usize) {
         for test in tests {
             let count = count - usize::from(test.is_last);
-            if count > 1 && own.require_of_counter(test, count as i64 - 1).is_some() {
+            if count > 1 && self.require_of_counter(test, count as i64 - 1).is_some() {
                 continue;
             }
             for turn in 0..count {
-                let condition = own.value_in(test.condition, turn);
-                own.conditions.push(place.insert_outcome_before(condition, test.outcome));
+                let condition = self.value_in(test.condition, turn);
+                self.conditions.push(self.place.insert_outcome_before(condition, test.outcome));
             }
         }
+    }
+
+    /// Requires an index of 32 bits to stay below a length while it moves on `by` that much. Returns its value in this turn.
+    pub fn require_below(&mut self, index: Value<'m>, len: Value<'m>, by: i64) -> Value<'m> {
+        let first = self.place.insert_freeze_before(self.value_in(index, 0));
+        self.require(
+            Predicate::Below,
+            first,
+            self.place.insert_cast_before(Opcode::Truncate, len, Type::i32()),
+            by,
+        );
+        first
+    }
+
+    /// Whether all that was required holds.
+    pub fn into_condition(self) -> Value<'m> {
         // A turn that would not have run can make poison. Any answer is right then, because the loop is left before it.
-        let frozen = own.conditions.into_iter().map(|condition| place.insert_freeze_before(condition));
-        frozen.fold(Value::bool(true), |all, next| place.insert_operation_before(Opcode::And, next, all))
+        let frozen = self.conditions.into_iter().map(|condition| self.place.insert_freeze_before(condition));
+        frozen.fold(Value::bool(true), |all, next| self.place.insert_operation_before(Opcode::And, next, all))
     }
 
     /// Whether a test passes in all the turns that `end` allows, if both compare a value that counts up by 1 with a fixed one.
@@ -57,7 +70,7 @@ impl<'m, 'l> Foresight<'m, 'l> {
         end: &Test<'m>,
     ) -> Option<Value<'m>> {
         let place = turns.before.terminator();
-        let mut own = Self { module, turns, place, known: HashMap::new(), conditions: Vec::new() };
+        let mut own = Self::new(module, turns, place);
         let counts_up = |&(predicate, moving, _): &(Predicate, Value<'m>, Value<'m>)| {
             let mut widened = Vec::new();
             matches!(predicate, Predicate::Unequal | Predicate::Below)

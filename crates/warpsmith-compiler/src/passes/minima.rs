@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::analysis::dominators::Dominators;
-use crate::llvm::{Block, Instruction, Module, Opcode, Predicate, Value};
+use crate::llvm::{Block, Module, Opcode, Predicate, Value};
 use crate::unit::Unit;
 
 /// Writes the `clamp` of an integer without a branch. It has made sure by then that its bounds are in order.
@@ -97,23 +97,7 @@ fn resolve<'m>(block: Block<'m>, flow: &Dominators<'m>) -> Option<()> {
     let tests = tests.map(|[a, b]| branch.insert_comparison_before(Predicate::Below, a, b));
     branch.set_operand(0, tests.reduce(|a, b| branch.insert_both_before(a, b))?);
     for (old, new) in [(taken, step), (sum, whole), (reached, whole)] {
-        old.instructions_using().for_each(|user| replace_below(user, [old, new], inside, flow));
+        flow.replace_below(inside, [old, new]);
     }
     Some(())
-}
-
-/// Replaces an operand wherever it is used in `top` or in a block that only `top` leads to.
-fn replace_below<'m>(
-    user: Instruction<'m>,
-    [old, new]: [Value<'m>; 2],
-    top: Block<'m>,
-    flow: &Dominators<'m>,
-) {
-    let sources = Vec::from_iter(user.all_incoming().map(|(from, _)| from));
-    for (at, _) in user.operands().into_iter().enumerate().filter(|(_, own)| *own == old) {
-        let block = sources.get(at).copied().unwrap_or(user.block());
-        if flow.is_reached(block) && flow.dominates(top, block) {
-            user.set_operand(at, new);
-        }
-    }
 }

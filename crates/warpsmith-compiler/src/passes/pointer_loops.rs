@@ -72,8 +72,7 @@ fn rewrite<'m>(test: Instruction<'m>, flow: &Dominators<'m>) -> Option<()> {
     let turn = phi.insert_phi_before(Type::i64(), &[(before, Value::i64(0)), (latch, Value::i64(0))]);
     // With so short a step, a thread would have to run for months to reach an overflow.
     let next = inside.insert_operation_before(Opcode::Add, turn, Value::i64(1));
-    let bytes = test.insert_operation_before(Opcode::Multiply, next, Value::i64(step.unsigned_abs()));
-    [next, bytes].iter().filter_map(|own| own.as_instruction()).for_each(Instruction::promise_no_overflow);
+    next.as_instruction()?.promise_no_overflow();
     turn.as_instruction()?.set_operand(1, next);
     let [count, limit] = if step.unsigned_abs().is_power_of_two() {
         // LLVM cancels the steps only if the distance is a product, but it can tell that the distance's low bits are 0.
@@ -92,6 +91,8 @@ fn rewrite<'m>(test: Instruction<'m>, flow: &Dominators<'m>) -> Option<()> {
             ),
         ]
     } else {
+        let bytes = test.insert_operation_before(Opcode::Multiply, next, Value::i64(step.unsigned_abs()));
+        bytes.as_instruction()?.promise_no_overflow();
         [bytes, distance]
     };
     test.replace_uses_with(test.insert_comparison_before(predicate, count, limit));

@@ -242,13 +242,20 @@ impl Body {
 
     /// Indices that are loaded. The loads in the later turns of such a loop start before the checks of the earlier ones.
     fn gather(&mut self, _: u32) {
-        let range =
-            self.pick(&["0..n", "keys[t] as usize % 9..keys[t + 1] as usize % 40", "x..x + w as usize"]);
+        let range = self.pick(&[
+            "0..n",
+            "keys[t] as usize % 9..keys[t + 1] as usize % 40",
+            "x..x + w as usize",
+            "(x..x + n).rev()",
+            "(lane..n).step_by(3)",
+        ]);
         let index = self.pick(&[
             "keys[k] as usize",
             "keys[t * n + k] as usize * 2 + 1",
             "keys[keys[k] as usize] as usize",
             "(keys[k] % (w + 1)) as usize",
+            "t.wrapping_add_signed((keys[k] as i32).wrapping_add(shift) as isize)",
+            "(shift as usize).wrapping_add_signed((keys[k] as i32).wrapping_mul(shift) as isize)",
         ]);
         self.lines.push(format!("for k in {range} {{"));
         self.add(index);

@@ -299,7 +299,7 @@ impl Launch {
             (Some(number), &[(product, factor)]) if product.factors().count() == 1 => {
                 [16, 1 << 16].iter().all(|own| factor.saturating_mul(*own).saturating_add(number) >= 0)
             }
-            _ => self.trials.are_most_content(condition),
+            _ => self.trials.mostly_meet(condition),
         };
         is_usual || demands.any(|own| self.range_of(&(condition.clone() - &own))[0] >= 0)
     }
@@ -380,9 +380,8 @@ impl Launch {
     /// Demands that a buffer's length lies in this range.
     pub fn demand_length(&mut self, param: usize, [least, most]: [i64; 2]) {
         let length = self.input(Input::Len(param), false);
-        let needs = self
-            .need(Need::NotNegative(length.value.clone() + -least))
-            .and(&self.need(Need::Limit(length.value, most)));
+        let long_enough = (least > 0).then(|| self.need(Need::NotNegative(length.value.clone() + -least)));
+        let needs = long_enough.unwrap_or_default().and(&self.need(Need::Limit(length.value, most)));
         self.demand(&needs.and(&length.needs));
     }
 

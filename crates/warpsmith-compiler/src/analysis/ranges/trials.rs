@@ -58,8 +58,8 @@ impl Trials {
         polynomial.evaluate(&self.0[0])
     }
 
-    /// Whether it is negative in few trials.
-    pub fn are_most_content(&self, condition: &Polynomial) -> bool {
+    /// Whether three trials in four meet the condition that this is not negative.
+    pub fn mostly_meet(&self, condition: &Polynomial) -> bool {
         4 * self.values(condition).filter(|value| *value < Some(0)).count() <= COUNT
     }
 

@@ -1,8 +1,9 @@
 //! The groups of threads on a GPU.
 
 use super::{Group, Pattern, Shape};
+use crate::analysis::effects;
 use crate::llvm::{Instruction, Opcode, Ordering};
-use crate::ops::{Effect, Operation};
+use crate::ops::Operation;
 
 /// The threads of one warp, or those of one block.
 #[derive(Clone, Copy)]
@@ -47,7 +48,6 @@ impl<'m> Group<'m> for Threads {
     }
 
     fn meets(&self, instruction: Instruction<'m>) -> bool {
-        Operation::called_by(instruction)
-            .is_some_and(|own| matches!(own.effect, Effect::Barrier | Effect::Exchange))
+        effects::meets(instruction)
     }
 }

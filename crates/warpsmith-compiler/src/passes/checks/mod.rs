@@ -117,6 +117,7 @@ pub fn has_no_effect(instruction: Instruction) -> bool {
         Call => {
             let is_inert = |name: String| {
                 name == EITHER
+                    || name == "llvm.fake.use"
                     || name.starts_with("llvm.assume")
                     || name.starts_with("llvm.experimental.noalias")
             };

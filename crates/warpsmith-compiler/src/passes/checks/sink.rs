@@ -20,10 +20,7 @@ pub fn within<'m>(function: Function<'m>) {
                         && is_outside_loops(user.block())
                 };
                 for user in instruction.instructions_using().filter(is_apart) {
-                    let copy = user.insert_copy_before(instruction);
-                    let places =
-                        user.operands().into_iter().enumerate().filter(|(_, own)| *own == *instruction);
-                    places.for_each(|(at, _)| user.set_operand(at, *copy));
+                    user.replace_operand([*instruction, *user.insert_copy_before(instruction)], |_| true);
                 }
             }
             let places = instruction.instructions_using().flat_map(|user| places_of_use(instruction, user));

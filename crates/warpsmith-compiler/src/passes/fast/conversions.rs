@@ -92,8 +92,7 @@ pub fn rewrite<'m>(module: &'m Module, &Use { user, cast, way }: &Use<'m>) {
     match way {
         Way::Small => {
             let wide = user.insert_cast_before(ZeroExtend, narrow(), Type::i64());
-            let places = user.operands().into_iter().enumerate().filter(|(_, own)| *own == *cast);
-            places.for_each(|(at, _)| user.set_operand(at, wide));
+            user.replace_operand([*cast, wide], |_| true);
         }
         Way::Bounded => {
             let [a, b] = [0, 1].map(|at| user.operands()[at]).map(|own| {

@@ -14,7 +14,7 @@ use crate::analysis::addresses;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::ranges::{Purpose, Ranges};
 use crate::analysis::turns::Loop;
-use crate::llvm::{Block, Function, Instruction, Opcode, Value};
+use crate::llvm::{Block, Function, Instruction};
 use crate::ops::{Effect, Operation};
 use crate::unit::{Kernel, Unit};
 
@@ -34,12 +34,11 @@ fn streamed_words<'m>(turns: &Loop<'m>, flow: &Dominators<'m>) -> Option<usize> 
         *block == turns.latch
             || block.successors().into_iter().filter(|next| !flow.ends_thread(*next)).count() == 1
     };
-    let is_streamed = |own: &Instruction| {
-        own.opcode() == Opcode::Load
-            && addresses::buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
-    };
-    let words =
-        turns.instructions().filter(is_streamed).map(|load| addresses::bytes_of(load).div_ceil(4)).sum();
+    let words = turns
+        .instructions()
+        .filter(addresses::loads_from_buffer)
+        .map(|load| addresses::bytes_of(load).div_ceil(4))
+        .sum();
     let is_simple = turns.blocks.iter().all(is_straight)
         && turns.instructions().count() <= MOST_INSTRUCTIONS[0]
         && !turns.instructions().any(|own| own.call_has("convergent"));
@@ -81,13 +80,13 @@ pub fn add_entries(unit: &mut Unit) -> Result {
             let (wrapper, mut deep) = super::copy_of(kernel, function, "$deep");
             let fast = deep.fast.as_mut().expect("it is a copy");
             let own = fast.own_signature(&kernel.signature);
-            let many_turns =
-                Ranges::of(function, &own, &mut fast.launch, Purpose::Sizes).and_then(|mut ranges| {
-                    let flow = ranges.flow.clone();
-                    streaming_loops(&flow)
-                        .filter(takes_long_steps)
-                        .find_map(|turns| ranges.last_turn(turns.blocks[0]))
-                });
+            let flow = Dominators::of(function).expect("it streams");
+            let long = Vec::from_iter(streaming_loops(&flow).filter(takes_long_steps));
+            let ranges =
+                (!long.is_empty()).then(|| Ranges::of(function, &own, &mut fast.launch, Purpose::Sizes));
+            let many_turns = ranges
+                .flatten()
+                .and_then(|mut ranges| long.iter().find_map(|turns| ranges.last_turn(turns.blocks[0])));
             fast.serves_long_loops = many_turns.is_some();
             fast.launch.demand_few_threads(
                 kernel.signature.block,

@@ -1,7 +1,8 @@
-//! Loads what a reference to an element of a slice leads to as early as C++ would, where the element is copied.
+//! Starts the loads from an element of a slice early.
 //!
-//! Rust reads a field where it is used. LLVM leaves the load there if a check or a branch comes before it, because it does not
-//! know that the load is safe anywhere else.
+//! C++ code usually copies a whole element into a variable. Rust code takes a reference, and reads each field where it is used.
+//! LLVM leaves such a load behind any check or branch that comes before it, because it does not know that the load is safe
+//! anywhere else. The passes here know the slice's bounds, so they can move the load.
 
 use std::collections::{HashMap, HashSet};
 

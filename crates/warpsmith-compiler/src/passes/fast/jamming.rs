@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::copies::{self, Wrapper};
 use crate::Result;
-use crate::analysis::addresses;
+use crate::analysis::addresses::{self, loads_from_buffer};
 use crate::analysis::dominators::Dominators;
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};
 use crate::ops::PREFIX;
@@ -52,16 +52,10 @@ pub fn add_turns(unit: &mut Unit) -> Result {
     unit.run_neutral_llvm("globaldce")
 }
 
-fn is_from_buffer(load: &Instruction) -> bool {
-    load.opcode() == Opcode::Load
-        && !load.is_ordered_access()
-        && addresses::buffer_of(load.operands()[0]).is_some_and(Value::is_parameter)
-}
-
 fn copies_of(kernel: Function) -> usize {
     let loaded: usize = kernel
         .instructions()
-        .filter(is_from_buffer)
+        .filter(loads_from_buffer)
         .map(|load| addresses::bytes_of(load).div_ceil(load.alignment().min(4) as usize))
         .sum();
     // What a check would report waits in registers too.
@@ -125,10 +119,7 @@ fn start_loads(kernel: Function) {
         (blocks[1..].chunks(2).take(count), Vec::new(), blocks[1 + 2 * count]);
     for _ in 0..count / ROUNDS / GROUPS {
         let [entry, after] = guard.successors()[..] else { return };
-        let is_inside = |block: &Block| {
-            std::iter::successors(Some(*block), |own| flow.parent(*own)).any(|own| own == entry)
-        };
-        let inside = Vec::from_iter(flow.order.iter().copied().filter(is_inside));
+        let inside = Vec::from_iter(flow.order.iter().copied().filter(|own| flow.dominates(entry, *own)));
         copies.push(Turn {
             runs: guard.terminator().condition().expect("it is a branch"),
             all: inside.iter().flat_map(|own| own.instructions()).collect(),
@@ -190,7 +181,7 @@ impl<'m> Turn<'m> {
                 } else if own.opcode() == Opcode::Store && !own.is_ordered_access() {
                     let buffer = addresses::buffer_of(own.operands()[1]);
                     (is_open, _) = (is_open && buffer.is_some(), written.insert(buffer));
-                } else if !is_from_buffer(&own) {
+                } else if !loads_from_buffer(&own) {
                     is_open &= checks::has_no_effect(own);
                 } else if let Some(runs) = runs
                     && is_open

@@ -17,7 +17,7 @@ use crate::passes::checks;
 use crate::unit::{Kernel, Unit};
 
 /// The registers that the loads in front of one store or check may fill, in an ordinary entry and in a deep one.
-const MOST_WORDS: [usize; 2] = [16, 64];
+pub(super) const MOST_WORDS: [usize; 2] = [16, 64];
 /// How far a load moves at most.
 const MOST_INSTRUCTIONS: usize = 600;
 

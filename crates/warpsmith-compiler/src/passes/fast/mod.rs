@@ -21,6 +21,7 @@ pub mod jamming;
 pub mod loads;
 pub mod narrowing;
 pub mod proofs;
+mod signed_sums;
 mod slices;
 pub mod unrolling;
 pub mod usual;
@@ -32,10 +33,10 @@ use warpsmith_image::{ParamKind, Signature};
 
 use super::kernels::MOST_PARAMETER_BYTES;
 use crate::Result;
-use crate::analysis::addresses::buffer_of;
+use crate::analysis::addresses::loads_from_buffer;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::ranges::{Launch, Purpose, Ranges};
-use crate::llvm::{Function, Instruction, Linkage, Module, Opcode, Value};
+use crate::llvm::{Function, Linkage, Module};
 use crate::unit::{Kernel, Unit};
 
 /// A longer kernel would take seconds more to compile.
@@ -140,13 +141,10 @@ fn analyse(
 
 /// Such loads gain from the later passes, whatever has been saved so far.
 fn loads_in_a_loop(kernel: Function) -> bool {
-    let is_from_buffer = |own: &Instruction| {
-        own.opcode() == Opcode::Load && buffer_of(own.operands()[0]).is_some_and(Value::is_parameter)
-    };
     Dominators::of(kernel).is_some_and(|flow| {
         flow.order
             .iter()
-            .any(|block| flow.depth(*block) > 0 && block.instructions().iter().any(is_from_buffer))
+            .any(|block| flow.depth(*block) > 0 && block.instructions().iter().any(loads_from_buffer))
     })
 }
 

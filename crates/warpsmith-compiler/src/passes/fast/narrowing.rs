@@ -12,7 +12,7 @@
 
 use std::collections::HashSet;
 
-use super::{conversions, weight};
+use super::{conversions, signed_sums, weight};
 use crate::Result;
 use crate::analysis::ranges::{Needs, Purpose, Ranges, Scope};
 use crate::llvm::{Function, Instruction, Module, Opcode, Type, Value};
@@ -94,7 +94,9 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
     }
 
     let casts = conversions::plan(function, ranges);
+    let sums = signed_sums::plan(ranges, |test| plans.iter().all(|(own, _)| *own != test));
 
+    sums.iter().for_each(|own| signed_sums::rewrite(own, &flow));
     casts.iter().for_each(|own| conversions::rewrite(module, own));
     plans.iter().for_each(|&(instruction, form)| rewrite(module, instruction, form));
     let (narrow, first) = (
@@ -107,7 +109,11 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
         length.replace_uses_with(first.insert_cast_before(Opcode::ZeroExtend, *call, Type::i64()));
         call.set_operand(0, length);
     }
-    let changed = plans.iter().map(|(own, _)| own).chain(casts.iter().map(|own| &own.user));
+    let changed = plans
+        .iter()
+        .map(|(own, _)| own)
+        .chain(casts.iter().map(|own| &own.user))
+        .chain(sums.iter().map(|own| &own.test));
     changed.map(|own| weight(flow.depth(own.block()))).sum()
 }
 

@@ -47,6 +47,22 @@ pub struct Field<'m> {
     pub size: i64,
 }
 
+/// The element of a slice that a load reads from.
+#[derive(Clone, Copy)]
+pub struct Element<'m> {
+    /// The slice's place among the parameters, its address and its length.
+    pub place: usize,
+    pub start: Value<'m>,
+    pub len: Value<'m>,
+    /// The low 32 bits of the element's index.
+    pub index: Value<'m>,
+    /// It is equal for two loads from one element.
+    pub identity: (Value<'m>, i64),
+    pub size: i64,
+    /// Where in the element the load starts.
+    pub offset: i64,
+}
+
 impl<'m> Slices<'m> {
     pub fn of(function: Function<'m>, kernel: &Signature) -> Self {
         let slices = buffers(function, kernel).into_iter().filter_map(|(start, (place, slot))| {
@@ -89,6 +105,15 @@ impl<'m> Slices<'m> {
             .then_some(field)
     }
 
+    /// Works out in front of a load which element it reads, if it is known to read from only one.
+    pub fn element(&self, load: Instruction<'m>) -> Option<Element<'m>> {
+        let (Slice { place, start, len, .. }, Field { base, element, offset, size }) =
+            (self.read_by(load)?, self.field(load)?);
+        let elements = units_between(start, base, size as usize, load)?;
+        let index = load.insert_operation_before(Opcode::Add, elements, Value::i32(element as u32));
+        Some(Element { place, start, len, index, identity: (base, element), size, offset })
+    }
+
     /// Puts a load that stays in its slice in the place of this one. It gives the same if this one stayed there too.
     pub fn clamp(&self, module: &'m Module, launch: &mut Launch, load: Instruction<'m>) {
         use Opcode::*;
@@ -99,14 +124,7 @@ impl<'m> Slices<'m> {
         );
         let (pointer, align) = (load.operands()[0], load.alignment() as usize);
         // It counts in elements where it can, so that the fields of one share an index and are loaded together.
-        let by_elements = self.field(load).and_then(|Field { base, element, offset, .. }| {
-            Some((
-                make(Add, units_between(start, base, size, load)?, Value::i32(element as u32)),
-                size,
-                1,
-                offset,
-            ))
-        });
+        let by_elements = self.element(load).map(|own| (own.index, size, 1, own.offset));
         let (index, unit, taken, offset) = by_elements.unwrap_or_else(|| {
             let index = units_between(start, pointer, align, load).expect("an alignment is a power of two");
             (index, align, bytes_of(load).div_ceil(align), 0)

@@ -3,6 +3,7 @@
 use warpsmith_image::cpu::NARROWEST_ROW;
 
 use super::cost;
+use crate::analysis::effects::meets;
 use crate::analysis::uniformity::{Goal, Group, Pattern, Shape, Uniformity};
 use crate::llvm::{Function, Instruction, Opcode, Type};
 use crate::ops::{Effect, Operation};
@@ -27,12 +28,6 @@ pub struct Layout {
     pub joins_blocks: bool,
     /// The shape of the block, if the kernel declares it.
     pub block: Option<[u32; 3]>,
-}
-
-/// Whether threads wait for each other here.
-pub fn meets(instruction: Instruction) -> bool {
-    Operation::called_by(instruction)
-        .is_some_and(|own| matches!(own.effect, Effect::Barrier | Effect::Exchange))
 }
 
 fn needs_warp(instruction: Instruction) -> bool {

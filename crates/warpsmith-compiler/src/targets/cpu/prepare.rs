@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::operations::SERVICES;
-use super::plan;
 use crate::Result;
 use crate::analysis::calls::Calls;
+use crate::analysis::effects;
 use crate::llvm::{Function, Instruction, Linkage, Module, Opcode};
 use crate::ops::{Effect, Operation};
 use crate::passes::{formatting, panics, unroll};
@@ -64,7 +64,7 @@ fn mark_for_inlining(module: &Module) {
         let (function, mut size, mut meets) = (group[0], 0, false);
         for instruction in function.instructions() {
             size += inner(instruction).unwrap_or(1);
-            meets |= inner(instruction).is_some() || plan::meets(instruction);
+            meets |= inner(instruction).is_some() || effects::meets(instruction);
         }
         if meets && size <= MOST_INLINED {
             sizes.insert(function, size);
@@ -124,7 +124,7 @@ fn obstacle(function: Function) -> Option<String> {
         _ if instruction.is_assembly() && !instruction.is_black_box() => {
             Some("it has inline assembly".into())
         }
-        _ if !is_kernel && plan::meets(instruction) => {
+        _ if !is_kernel && effects::meets(instruction) => {
             Some("its threads wait for each other in a recursion, or behind a function pointer".into())
         }
         _ => None,
@@ -144,7 +144,7 @@ pub fn make_plain(unit: &mut Unit) -> Result {
     let is_in_kernel = |instruction: Instruction| instruction.function().has_text(KERNEL);
     let is_hint = |callee: Function| {
         let name = callee.name();
-        ["llvm.assume", "llvm.lifetime.", "llvm.experimental.noalias."]
+        ["llvm.assume", "llvm.fake.use", "llvm.lifetime.", "llvm.experimental.noalias."]
             .iter()
             .any(|start| name.starts_with(start))
     };

@@ -89,3 +89,11 @@ pub fn sum_looked_up(table: &[u32], keys: &[u32], out: Global<[u64; 2]>) {
     let value = table[keys[global_idx().x] as usize];
     out.set(global_idx().x, [warp_ballot(true), warp_reduce(value, |a, b| a + b).into()]);
 }
+
+/// Adds up the elements at these offsets from the thread's own.
+#[kernel]
+pub fn taps(x: &[u32], offsets: &[i32], count: usize, out: Each<u32>) {
+    for (i, out) in out {
+        *out = (0..count).map(|k| x[i.wrapping_add_signed(offsets[k] as isize)]).sum();
+    }
+}

@@ -164,3 +164,26 @@ fn a_lane_that_has_panicked_is_left_out_of_votes_and_sums() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_signed_offset_is_checked_in_all_its_bits() -> Result<()> {
+    let (gpu, x) = (gpu(), numbers(50, 1000));
+    let run = |offsets: &[i32], count| {
+        let mut out = gpu.zeros(1)?;
+        taps(&gpu, Launch::over(1), &gpu.upload(&x)?, &gpu.upload(offsets)?, count, &mut out)?;
+        out.to_vec()
+    };
+    let mut offsets = Vec::from_iter(0..11);
+    assert_eq!(run(&offsets, 11)?, [x[..11].iter().sum()]);
+    test_support::assert_has(
+        &run(&offsets, 12).unwrap_err().to_string(),
+        &["the len is 11 but the index is 11"],
+    );
+    for (at, wrong) in [(1, -1), (6, i32::MIN), (7, i32::MAX), (10, 50)] {
+        let old = std::mem::replace(&mut offsets[at], wrong);
+        let message = format!("the len is 50 but the index is {}", wrong as usize);
+        test_support::assert_has(&run(&offsets, 11).unwrap_err().to_string(), &[&message]);
+        offsets[at] = old;
+    }
+    Ok(())
+}

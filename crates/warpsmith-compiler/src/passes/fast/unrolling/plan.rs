@@ -23,7 +23,8 @@ const MOST_UNROLLED_BY_LLVM: u64 = 2400;
 /// The most instructions that a kernel gains.
 const MOST_GROWTH: usize = 3000;
 
-/// Each loop comes with the turns that run as one, and then with those for what is left over each time. A warp has `lanes` lanes.
+/// The loops to unroll, each with a falling list of counts. With `[16, 4]` a loop runs 16 turns at a time for as long as it can,
+/// then 4 at a time, and then single turns. A warp has `lanes` lanes.
 pub fn for_kernel<'m>(kernel: &Kernel, flow: &Dominators<'m>, lanes: usize) -> Vec<(Loop<'m>, Vec<usize>)> {
     let mut room = MOST_GROWTH;
     let plans = Loop::innermost(flow).into_iter().filter_map(|turns| {
@@ -46,7 +47,8 @@ fn counts_for<'m>(
         own.call_has("convergent") && Operation::called_by(own).is_none()
             || own.callee().is_some_and(|own| !own.is_declaration() || own.name() == MARKER)
     };
-    let tests = turns.foreseeable_tests(flow);
+    let all_tests = turns.tests(flow);
+    let tests = Vec::from_iter(all_tests.iter().filter(|test| turns.is_foreseeable(test.condition)));
     if turns.latch.terminator().has_unrolling_hint()
         || turns.instructions().any(is_obstacle)
         || !turns.instructions().any(reads_buffer)
@@ -60,10 +62,10 @@ fn counts_for<'m>(
     }
     let exits =
         turns.blocks.iter().flat_map(|own| own.successors()).filter(|next| !turns.holds(*next)).count();
-    let loses_all_tests = turns.tests(flow).len() == tests.len() && exits <= tests.len();
+    let loses_all_tests = all_tests.len() == tests.len() && exits <= tests.len();
     let counts: Vec<usize> = match deep::counts_for(turns, flow, kernel) {
         Some(counts) => counts,
-        None if exits == 1 && suits_llvm(turns, &turns.tests(flow)) => return None,
+        None if exits == 1 && suits_llvm(turns, &all_tests) => return None,
         None => {
             let first = (loses_all_tests && size <= MOST_IN_TINY_TURNS).then_some(4 * MOST_TURNS);
             first
@@ -82,7 +84,8 @@ fn counts_for<'m>(
     Some(counts.into_iter().chain(last.filter(|count| *count < least)).filter(|count| *count > 1).collect())
 }
 
-/// Roughly the turns that a test allows, if it compares a constant with a counter that starts at one.
+/// Roughly how many turns pass a test. That is known if the test compares a counter with a constant, and the counter's first value
+/// is a constant too.
 fn most_turns<'m>(turns: &Loop<'m>, test: &Test<'m>) -> Option<u64> {
     let (_, [counter, limit]) = test.condition.as_comparison()?;
     let phi = counter.operands_of(Opcode::Add).map_or(counter, |[from, _]| from).as_instruction()?;

@@ -9,14 +9,15 @@ use std::mem::offset_of;
 use warpsmith_image::cpu::{Offer, Worker, state};
 
 use super::Gang;
+use crate::analysis::effects;
 use crate::llvm::{Instruction, Type};
 use crate::ops::Operation;
-use crate::targets::cpu::plan::{self, Layout, WARP};
+use crate::targets::cpu::plan::{Layout, WARP};
 
 impl<'m> Gang<'_, 'm> {
     pub fn is_cut(instruction: Instruction, layout: Layout) -> bool {
         let is_for_block = |own: Operation| ["sync_block", "pause"].contains(&own.name);
-        plan::meets(instruction)
+        effects::meets(instruction)
             && (!layout.is_warp || Operation::called_by(instruction).is_some_and(is_for_block))
     }
 
