@@ -4,7 +4,7 @@ use super::Action;
 use super::order::Order;
 use super::stamp::{Actions, Stamp};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Crowd {
     /// The reads, and the writes.
     stamps: [Vec<Stamp>; 2],

@@ -15,9 +15,7 @@ use warpsmith_device::{Ordering, Scope};
 #[derive(Clone, Copy)]
 struct Event {
     address: usize,
-    /// The size of an element of the memory, and how many the access covers.
-    size: usize,
-    count: usize,
+    bytes: usize,
     action: Action,
     reads: bool,
     site: Site,
@@ -33,8 +31,7 @@ impl Event {
     fn plain(&Watched { address, size, count, site, .. }: &Watched, action: Action) -> Self {
         Self {
             address,
-            size,
-            count,
+            bytes: size * count,
             action,
             reads: action == Action::Read,
             site,
@@ -42,14 +39,6 @@ impl Event {
             operand: 0,
             change: None,
         }
-    }
-
-    /// The first of its elements, in memory that starts at `start`.
-    #[inline(always)]
-    fn index_from(&self, start: usize) -> usize {
-        let offset = self.address - start;
-        // A division would take as long as the rest of a usual check.
-        if self.size.is_power_of_two() { offset >> self.size.trailing_zeros() } else { offset / self.size }
     }
 }
 
@@ -88,19 +77,19 @@ fn is_quickly_done<const SHARED: bool>(event: Event) -> bool {
     }
     let shadows = if SHARED { arrays } else { buffers };
     let Some(shadow) = shadows.iter_mut().find(|shadow| shadow.holds(event.address)) else { return false };
-    let index = event.index_from(shadow.start);
-    if !SHARED && shadow.blanks.contains(index) {
+    let Some((index, count)) = shadow.cells(event.address, event.bytes) else { return false };
+    if !SHARED && shadow.blanks.contains(shadow.element_of(index)) {
         return false;
     }
-    if !SHARED && event.reads && event.count == 1 && shadow.has_lasting_read(index, order) {
+    if !SHARED && event.reads && count == 1 && shadow.has_lasting_read(index, order) {
         progress.burn_routine();
         return true;
     }
     let Some(site) = sites.usual_number(event.site) else { return false };
     let stamp = order.stamp(state.thread.get(), site, event.action);
     let is_done = match event.action {
-        Action::Read if SHARED => shadow.try_to_log(index, event.count, stamp),
-        action => event.count == 1 && shadow.try_alone::<SHARED>(index, stamp, action, order),
+        Action::Read if SHARED => shadow.try_to_log(index, count, stamp),
+        action => count == 1 && shadow.try_alone::<SHARED>(index, stamp, action, order),
     };
     if is_done {
         progress.burn_routine();
@@ -187,14 +176,17 @@ impl Checker {
                 .stop(Fault::TooLarge("its kernel accesses memory at more than 4096 places in the source"));
         };
         let stamp = self.order.stamp(self.order.thread, site, event.action);
-        let (memory, index) = (shadow.number, event.index_from(shadow.start));
-        if let Err(refusal) =
-            shadow.access::<SHARED>((index, event.count), (stamp, event.action, event.reads), &self.order)
-        {
-            return self.refuse(refusal, memory, stamp);
-        }
+        let memory = shadow.number;
+        let index = match shadow.access::<SHARED>(
+            (event.address, event.bytes),
+            (stamp, event.action, event.reads),
+            &self.order,
+        ) {
+            Ok(index) => index,
+            Err(refusal) => return self.refuse(refusal, memory, stamp),
+        };
         if let Some((old, new)) = event.change {
-            self.progress.note_atomic_change((memory, index), old, new);
+            self.progress.note_atomic_change((memory, event.address - shadow.start), old, new);
         }
         self.progress.burn(event.is_poll) && self.end_turn(stamp, (memory, index), event.operand)
     }

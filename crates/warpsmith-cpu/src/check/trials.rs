@@ -80,8 +80,7 @@ pub(super) unsafe fn run(check: &Check, launch: &CpuLaunch, unwritten: &Unwritte
         false => trials.run(ZEROS, u64::MAX),
     };
     for buffer in trials.buffers.iter().filter(|buffer| buffer.is_writable()) {
-        let size = buffer.memory.size;
-        let blank = runs(trials.blanks[buffer.number].indices()).map(|run| run.start * size..run.end * size);
+        let blank = joined(trials.blanks[buffer.number].bytes(buffer.memory.size));
         unwritten.remove(buffer.start, buffer.len());
         for hole in buffer.holes.iter().cloned().chain(blank) {
             // SAFETY: the bytes lie in a buffer that the launch borrows exclusively.
@@ -275,17 +274,20 @@ impl<'a> Buffer<'a> {
     fn keep_untouched_holes(&mut self, base: &[u8], value: u8) {
         let now = self.bytes();
         let holes = self.holes.iter().filter(|&hole| now[hole.clone()] != base[hole.clone()]).cloned();
-        self.holes = runs(holes.flatten().filter(|&at| (now[at], base[at]) == (value, 0))).collect();
+        let untouched = holes.flatten().filter(|&at| (now[at], base[at]) == (value, 0));
+        self.holes = joined(untouched.map(|at| at..at + 1)).collect();
     }
 }
 
-/// Joins ascending numbers into runs.
-fn runs(numbers: impl Iterator<Item = usize>) -> impl Iterator<Item = Range<usize>> {
-    let mut numbers = numbers.peekable();
+/// Joins ascending ranges wherever one ends at the start of the next.
+fn joined(ranges: impl Iterator<Item = Range<usize>>) -> impl Iterator<Item = Range<usize>> {
+    let mut ranges = ranges.peekable();
     std::iter::from_fn(move || {
-        let start = numbers.next()?;
-        let len = (start + 1..).take_while(|&next| numbers.next_if_eq(&next).is_some()).count() + 1;
-        Some(start..start + len)
+        let mut run = ranges.next()?;
+        while let Some(next) = ranges.next_if(|next| next.start == run.end) {
+            run.end = next.end;
+        }
+        Some(run)
     })
 }
 

@@ -28,7 +28,7 @@ pub struct Report {
 pub struct Element {
     /// The name of the kernel's parameter.
     pub name: String,
-    /// The index in the whole parameter, whichever part, matrix or vector reached it.
+    /// The index in the whole parameter, whichever view or cast reached it.
     pub index: usize,
     /// Whether it lies in shared memory.
     pub is_shared: bool,
@@ -139,7 +139,12 @@ fn race_fix(finding: &Finding, options: Options) -> &'static str {
     let (a, b) = (finding.first, finding.second.unwrap_or(finding.first));
     let plain =
         [a, b].iter().filter(|witness| matches!(witness.action, Action::Read | Action::Write)).count();
+    let is_for_block = |action| matches!(action, Action::BlockAtomicRead | Action::BlockAtomicWrite);
+    let has_narrow_scope = a.block != b.block && (is_for_block(a.action) || is_for_block(b.action));
     match plain {
+        0 if !has_narrow_scope => {
+            "Atomics of different sizes on the same bytes race. Use one type for both, or order them with a barrier or a release and an acquire"
+        }
         0 => "`Scope::Block` is too narrow for an element that several blocks use. Leave out `.scope(..)`",
         1 => {
             "An atomic is safe only against other atomics. Make both accesses atomic, or order them with a barrier or a release and an acquire"

@@ -1,10 +1,16 @@
 //! The accesses that each element of a buffer or a shared array has had.
 //!
-//! An element has two words: its last plain write, and the other accesses since then. The second is a stamp while
+//! The memory is divided into cells, of which every access covers a whole number. A cell is an element at first, and is split
+//! when an access through a cast or a field covers only a part of it.
+//!
+//! A cell has two words: its last plain write, and the other accesses since then. The second is a stamp while
 //! one can stand for them all, and otherwise names a [`Crowd`]. The words lie in two arrays of untouched pages, so
 //! that a buffer which is only written, or only read, pays for one.
 
+mod mixed;
+
 use std::alloc::{self, Layout};
+use std::mem::take;
 
 use super::blanks::Blanks;
 use super::crowd::{Crowd, races, stand_in};
@@ -18,12 +24,19 @@ const CROWD: u64 = 1 << 63;
 /// The most accesses that wait in a log: 2 MiB of them.
 const MOST_LOGGED: usize = 1 << 17;
 
+#[derive(Clone)]
 pub(super) struct Shadow {
     /// Its place in `Check::memories`.
     pub number: usize,
     pub start: usize,
     pub bytes: usize,
-    pub size: usize,
+    /// The bytes of an element, and those of a cell.
+    element_size: usize,
+    size: usize,
+    /// The bytes of the first atomic, or 0.
+    atomic_size: usize,
+    /// Once there are atomics of several sizes, a record for each size. Two of different sizes race like plain accesses.
+    by_size: Vec<Shadow>,
     /// Both are empty until the first access.
     writes: Vec<u64>,
     others: Vec<u64>,
@@ -32,14 +45,14 @@ pub(super) struct Shadow {
     actions: Actions,
     crowds: Vec<Crowd>,
     idle_crowds: Vec<usize>,
-    /// In a buffer, the elements whose crowds may shrink when a block ends.
+    /// In a buffer, the cells whose crowds may shrink when a block ends.
     crowded: Vec<usize>,
     /// In shared memory, accesses that conflict with none since the last barrier. They are entered only when one
     /// comes that may conflict, and usually the next barrier comes first.
     log: Vec<(Stamp, u32, u32)>,
-    /// In shared memory, how many elements nothing has written.
+    /// In shared memory, how many cells nothing has written.
     unwritten: usize,
-    /// In a buffer, the elements that nothing has written.
+    /// In a buffer, the bytes that nothing has written.
     pub blanks: Blanks,
     /// The first read of an element that nothing has written.
     pub unwritten_read: Option<(usize, Stamp)>,
@@ -47,7 +60,11 @@ pub(super) struct Shadow {
 
 /// Why an access stops the launch.
 pub(super) enum Refusal {
-    Race { index: usize, earlier: Stamp },
+    /// `index` is that of an element.
+    Race {
+        index: usize,
+        earlier: Stamp,
+    },
     NoMemory,
 }
 
@@ -57,7 +74,10 @@ impl Shadow {
             number,
             start,
             bytes: memory.size * memory.len,
+            element_size: memory.size,
             size: memory.size,
+            atomic_size: 0,
+            by_size: Vec::new(),
             writes: Vec::new(),
             others: Vec::new(),
             has_others: false,
@@ -77,16 +97,44 @@ impl Shadow {
         address.wrapping_sub(self.start) < self.bytes
     }
 
-    /// Checks and enters the running thread's access to `count` elements from `first`.
+    /// The first cell of these bytes and the number of cells, if they are whole ones.
+    #[inline(always)]
+    pub fn cells(&self, address: usize, bytes: usize) -> Option<(usize, usize)> {
+        let (offset, size) = (address - self.start, self.size);
+        // A division would take as long as the rest of a usual check.
+        if size.is_power_of_two() {
+            let shift = size.trailing_zeros();
+            ((offset | bytes) & (size - 1) == 0).then_some((offset >> shift, bytes >> shift))
+        } else {
+            let count = if bytes == size { 1 } else { bytes / size };
+            (offset.is_multiple_of(size) && count * size == bytes).then_some((offset / size, count))
+        }
+    }
+
+    /// The element that holds a cell.
+    #[inline(always)]
+    pub fn element_of(&self, cell: usize) -> usize {
+        if self.size == self.element_size { cell } else { cell * self.size / self.element_size }
+    }
+
+    /// Checks and enters the running thread's access to `bytes` at `address`. Returns the element in which it starts.
     #[inline(always)]
     pub fn access<const SHARED: bool>(
         &mut self,
-        (first, count): (usize, usize),
+        (address, bytes): (usize, usize),
         (stamp, action, reads): (Stamp, Action, bool),
         order: &Order,
-    ) -> Result<(), Refusal> {
+    ) -> Result<usize, Refusal> {
         if self.writes.is_empty() {
             self.allocate()?;
+        }
+        let (first, count) = match self.cells(address, bytes) {
+            Some(cells) => cells,
+            None => self.split_for(address, bytes, order)?,
+        };
+        let is_atomic = !matches!(action, Action::Read | Action::Write);
+        if is_atomic && (bytes != self.atomic_size || !self.by_size.is_empty()) {
+            self.compare_sizes(first..first + count, stamp, order)?;
         }
         if SHARED {
             if action != Action::Write
@@ -96,7 +144,7 @@ impl Shadow {
             {
                 self.actions |= action.bit();
                 self.log.push((stamp, first as u32, count as u32));
-                return Ok(());
+                return Ok(self.element_of(first));
             }
             if !self.log.is_empty() {
                 self.enter_log(order);
@@ -105,24 +153,46 @@ impl Shadow {
         for index in first..first + count {
             if SHARED && self.unwritten > 0 && self.writes[index] == 0 {
                 if reads {
-                    self.unwritten_read.get_or_insert((index, stamp));
+                    self.unwritten_read.get_or_insert((self.element_of(index), stamp));
                 } else {
                     self.writes[index] = order.origin().0;
                     self.unwritten -= 1;
                 }
             }
-            if !SHARED && self.blanks.contains(index) {
-                if reads {
-                    self.unwritten_read.get_or_insert((index, stamp));
-                }
-                if action.writes() {
-                    self.blanks.remove(index);
-                }
+            if !SHARED && self.blanks.contains(self.element_of(index)) {
+                self.access_blank(index, stamp, reads);
             }
-            self.enter(index, stamp, action, order).map_err(|earlier| Refusal::Race { index, earlier })?;
+            self.enter(index, stamp, action, order).map_err(|earlier| self.race(index, earlier))?;
         }
         self.actions |= action.bit();
-        Ok(())
+        Ok(self.element_of(first))
+    }
+
+    fn race(&self, cell: usize, earlier: Stamp) -> Refusal {
+        Refusal::Race { index: self.element_of(cell), earlier }
+    }
+
+    /// Notes an access to a cell whose element has unwritten bytes.
+    fn access_blank(&mut self, cell: usize, stamp: Stamp, reads: bool) {
+        let element = self.element_of(cell);
+        let start = cell * self.size - element * self.element_size;
+        if reads && self.blanks.has_any(element, start..start + self.size) {
+            self.unwritten_read.get_or_insert((element, stamp));
+        }
+        if stamp.action().writes() {
+            self.blanks.remove(element, start..start + self.size, self.element_size);
+        }
+    }
+
+    /// One of the accesses in the `word` of a cell's other accesses that races with the running thread's `action`.
+    #[inline(always)]
+    fn rival(&self, cell: usize, word: u64, action: Action, order: &Order) -> Option<Stamp> {
+        if word & CROWD != 0 {
+            self.crowds[(word ^ CROWD) as usize].rival(action, self.start_of_atomics(cell), order)
+        } else {
+            (word != 0 && races(Stamp(word), action, self.start_of_atomics(cell), order))
+                .then_some(Stamp(word))
+        }
     }
 
     /// The usual read of shared memory, if this is one.
@@ -138,7 +208,7 @@ impl Shadow {
         is_usual
     }
 
-    /// Whether a buffer has only been read, and this element by a thread that any write will race with. Another
+    /// Whether a buffer has only been read, and this cell by a thread that any write will race with. Another
     /// read then changes nothing.
     #[inline(always)]
     pub fn has_lasting_read(&self, index: usize, order: &Order) -> bool {
@@ -149,7 +219,7 @@ impl Shadow {
                 .is_some_and(|&word| word.cast_signed() > 0 && order.is_hidden(Stamp(word)))
     }
 
-    /// Enters a plain access to one element, if its order is plain to see and it needs no crowd.
+    /// Enters a plain access to one cell, if its order is plain to see and it needs no crowd.
     #[inline(always)]
     pub fn try_alone<const SHARED: bool>(
         &mut self,
@@ -190,19 +260,14 @@ impl Shadow {
     /// Fails with an earlier access that races with this one.
     #[inline(always)]
     fn enter(&mut self, index: usize, stamp: Stamp, action: Action, order: &Order) -> Result<(), Stamp> {
-        let address = self.start + index * self.size;
         if self.actions & Action::Write.bit() != 0 {
             let write = Stamp(self.writes[index]);
-            if write.0 != 0 && !order.precedes(write, address) {
+            if write.0 != 0 && !order.precedes(write, self.start + index * self.size) {
                 return Err(write);
             }
         }
         let word = if self.has_others { self.others[index] } else { 0 };
-        if word & CROWD != 0 {
-            self.crowds[(word ^ CROWD) as usize].rival(action, address, order).map_or(Ok(()), Err)?;
-        } else if word != 0 && races(Stamp(word), action, address, order) {
-            return Err(Stamp(word));
-        }
+        self.rival(index, word, action, order).map_or(Ok(()), Err)?;
         if action != Action::Write {
             self.add(index, word, stamp, order);
             return Ok(());
@@ -217,7 +282,7 @@ impl Shadow {
         Ok(())
     }
 
-    /// Adds to the `word` of an element's other accesses.
+    /// Adds to the `word` of a cell's other accesses.
     #[inline(always)]
     fn add(&mut self, index: usize, word: u64, stamp: Stamp, order: &Order) {
         if word == 0 {
@@ -243,7 +308,7 @@ impl Shadow {
     }
 
     fn enter_log(&mut self, order: &Order) {
-        let mut log = std::mem::take(&mut self.log);
+        let mut log = take(&mut self.log);
         for (stamp, first, count) in log.drain(..) {
             for index in first as usize..(first + count) as usize {
                 self.add(index, self.others[index], stamp, order);
@@ -264,7 +329,8 @@ impl Shadow {
     pub fn barrier(&mut self) {
         self.actions = 0;
         self.log.clear();
-        if std::mem::take(&mut self.has_others) {
+        self.by_size.iter_mut().for_each(Self::barrier);
+        if take(&mut self.has_others) {
             self.others.fill(0);
             self.crowded.clear();
             self.idle_crowds.clear();
@@ -281,6 +347,7 @@ impl Shadow {
 
     /// Shrinks a buffer's crowds, after a block has ended. Most become one stamp.
     pub fn tidy(&mut self, order: &Order) {
+        self.by_size.iter_mut().for_each(|record| record.tidy(order));
         self.crowded.retain(|&index| {
             let word = self.others[index];
             if word & CROWD == 0 {
