@@ -3,6 +3,7 @@
 //! Rust cannot name an address space or the scope of an atomic, and its way to reach intrinsics is unstable. Here is
 //! what reads the same for every target. The rest are [operations](crate::ops), which each target defines for itself.
 
+pub mod atomics;
 mod floats;
 pub mod memory;
 
@@ -49,6 +50,13 @@ impl Prelude {
 
     pub fn needs(&self, name: &str) -> bool {
         self.only.as_ref().is_none_or(|names| names.contains(name))
+    }
+
+    /// Makes a name needed from now on, because another definition calls it.
+    pub fn require(&mut self, name: String) {
+        if let Some(names) = &mut self.only {
+            names.insert(name);
+        }
     }
 
     /// Defines `warpsmith.NAME`, to be inlined.

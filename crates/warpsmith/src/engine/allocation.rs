@@ -77,6 +77,11 @@ unsafe impl Send for Release {}
 
 const NOWHERE: *mut u8 = std::ptr::without_provenance_mut(MEMORY_ALIGN);
 
+/// The bytes that the driver is asked for. A GPU makes an atomic of 8 or 16 bits on the aligned word of 4 bytes around it.
+fn whole_words(bytes: usize) -> usize {
+    bytes.next_multiple_of(4)
+}
+
 impl Allocation {
     /// Device memory, for the work that follows on `track`.
     pub(crate) fn on_device(
@@ -88,15 +93,16 @@ impl Allocation {
         span!(TRACE, "allocate", bytes);
         let engine = gpu.engine();
         // SAFETY: the stream is this driver's.
-        let start =
-            engine.obtain(bytes, false, || unsafe { engine.driver.allocate(track.handle, bytes, zeroed) })?;
+        let start = engine.obtain(bytes, false, || unsafe {
+            engine.driver.allocate(track.handle, whole_words(bytes), zeroed)
+        })?;
         Ok(Self::new(gpu, start, bytes, Kind::Device, Some(track)))
     }
 
     /// Zeroed host memory that the device can reach.
     pub(crate) fn pinned(gpu: &GpuBackend, bytes: usize) -> Result<Arc<Self>> {
         span!(DEBUG, "allocate_pinned", bytes);
-        let start = gpu.engine().obtain(bytes, true, || gpu.driver().allocate_pinned(bytes))?;
+        let start = gpu.engine().obtain(bytes, true, || gpu.driver().allocate_pinned(whole_words(bytes)))?;
         // SAFETY: it is the host's, and new.
         unsafe { start.write_bytes(0, bytes) };
         Ok(Self::new(gpu, start, bytes, Kind::Pinned, None))
@@ -202,7 +208,7 @@ impl Drop for Allocation {
                 };
                 match stream.filter(|_| engine.driver.frees_in_order()) {
                     // SAFETY: every use is done or on that stream, which stays open while the ledger is locked.
-                    Some(stream) => return unsafe { engine.driver.free(stream, start, bytes) },
+                    Some(stream) => return unsafe { engine.driver.free(stream, start, whole_words(bytes)) },
                     None => Some(Release::Device(start, bytes)),
                 }
             }
@@ -343,9 +349,9 @@ impl Engine {
             unsafe {
                 match release {
                     Release::Device(start, bytes) => {
-                        self.driver.free(stream.unwrap_or(Handle::NULL), start, bytes)
+                        self.driver.free(stream.unwrap_or(Handle::NULL), start, whole_words(bytes))
                     }
-                    Release::Pinned(start, bytes) => self.driver.free_pinned(start, bytes),
+                    Release::Pinned(start, bytes) => self.driver.free_pinned(start, whole_words(bytes)),
                     Release::Foreign(_) => {}
                 }
             }

@@ -7,8 +7,8 @@ use std::mem::offset_of;
 
 use warpsmith_image::cpu::{Request, Worker};
 
-use crate::prelude::Prelude;
 use crate::prelude::memory::define_vector_accesses;
+use crate::prelude::{Prelude, atomics};
 
 /// The variable that holds the host's function which gives the current worker.
 pub const CURRENT: &str = "@warpsmith.current";
@@ -45,7 +45,7 @@ pub fn define_early(prelude: &mut Prelude) {
 /// Defines the rest, once the gangs are written.
 pub fn define_late(prelude: &mut Prelude) {
     prelude.add(&format!("{CURRENT} = external global ptr\n"));
-    [places, requests, atomics].into_iter().for_each(|add| add(prelude));
+    [places, requests, synchronisation].into_iter().for_each(|add| add(prelude));
 }
 
 const WORKER: &str = "%current = load atomic ptr, ptr @warpsmith.current monotonic, align 8
@@ -116,57 +116,51 @@ fn requests(prelude: &mut Prelude) {
 }
 
 /// Every scope is the whole machine here, and every atomic both acquires and releases.
-fn atomics(prelude: &mut Prelude) {
+fn synchronisation(prelude: &mut Prelude) {
     let fence = "%is_sequential = trunc i32 %form to i1\nbr i1 %is_sequential, label %strong, label %weak
         strong:\nfence seq_cst\nret void\nweak:\nfence acq_rel\nret void";
     prelude.define("void", "fence".into(), "i32 %form", fence.into());
 
-    for (bits, float) in [(32, "float"), (64, "double")] {
-        let (ty, align) = (format!("i{bits}"), format!("align {}", bits / 8));
-        let mut define = |name: &str, update: &str, atomically: String| {
-            let body = format!(
-                "%term = bitcast {ty} %operand to {float}
-                 %is_shared = icmp uge i32 %form, {FIRST_SHARED_FORM}
-                 br i1 %is_shared, label %alone, label %global
-                 alone:
-                 %old = load {ty}, ptr %at
-                 {update}
-                 store {ty} %new, ptr %at
-                 ret {ty} %old
-                 global:
-                 {atomically}
-                 ret {ty} %r"
-            );
-            let parameters = format!("ptr %at, {ty} %operand, {ty} %expected, i32 %form");
-            prelude.define(&ty, format!("atomic.{name}.{bits}"), &parameters, body);
+    for bits in atomics::BITS {
+        let (ty, float, align) = (format!("i{bits}"), atomics::float_of(bits), format!("align {}", bits / 8));
+        let mut define = |name: &str, atomically: String| {
+            let body = || {
+                format!(
+                    "%is_shared = icmp uge i32 %form, {FIRST_SHARED_FORM}
+                     br i1 %is_shared, label %alone, label %global
+                     alone:
+                     %old = load {ty}, ptr %at
+                     {}
+                     store {ty} %new, ptr %at
+                     ret {ty} %old
+                     global:
+                     {atomically}
+                     ret {ty} %r",
+                    atomics::new_value(name, bits)
+                )
+            };
+            atomics::define(prelude, name, bits, body);
         };
-        let copy = |to: &str, from: &str| format!("{to} = add {ty} {from}, 0");
-        let change = |word: &str| format!("%r = atomicrmw {word} ptr %at, {ty} %operand acq_rel");
-        define("load", &copy("%new", "%old"), format!("%r = load atomic {ty}, ptr %at acquire, {align}"));
-        let store =
-            format!("store atomic {ty} %operand, ptr %at release, {align}\n{}", copy("%r", "%operand"));
-        define("store", &copy("%new", "%operand"), store);
-        define("swap", &copy("%new", "%operand"), change("xchg"));
-        for name in ["add", "and", "or", "xor"] {
-            define(name, &format!("%new = {name} {ty} %old, %operand"), change(name));
-        }
-        for (name, intrinsic, word) in [
-            ("min", "umin", "umin"),
-            ("max", "umax", "umax"),
-            ("min_signed", "smin", "min"),
-            ("max_signed", "smax", "max"),
+        define("load", format!("%r = load atomic {ty}, ptr %at acquire, {align}"));
+        define(
+            "store",
+            format!("store atomic {ty} %operand, ptr %at release, {align}\n%r = add {ty} %operand, 0"),
+        );
+        for (name, word) in [
+            ("swap", "xchg"),
+            ("add", "add"),
+            ("and", "and"),
+            ("or", "or"),
+            ("xor", "xor"),
+            ("min", "umin"),
+            ("max", "umax"),
+            ("min_signed", "min"),
+            ("max_signed", "max"),
         ] {
-            define(
-                name,
-                &format!("%new = call {ty} @llvm.{intrinsic}.{ty}({ty} %old, {ty} %operand)"),
-                change(word),
-            );
+            define(name, format!("%r = atomicrmw {word} ptr %at, {ty} %operand acq_rel"));
         }
         define(
             "compare_exchange",
-            &format!(
-                "%same = icmp eq {ty} %old, %expected\n%new = select i1 %same, {ty} %operand, {ty} %old"
-            ),
             format!(
                 "%both = cmpxchg ptr %at, {ty} %expected, {ty} %operand acq_rel acquire
                  %r = extractvalue {{{ty}, i1}} %both, 0"
@@ -174,11 +168,10 @@ fn atomics(prelude: &mut Prelude) {
         );
         define(
             "add_float",
-            &format!(
-                "%x = bitcast {ty} %old to {float}\n%y = fadd {float} %x, %term\n%new = bitcast {float} %y to {ty}"
-            ),
             format!(
-                "%was = atomicrmw fadd ptr %at, {float} %term acq_rel\n%r = bitcast {float} %was to {ty}"
+                "%term = bitcast {ty} %operand to {float}
+                 %was = atomicrmw fadd ptr %at, {float} %term acq_rel
+                 %r = bitcast {float} %was to {ty}"
             ),
         );
     }

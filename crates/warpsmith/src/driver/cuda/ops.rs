@@ -40,6 +40,16 @@ pub(super) unsafe fn queue(context: &Context, stream: Handle, op: Op) -> Result<
     }
 }
 
+/// A Rust kernel gets whole words of 4 bytes, because an atomic of 8 or 16 bits works on the word around it.
+#[inline]
+fn shared_bytes(kernel: &Loaded, geometry: Geometry) -> usize {
+    if kernel.definition.is_some() {
+        geometry.shared_bytes.next_multiple_of(4)
+    } else {
+        geometry.shared_bytes
+    }
+}
+
 /// # Safety
 ///
 /// As for [`queue`].
@@ -51,7 +61,8 @@ unsafe fn launch(
     geometry: Geometry,
     args: &[RawArg],
 ) -> Result<()> {
-    let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = geometry;
+    let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], .. } = geometry;
+    let shared_bytes = shared_bytes(kernel, geometry);
     let (f, shared) = (module::prepare(context, &kernel.function, shared_bytes)?, shared_bytes as u32);
     if cooperative::is_wanted(context, &kernel.function, geometry)? {
         // SAFETY: passed on from the caller. The driver copies the values at once.
@@ -121,13 +132,14 @@ impl Chain {
         unsafe {
             match op {
                 Op::Launch { kernel, geometry, args } => {
-                    let func = module::prepare(context, &kernel.function, geometry.shared_bytes)?;
+                    let shared_bytes = shared_bytes(kernel, geometry);
+                    let func = module::prepare(context, &kernel.function, shared_bytes)?;
                     with_scratch(kernel.slots.addresses(args), |slots| {
                         let node = CUDA_KERNEL_NODE_PARAMS_v1 {
                             func,
                             gridDimX: geometry.grid,
                             blockDimX: geometry.block,
-                            sharedMemBytes: geometry.shared_bytes as u32,
+                            sharedMemBytes: shared_bytes as u32,
                             kernelParams: slots.as_mut_ptr(),
                             extra: null_mut(),
                         };

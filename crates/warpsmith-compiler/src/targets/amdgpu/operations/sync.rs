@@ -1,6 +1,6 @@
 //! Barriers, wave operations, fences and atomics.
 
-use crate::prelude::{Prelude, SHARED, select_form};
+use crate::prelude::{Prelude, SHARED, atomics, select_form};
 
 const FIXED: &str = r#"
 define i32 @warpsmith.lane_idx() #0 {
@@ -89,8 +89,7 @@ fn add_fence(prelude: &mut Prelude) {
     prelude.define("void", "fence".into(), "i32 %form", select_form(&Vec::from_iter((0..6).map(case))));
 }
 
-/// Defines `atomic.OPERATION.BITS` on the bits of a value. The form is the ordering plus four times the scope,
-/// where a fourth scope stands for shared memory.
+/// The back end makes those of 8 and 16 bits from atomics on the word around them.
 ///
 /// Nothing tells LLVM what kind of global memory it is, so it uses a loop wherever an instruction would fail on
 /// the host's.
@@ -111,26 +110,17 @@ fn add_atomics(prelude: &mut Prelude) {
         ("xor", "xor"),
     ];
     for (name, operation) in operations {
-        for bits in [32, 64] {
-            if !prelude.needs(&format!("atomic.{name}.{bits}")) {
-                continue;
-            }
-            let exists = |form: &usize| match operation {
-                "load" => form & 2 == 0,
-                "store" => form & 1 == 0,
-                _ => true,
-            };
-            let cases = (0..16).filter(exists).map(|form| (form, atomic(operation, bits, form)));
-            let parameters = format!("ptr %at, i{bits} %operand, i{bits} %expected, i32 %form");
-            let body = select_form(&Vec::from_iter(cases));
-            prelude.define(&format!("i{bits}"), format!("atomic.{name}.{bits}"), &parameters, body);
+        for bits in atomics::BITS {
+            let forms = (0..16).filter(|form| atomics::has_form(name, *form));
+            let cases = forms.map(|form| (form, atomic(operation, bits, form)));
+            atomics::define(prelude, name, bits, || select_form(&Vec::from_iter(cases)));
         }
     }
 }
 
 fn atomic(operation: &str, bits: u32, form: usize) -> String {
     let (space, scope) = SCOPES.get(form / 4).map_or((SHARED, SCOPES[0]), |scope| (1, *scope));
-    let (ty, float) = (format!("i{bits}"), if bits == 32 { "float" } else { "double" });
+    let (ty, float) = (format!("i{bits}"), atomics::float_of(bits));
     let (at, old) = (format!("ptr addrspace({space}) %at{form}"), format!("%old{form}"));
     let (order, align) = (format!("{scope} {}", ORDERINGS[form % 4]), bits / 8);
     let code = match operation {

@@ -1,6 +1,6 @@
 //! Barriers, warp operations, fences and atomics.
 
-use crate::prelude::{Prelude, select_form};
+use crate::prelude::{Prelude, atomics, select_form};
 
 const FIXED: &str = r#"
 define i32 @warpsmith.lane_idx() #0 {
@@ -58,9 +58,6 @@ fn add_fence(prelude: &mut Prelude) {
     prelude.define("void", "fence".into(), "i32 %form", select_form(&Vec::from_iter((0..6).map(case))));
 }
 
-/// Defines `atomic.OPERATION.BITS` on the bits of a value. The form is the ordering plus four times the scope,
-/// where a fourth scope stands for shared memory.
-///
 /// They are assembly because LLVM drops the ordering and the scope of an `atomicrmw` without a word.
 fn add_atomics(prelude: &mut Prelude) {
     let operations = [
@@ -78,22 +75,85 @@ fn add_atomics(prelude: &mut Prelude) {
         ("or", "atom", "or.b"),
         ("xor", "atom", "xor.b"),
     ];
-    for (name, instruction, suffix) in operations {
-        for bits in [32, 64] {
-            if !prelude.needs(&format!("atomic.{name}.{bits}")) {
+    // The narrow ones come first, because they require those of 32 bits.
+    for bits in atomics::BITS {
+        for (name, instruction, suffix) in operations {
+            let full_name = format!("atomic.{name}.{bits}");
+            if !prelude.needs(&full_name) {
+                continue;
+            } else if bits < 32 && instruction == "atom" {
+                let body = within_a_word(prelude, name, bits);
+                atomics::define(prelude, name, bits, || body);
                 continue;
             }
-            let exists = |form: &usize| match instruction {
-                "ld" => form & 2 == 0,
-                "st" => form & 1 == 0,
-                _ => true,
-            };
-            let cases = (0..16).filter(exists).map(|form| (form, atomic(instruction, suffix, bits, form)));
-            let parameters = format!("ptr %at, i{bits} %operand, i{bits} %expected, i32 %form");
-            let body = select_form(&Vec::from_iter(cases));
-            prelude.define(&format!("i{bits}"), format!("atomic.{name}.{bits}"), &parameters, body);
+            let forms = (0..16).filter(|form| atomics::has_form(name, *form));
+            let body = select_form(&Vec::from_iter(
+                forms.map(|form| (form, atomic(instruction, suffix, bits, form))),
+            ));
+            // A narrow load or store takes a register of 32 bits, as the operation does.
+            let register = bits.max(32);
+            prelude.define(&format!("i{register}"), full_name, &atomics::parameters(register), body);
         }
     }
+}
+
+/// Changes 8 or 16 bits with an atomic on the aligned word around them, because the hardware has no narrower one.
+///
+/// The word's other bytes get the values that they hold at that very moment, so no store to them is lost.
+fn within_a_word(prelude: &mut Prelude, name: &str, bits: u32) -> String {
+    let ty = format!("i{bits}");
+    let mut on_word = |name: &str, operand: &str, expected: &str, form: &str| {
+        prelude.require(format!("atomic.{name}.32"));
+        format!("call i32 @warpsmith.atomic.{name}.32(ptr %word, i32 {operand}, i32 {expected}, i32 {form})")
+    };
+    let place = format!(
+        "start:
+         %address = ptrtoint ptr %at to i32
+         %byte = and i32 %address, 3
+         %back = sub i32 0, %byte
+         %word = getelementptr i8, ptr %at, i32 %back
+         %shift = shl i32 %byte, 3
+         %mask = shl i32 {}, %shift
+         %others = xor i32 %mask, -1",
+        (1 << bits) - 1
+    );
+    let take_out = format!("%lowered = lshr i32 %seen, %shift\n%old = trunc i32 %lowered to {ty}");
+    let put_in = |value: &str| format!("%wide = zext {ty} {value} to i32\n%raised = shl i32 %wide, %shift");
+    if let "and" | "or" | "xor" = name {
+        let neutral = if name == "and" { "%others" } else { "0" };
+        return format!(
+            "{place}
+             {}
+             %whole = or i32 %raised, {neutral}
+             %seen = {}
+             {take_out}
+             ret {ty} %old",
+            put_in("%operand"),
+            on_word(name, "%whole", "0", "%form")
+        );
+    }
+    format!(
+        "{place}
+         %relaxed = and i32 %form, -4
+         %first = {}
+         br label %again
+         again:
+         %seen = phi i32 [%first, %start], [%found, %again]
+         {take_out}
+         {}
+         {}
+         %kept = and i32 %seen, %others
+         %whole = or i32 %raised, %kept
+         %found = {}
+         %is_done = icmp eq i32 %found, %seen
+         br i1 %is_done, label %done, label %again
+         done:
+         ret {ty} %old",
+        on_word("load", "0", "0", "%relaxed"),
+        atomics::new_value(name, bits),
+        put_in("%new"),
+        on_word("compare_exchange", "%whole", "%seen", "%form")
+    )
 }
 
 fn atomic(instruction: &str, suffix: &str, bits: u32, form: usize) -> String {
@@ -101,8 +161,8 @@ fn atomic(instruction: &str, suffix: &str, bits: u32, form: usize) -> String {
         Some(scope) => ("global", 1, *scope),
         None => ("shared", crate::prelude::SHARED, "cta"),
     };
-    let (ty, pointer) = (format!("i{bits}"), format!("ptr addrspace({number})"));
-    let (r, float) = if bits == 32 { ('r', "float") } else { ('l', "double") };
+    let (ty, pointer) = (format!("i{}", bits.max(32)), format!("ptr addrspace({number})"));
+    let (r, float) = (if bits == 64 { 'l' } else { 'r' }, atomics::float_of(bits));
     let name = format!("{instruction}.{}.{scope}.{space}.{suffix}{bits}", ORDERINGS[form % 4]);
     let (at, old) = (format!("{pointer} %at{form}"), format!("%old{form}"));
     let assembly = |operands: &str, constraints: &str, arguments: &str| {
