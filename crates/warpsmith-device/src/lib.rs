@@ -60,6 +60,8 @@ pub mod prelude {
     };
     #[cfg(any(warpsmith_gpu, feature = "half"))]
     pub use crate::{bf16, bf16x2, f16, f16x2};
+
+    pub use crate::{Strided, Volume};
 }
 
 /// The GPU build names this crate `warpsmith`, so that kernels use the same paths on both sides.

@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::engine::{Allocation, Extent};
-use crate::slice::dereferences;
+use crate::slice::{castable, dereferences};
+use crate::{Pod, Result};
 
 /// Elements in the memory of one backend's device. It dereferences to a [`Slice`](crate::Slice).
 ///
@@ -31,6 +32,26 @@ impl<T> Buffer<T> {
         // SAFETY: this keeps the allocation, and lends the extent only with a borrow of itself.
         let extent = unsafe { allocation.whole().detach() };
         Self { extent, _allocation: allocation, elements: PhantomData }
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// The same memory as a buffer of another type. Nothing is copied, and nothing waits.
+    ///
+    /// ```
+    /// # let gpu = warpsmith::GpuBackend::new(&[])?;
+    /// let words = gpu.upload(&[7u8; 8])?.into_cast::<u32>()?;
+    /// assert_eq!(words.to_vec()?, [0x0707_0707; 2]);
+    /// assert!(words.into_cast::<[u8; 3]>().is_err());
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Slice::cast`](crate::Slice::cast). The buffer is dropped then.
+    pub fn into_cast<U: Pod>(self) -> Result<Buffer<U>> {
+        castable::<U>(self.extent)?;
+        Ok(Buffer { extent: self.extent, _allocation: self._allocation, elements: PhantomData })
     }
 }
 

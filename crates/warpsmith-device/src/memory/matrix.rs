@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Element, Space, View, Writable, check_range};
+use super::{Element, Space, Strided, View, Writable, check_range};
 use crate::backend::{self, Watch};
 
 /// Rows of elements of type `E` in the memory `S`. Made by [`View::matrix`].
@@ -43,6 +43,18 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
         self.columns
     }
 
+    /// The number of elements in all rows.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.rows.wrapping_mul(self.columns)
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.rows == 0 || self.columns == 0
+    }
+
     /// One row.
     ///
     /// # Panics
@@ -51,11 +63,22 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     #[inline(always)]
     #[track_caller]
     pub fn row(self, row: usize) -> View<'a, E, S> {
-        if row >= self.rows {
-            backend::fail("row \0 is out of bounds: there are \0 rows", [row, self.rows, 0]);
-        }
+        check_row(row, self.rows);
         // SAFETY: the row exists, so the contract of `new` covers it.
-        unsafe { View::new(self.start.wrapping_add(row * self.stride), self.columns, self.watch) }
+        unsafe { View::new(self.address(row, 0), self.columns, self.watch) }
+    }
+
+    /// One column.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn column(self, column: usize) -> Strided<'a, E, S> {
+        check_column(column, self.columns);
+        // SAFETY: each row has this element.
+        unsafe { Strided::new(self.address(0, column), self.rows, self.stride, self.watch) }
     }
 
     /// Reads one element.
@@ -80,17 +103,9 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     #[inline(always)]
     #[track_caller]
     pub fn tile(self, [row, column]: [usize; 2], [rows, columns]: [usize; 2]) -> Self {
-        check_range(row, rows, self.rows, "\0 rows from row \0 are out of bounds: there are \0");
-        check_range(
-            column,
-            columns,
-            self.columns,
-            "\0 columns from column \0 are out of bounds: there are \0",
-        );
-        // An empty tile may start past the end of the memory.
-        let start = self.start.wrapping_add(row * self.stride + column);
+        check_tile([row, column], [rows, columns], [self.rows, self.columns]);
         // SAFETY: each row of the tile is a part of a row of this matrix.
-        unsafe { Self::new(start, rows, columns, self.stride, self.watch) }
+        unsafe { Self::new(self.address(row, column), rows, columns, self.stride, self.watch) }
     }
 
     /// The matrix in tiles of `rows` whole rows, from the top, without any rows left over. They need no check.
@@ -103,15 +118,7 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
     pub fn row_chunks(self, rows: usize) -> impl ExactSizeIterator<Item = Self> {
         (0..self.rows / nonzero(rows)).map(move |chunk| {
             // SAFETY: these are rows of this matrix.
-            unsafe {
-                Self::new(
-                    self.start.wrapping_add(chunk * rows * self.stride),
-                    rows,
-                    self.columns,
-                    self.stride,
-                    self.watch,
-                )
-            }
+            unsafe { Self::new(self.address(chunk * rows, 0), rows, self.columns, self.stride, self.watch) }
         })
     }
 
@@ -126,15 +133,15 @@ impl<'a, E: Element, S: Space> Matrix<'a, E, S> {
         (0..self.columns / nonzero(columns)).map(move |chunk| {
             // SAFETY: each row of the tile is a part of a row of this matrix.
             unsafe {
-                Self::new(
-                    self.start.wrapping_add(chunk * columns),
-                    self.rows,
-                    columns,
-                    self.stride,
-                    self.watch,
-                )
+                Self::new(self.address(0, chunk * columns), self.rows, columns, self.stride, self.watch)
             }
         })
+    }
+
+    /// A position outside the matrix, such as that of an empty tile, gives an address that is never used.
+    #[inline(always)]
+    fn address(self, row: usize, column: usize) -> *mut E::Value {
+        self.start.wrapping_add(row.wrapping_mul(self.stride).wrapping_add(column))
     }
 }
 
@@ -148,6 +155,17 @@ impl<E: Element, S: Writable> Matrix<'_, E, S> {
     #[track_caller]
     pub fn set(self, row: usize, column: usize, value: E::Value) {
         self.row(row).set(column, value);
+    }
+
+    /// Replaces one element, as [`View::update`] does.
+    ///
+    /// # Panics
+    ///
+    /// If it is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update(self, row: usize, column: usize, f: impl FnOnce(E::Value) -> E::Value) {
+        self.row(row).update(column, f);
     }
 }
 
@@ -167,4 +185,28 @@ fn nonzero(size: usize) -> usize {
         backend::fail("a chunk must not be empty", [0; 3]);
     }
     size
+}
+
+#[inline(always)]
+#[track_caller]
+pub(super) fn check_row(row: usize, rows: usize) {
+    if row >= rows {
+        backend::fail("row \0 is out of bounds: there are \0 rows", [row, rows, 0]);
+    }
+}
+
+#[inline(always)]
+#[track_caller]
+pub(super) fn check_column(column: usize, columns: usize) {
+    if column >= columns {
+        backend::fail("column \0 is out of bounds: there are \0 columns", [column, columns, 0]);
+    }
+}
+
+/// Panics unless the tile of this `size` at `[row, column]` lies within the `whole`.
+#[inline(always)]
+#[track_caller]
+pub(super) fn check_tile([row, column]: [usize; 2], size: [usize; 2], whole: [usize; 2]) {
+    check_range(row, size[0], whole[0], "\0 rows from row \0 are out of bounds: there are \0");
+    check_range(column, size[1], whole[1], "\0 columns from column \0 are out of bounds: there are \0");
 }

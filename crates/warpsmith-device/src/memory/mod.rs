@@ -1,15 +1,21 @@
 //! Memory that several threads use at once.
 //!
-//! Writable views hand out no references and hold only `Pod` values, and each access is indivisible
-//! at the element's alignment. So a race gives a wrong number, and never memory unsafety.
+//! Writable views hand out no references and hold only `Pod` values, of which any bits are valid. Each back end makes
+//! their accesses in a way for which a race is defined, also where casts give one memory accesses of several sizes.
+//! So a race gives a wrong number, and never memory unsafety.
 
 mod atomic;
+mod casts;
 mod element;
 mod matrix;
 pub(crate) mod number;
+mod shapes;
 mod shared;
+mod slices;
 mod space;
+mod strided;
 mod view;
+mod volume;
 
 pub use atomic::AtomicRef;
 pub(crate) use element::Sealed;
@@ -18,9 +24,12 @@ pub use matrix::Matrix;
 pub use number::{Atomic, AtomicInteger};
 pub(crate) use number::{Operation, Request};
 pub use shared::{Shared, SharedSlice};
+pub use slices::SliceViews;
 pub(crate) use space::Access;
 pub use space::{InGlobal, InShared, ReadOnly, Space, Writable};
-pub use view::{Global, SliceViews, View};
+pub use strided::Strided;
+pub use view::{Global, View};
+pub use volume::Volume;
 
 /// Panics like a slice would, at the caller's line, unless `index < len`.
 #[inline(always)]

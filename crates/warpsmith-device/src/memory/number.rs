@@ -2,7 +2,7 @@
 
 use crate::{Ordering, Pod, Scope};
 
-/// A type that has atomic operations: the 32- and 64-bit integers and floats.
+/// A type that has atomic operations: the integers of 8 to 64 bits, and the floats of 16 to 64.
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Atomic: Pod + Number {}
 
@@ -120,7 +120,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u32: u32, i32: u32, u64: u64, i64: u64);
+integers!(u8: u8, i8: u8, u16: u16, i16: u16, u32: u32, i32: u32, u64: u64, i64: u64);
 
 macro_rules! floats {
     ($($type:ty: $word:ty),*) => {$(
@@ -161,3 +161,5 @@ macro_rules! floats {
 }
 
 floats!(f32: u32, f64: u64);
+#[cfg(any(warpsmith_gpu, feature = "half"))]
+floats!(crate::f16: u16, crate::bf16: u16);

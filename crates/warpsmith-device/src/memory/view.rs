@@ -2,9 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{
-    Atomic, AtomicRef, Element, InGlobal, Lanes, Matrix, ReadOnly, Space, Writable, check_index, check_range,
-};
+use super::{Atomic, AtomicRef, Element, InGlobal, Lanes, Space, Writable, check_index, check_range};
 use crate::backend::{self, Watch};
 use crate::{Ordering, Pod};
 
@@ -38,7 +36,8 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
     /// # Safety
     ///
     /// `len` elements at `start` lie in `S`, are aligned to `E::ALIGN` and live for `'a`. During `'a`
-    /// they are reached only through views of the same scalar type, or if read-only are not written.
+    /// they are reached only through views that are made from one parameter, or if read-only are not written.
+    /// `watch` is that parameter's, and has been told of any cast.
     #[inline(always)]
     pub(crate) unsafe fn new(start: *mut E::Value, len: usize, watch: Watch) -> Self {
         Self { start, len, watch, memory: PhantomData }
@@ -83,19 +82,9 @@ impl<'a, E: Element, S: Space> View<'a, E, S> {
         unsafe { Self::new(self.start.add(start), len, self.watch) }
     }
 
-    /// The first `rows * columns` elements as a row-major matrix, checked once here.
-    ///
-    /// # Panics
-    ///
-    /// If there are fewer.
     #[inline(always)]
-    #[track_caller]
-    pub fn matrix(self, rows: usize, columns: usize) -> Matrix<'a, E, S> {
-        if rows.checked_mul(columns).is_none_or(|needed| needed > self.len) {
-            backend::fail("a matrix of \0 by \0 does not fit in \0 elements", [rows, columns, self.len]);
-        }
-        // SAFETY: every row lies within this view.
-        unsafe { Matrix::new(self.start, rows, columns, columns, self.watch) }
+    pub(super) fn watch(self) -> Watch {
+        self.watch
     }
 
     #[inline(always)]
@@ -123,6 +112,20 @@ impl<E: Element, S: Writable> View<'_, E, S> {
     pub fn set(self, index: usize, value: E::Value) {
         // SAFETY: the element is in bounds and writable, so the contract of `new` covers it.
         unsafe { self.watch.store::<E>(S::ACCESS, self.at(index), value) }
+    }
+
+    /// Replaces the element at `index` with what `f` makes of it.
+    ///
+    /// It is a [`get`](Self::get) and then a [`set`](Self::set), so it is not atomic. Threads that change one element
+    /// at the same time need [`atomic`](Self::atomic).
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update(self, index: usize, f: impl FnOnce(E::Value) -> E::Value) {
+        self.set(index, f(self.get(index)));
     }
 }
 
@@ -191,36 +194,3 @@ impl<E: Element, S: Space> Clone for View<'_, E, S> {
 }
 
 impl<E: Element, S: Space> Copy for View<'_, E, S> {}
-
-/// Gives slices the views that [`Global`] and [`Shared`](crate::Shared) have.
-#[expect(private_bounds, reason = "it seals the trait")]
-pub trait SliceViews<T: Pod>: Sealed<T> {
-    /// The slice as a [`View`].
-    fn view(&self) -> View<'_, T, ReadOnly>;
-
-    /// See [`View::vectors`], also for when it panics.
-    #[inline(always)]
-    #[track_caller]
-    fn vectors<const N: usize>(&self) -> View<'_, Lanes<T, N>, ReadOnly> {
-        self.view().vectors()
-    }
-
-    /// See [`View::matrix`], also for when it panics.
-    #[inline(always)]
-    #[track_caller]
-    fn matrix(&self, rows: usize, columns: usize) -> Matrix<'_, T, ReadOnly> {
-        self.view().matrix(rows, columns)
-    }
-}
-
-trait Sealed<T> {}
-
-impl<T> Sealed<T> for [T] {}
-
-impl<T: Pod> SliceViews<T> for [T] {
-    #[inline(always)]
-    fn view(&self) -> View<'_, T, ReadOnly> {
-        // SAFETY: the borrow keeps the elements alive and unwritten, and the view is read-only.
-        unsafe { View::new(self.as_ptr().cast_mut(), self.len(), Watch::OFF) }
-    }
-}

@@ -1,7 +1,7 @@
 //! Atomics and fences.
 //!
 //! Warpsmith's compiler defines one function for each operation and width. Its last argument, the form, picks the
-//! ordering, the scope and the address space, and is a constant wherever those are.
+//! ordering, the scope and the address space, and is a constant wherever those are. Values of 8 and 16 bits are passed in 32.
 
 use crate::memory::number::{acquires, releases};
 use crate::memory::{Access, Operation, Request};
@@ -20,17 +20,19 @@ pub(crate) fn fence(ordering: Ordering, scope: Scope) {
 /// Calls `warpsmith.atomic.NAME.BITS`.
 macro_rules! call {
     ($name:literal, $at:expr, $operand:expr, $expected:expr, $form:expr) => {{
-        unsafe extern "C" {
-            #[link_name = concat!("warpsmith.atomic.", $name, ".32")]
-            fn narrow(at: *mut u32, operand: u32, expected: u32, form: u32) -> u32;
-            #[link_name = concat!("warpsmith.atomic.", $name, ".64")]
-            fn wide(at: *mut u64, operand: u64, expected: u64, form: u32) -> u64;
-        }
-        T::with_bits(if const { size_of::<T>() == 4 } {
-            narrow($at.cast(), $operand.bits() as u32, $expected.bits() as u32, $form).into()
-        } else {
-            wide($at.cast(), $operand.bits(), $expected.bits(), $form)
+        T::with_bits(match const { size_of::<T>() } {
+            1 => call!($name 8 u32, $at, $operand, $expected, $form),
+            2 => call!($name 16 u32, $at, $operand, $expected, $form),
+            4 => call!($name 32 u32, $at, $operand, $expected, $form),
+            _ => call!($name 64 u64, $at, $operand, $expected, $form),
         })
+    }};
+    ($name:literal $bits:literal $word:ty, $at:expr, $operand:expr, $expected:expr, $form:expr) => {{
+        unsafe extern "C" {
+            #[link_name = concat!("warpsmith.atomic.", $name, ".", $bits)]
+            fn linked(at: *mut u8, operand: $word, expected: $word, form: u32) -> $word;
+        }
+        u64::from(linked($at.cast(), $operand.bits() as $word, $expected.bits() as $word, $form))
     }};
 }
 
@@ -57,10 +59,11 @@ pub(super) unsafe fn run<T: Atomic>(access: Access, at: *mut T, request: Request
             Operation::Store => call!("store", at, operand, expected, relaxed + release),
             Operation::Swap => call!("swap", at, operand, expected, form),
             Operation::CompareExchange => call!("compare_exchange", at, operand, expected, form),
-            Operation::Add if T::IS_FLOAT => call!("add_float", at, operand, expected, form),
-            Operation::Add => call!("add", at, operand, expected, form),
-            // No instruction does this.
-            Operation::Min | Operation::Max if T::IS_FLOAT => {
+            Operation::Add if T::IS_FLOAT && size_of::<T>() >= 4 => {
+                call!("add_float", at, operand, expected, form)
+            }
+            // No instruction does these on every device.
+            Operation::Add | Operation::Min | Operation::Max if T::IS_FLOAT => {
                 let mut old = call!("load", at, operand, expected, relaxed);
                 loop {
                     let new = request.apply(old).unwrap_or(old);
@@ -74,6 +77,7 @@ pub(super) unsafe fn run<T: Atomic>(access: Access, at: *mut T, request: Request
                     old = found;
                 }
             }
+            Operation::Add => call!("add", at, operand, expected, form),
             Operation::Min if T::IS_SIGNED => call!("min_signed", at, operand, expected, form),
             Operation::Min => call!("min", at, operand, expected, form),
             Operation::Max if T::IS_SIGNED => call!("max_signed", at, operand, expected, form),

@@ -68,7 +68,7 @@ pub(crate) unsafe fn store<E: Element>(access: Access, to: *mut E::Value, value:
     }
 }
 
-/// The bytes by which `at` lies past a multiple of `align`, which is 16 at most.
+/// The bytes by which `at` lies past a multiple of `align`, which is 128 at most.
 #[inline(always)]
 pub(crate) fn misalignment(access: Access, at: *const u8, align: usize) -> usize {
     // LLVM loses the alignment of shared memory in a generic address, but sees the offset within a kernel's first array.

@@ -18,6 +18,13 @@ impl Place {
 impl Watch {
     pub const OFF: Self = Self;
 
+    /// LLVM defines a race byte by byte, so accesses of different sizes need nothing more.
+    #[inline(always)]
+    #[expect(clippy::extra_unused_type_parameters, reason = "the host's back end needs it")]
+    pub fn cast_from<T>(self) -> Self {
+        self
+    }
+
     #[inline(always)]
     pub unsafe fn load<E: Element>(self, access: Access, from: *const E::Value) -> E::Value {
         // SAFETY: passed on from the caller.

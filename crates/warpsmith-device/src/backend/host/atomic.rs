@@ -1,7 +1,8 @@
 //! Atomics and fences. Every scope is the whole machine here; only the checker tells them apart.
 
-use core::sync::atomic::{AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
+use super::memory::recast;
 use super::scheduler;
 use crate::memory::{Access, Operation, Request};
 use crate::{Atomic, Ordering, Scope};
@@ -16,12 +17,22 @@ pub(crate) fn fence(ordering: Ordering, scope: Scope) {
 ///
 /// # Safety
 ///
-/// `at` is an element of a writable view in the memory that `access` names.
+/// `at` is an element of a writable view in the memory that `access` names. `other_word` is the size of that memory's
+/// words, if it is global and they are not those of `T`.
 #[inline(always)]
-pub(super) unsafe fn run<T: Atomic>(access: Access, at: *mut T, request: Request<T>) -> T {
+pub(super) unsafe fn run<T: Atomic>(
+    access: Access,
+    other_word: Option<usize>,
+    at: *mut T,
+    request: Request<T>,
+) -> T {
     // SAFETY: the caller vouches for the element, and only this worker reaches its block's shared memory.
     let old = unsafe {
-        if let Access::Global = access { run_in_global(at, request) } else { run_alone(at, request) }
+        match (access, other_word) {
+            (Access::Global, None) => run_in_global(at, request),
+            (Access::Global, Some(word)) => recast::atomic(word, at, request),
+            _ => run_alone(at, request),
+        }
     };
     if request.operation != Operation::Store {
         let has_changed = request.apply(old).is_some_and(|new| new.bits() != old.bits());
@@ -74,5 +85,10 @@ unsafe fn run_in_global<T: Atomic>(at: *mut T, request: Request<T>) -> T {
             })
         }};
     }
-    T::with_bits(if size_of::<T>() == 4 { on!(AtomicU32, u32) } else { on!(AtomicU64, u64) })
+    T::with_bits(match size_of::<T>() {
+        1 => on!(AtomicU8, u8),
+        2 => on!(AtomicU16, u16),
+        4 => on!(AtomicU32, u32),
+        _ => on!(AtomicU64, u64),
+    })
 }

@@ -32,7 +32,7 @@ impl Place {
     /// That of the thread with this number among `threads`. The checker sees its accesses if it `is_watched`.
     #[inline(always)]
     pub fn new(thread: usize, threads: usize, is_watched: bool) -> Self {
-        Self { thread, threads, watch: Watch(is_watched) }
+        Self { thread, threads, watch: Watch::new(is_watched) }
     }
 
     #[inline(always)]

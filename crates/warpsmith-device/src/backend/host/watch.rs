@@ -2,25 +2,47 @@
 
 use core::panic::Location;
 
+use super::atomic;
+use super::memory::{self, recast};
 use super::scheduler::{self, Update, Watched};
-use super::{atomic, memory};
 use crate::memory::{Access, Request};
 use crate::{Atomic, Element};
 
-/// Whether the checker sees a view's accesses. It is a constant in each copy of a kernel, so the test costs
-/// nothing wherever the access is inlined into the kernel.
+/// How a view's accesses are made. It is a constant in each copy of a kernel, so its tests cost nothing wherever the
+/// access is inlined into the kernel.
 #[derive(Clone, Copy)]
-pub(crate) struct Watch(pub(super) bool);
+pub(crate) struct Watch {
+    /// Whether the checker sees them.
+    is_on: bool,
+    /// After a cast, the bytes in a word of the parameter that the view was made from.
+    word: Option<u8>,
+}
 
 /// Each method has the contract of the unwatched function that it calls.
 impl Watch {
-    pub const OFF: Self = Self(false);
+    pub const OFF: Self = Self::new(false);
+
+    #[inline(always)]
+    pub const fn new(is_on: bool) -> Self {
+        Self { is_on, word: None }
+    }
+
+    /// The watch for a view that is cast from one with elements of type `T`.
+    #[inline(always)]
+    pub fn cast_from<T>(self) -> Self {
+        Self { word: self.word.or(Some(memory::word_of::<T>() as u8)), ..self }
+    }
 
     #[inline(always)]
     #[track_caller]
     pub unsafe fn load<E: Element>(self, access: Access, from: *const E::Value) -> E::Value {
         // SAFETY: passed on from the caller.
-        let value = unsafe { memory::load::<E>(access, from) };
+        let value = unsafe {
+            match self.other_word::<E::Scalar>(access) {
+                Some(word) => recast::load(word, from),
+                None => memory::load::<E>(access, from),
+            }
+        };
         if self.sees(access) {
             scheduler::of_view().watch_read(&watched::<E::Scalar, _>(access, from));
         }
@@ -32,7 +54,12 @@ impl Watch {
     pub unsafe fn store<E: Element>(self, access: Access, to: *mut E::Value, value: E::Value) {
         if !self.sees(access) {
             // SAFETY: passed on from the caller.
-            return unsafe { memory::store::<E>(access, to, value) };
+            return unsafe {
+                match self.other_word::<E::Scalar>(access) {
+                    Some(word) => recast::store(word, to, value),
+                    None => memory::store::<E>(access, to, value),
+                }
+            };
         }
         // SAFETY: the caller vouches for the element, and the checker runs a launch on one thread of the host.
         let old = unsafe { to.replace(value) };
@@ -45,7 +72,7 @@ impl Watch {
     pub unsafe fn atomic<T: Atomic>(self, access: Access, at: *mut T, request: Request<T>) -> T {
         if !self.sees(access) {
             // SAFETY: passed on from the caller.
-            return unsafe { atomic::run(access, at, request) };
+            return unsafe { atomic::run(access, self.other_word::<T>(access), at, request) };
         }
         // SAFETY: as for a store.
         let old = unsafe { atomic::run_alone(at, request) };
@@ -59,11 +86,18 @@ impl Watch {
 
     #[inline(always)]
     fn sees(self, access: Access) -> bool {
-        self.0 && !matches!(access, Access::Plain)
+        self.is_on && !matches!(access, Access::Plain)
+    }
+
+    /// The size of the memory's words, if other threads of the host reach it and those are not the words of `T`.
+    #[inline(always)]
+    fn other_word<T>(self, access: Access) -> Option<usize> {
+        let is_contended = matches!(access, Access::Global) && !self.is_on;
+        self.word.map(usize::from).filter(|&word| is_contended && word != memory::word_of::<T>())
     }
 }
 
-/// An access to the value at `at`, in memory whose elements are `S`.
+/// An access to the value at `at`, through a view whose elements are `S`.
 #[inline(always)]
 #[track_caller]
 fn watched<S, V>(access: Access, at: *const V) -> Watched {

@@ -31,7 +31,7 @@ fn operate<T: Atomic, S: Writable>(cell: AtomicRef<T, S>, form: u32, which: usiz
 }
 
 /// A thread for each pair and operation. It gives the results in global memory, and those in shared.
-#[kernel(block = 7, for T in [u32, i32, u64, i64, f32, f64])]
+#[kernel(block = 7, for T in [u8, i16, u32, i32, u64, i64, f32, f64])]
 pub fn each_operation<T: Atomic>(
     form: u32,
     pairs: &[[T; 2]],
@@ -62,7 +62,7 @@ pub fn contend<T: Atomic>(values: &[T], cells: Global<T>, own: Shared<T, 2>) {
 }
 
 /// And, or and xor of all the values, from three cells that hold the neutral elements.
-#[kernel(block = 128, for T in [u32, i32, u64, i64])]
+#[kernel(block = 128, for T in [u8, i16, u32, i32, u64, i64])]
 pub fn bitwise<T: AtomicInteger>(values: &[T], neutral: [T; 3], cells: Global<T>, own: Shared<T, 3>) {
     let (t, value) = (thread_idx().x, values[global_idx().x]);
     if t < 3 {
@@ -120,5 +120,41 @@ pub fn leave_others_spinning(how: u32, x: &[u32], flags: Global<u32>) {
         2 => while flag.compare_exchange(1, 1, AcqRel, Relaxed).is_err() {},
         3 => while flag.fetch_or(0, SeqCst) == 0 {},
         _ => while !warp_any(flag.load(Relaxed) != 0) {},
+    }
+}
+
+#[kernel]
+pub fn any_positive(x: &[f32], found: Global<u8>) {
+    if x[global_idx().x] > 0.0 {
+        found.atomic(0).store(1, Relaxed);
+    }
+}
+
+/// All threads count in the even elements. The odd ones lie in the same words, and one thread counts plainly in each.
+#[kernel(block = 128, for T in [u8, i8, u16])]
+pub fn beside_plain_stores<T: AtomicInteger + core::ops::BitXor<Output = T>>(
+    values: &[T],
+    one: T,
+    cells: Global<T>,
+    own: Shared<T, 3>,
+) {
+    let (t, i) = (thread_idx().x, global_idx().x);
+    if t < 3 {
+        own.set(t, one ^ one);
+    }
+    sync_block();
+    cells.atomic_add(2 * (i % 3), one);
+    own.atomic_add(2 * (t % 2), one);
+    for &value in &values[..if i == 1 || i == 3 { values.len() } else { 0 }] {
+        cells.update(i, |old| old ^ value);
+        // It keeps the stores apart.
+        fence(SeqCst, Scope::Device);
+    }
+    if t == 1 {
+        own.set(1, one);
+    }
+    sync_block();
+    if i == 0 {
+        (0..3).for_each(|at| cells.set(5 + at, own.get(at)));
     }
 }

@@ -7,5 +7,6 @@ pub mod cost;
 pub mod random;
 pub mod right;
 pub mod unwritten;
+pub mod views;
 pub mod workers;
 pub mod wrong;

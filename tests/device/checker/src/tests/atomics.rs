@@ -27,12 +27,6 @@ macro_rules! operations {
                         assert_eq!(&format!("{found:?}"), expected, "{} on {:?}, form {form}, {gpu}", i % 7, pairs[i / 7]);
                     }
                 }
-
-                let values = Vec::from_iter((0..5120u32).map(|i| (i * 7919 % 1000 + 5) as $type));
-                let mut cells = gpu.upload(&[0, 6_000_000, 500, 500].map(|start| start as $type))?;
-                contend::<$type>(&gpu, Launch::blocks(40), &gpu.upload(&values)?, &mut cells)?;
-                let sum: $type = values.iter().sum();
-                assert_eq!(cells.to_vec()?, [sum, 6_000_000 as $type - sum, 5 as $type, 1004 as $type], "on {gpu}");
             }
             Ok(())
         }
@@ -56,12 +50,62 @@ macro_rules! float {
 }
 
 operations! {
+    operations_on_u8: u8, [0, 7, 1 << 7, u8::MAX], integer!();
+    operations_on_i16: i16, [0, -7, i16::MIN, i16::MAX], integer!();
     operations_on_u32: u32, [0, 7, 1 << 31, u32::MAX], integer!();
     operations_on_i32: i32, [0, -7, i32::MIN, i32::MAX], integer!();
     operations_on_u64: u64, [0, 7, 7 + (1 << 32), 1 << 63, u64::MAX], integer!();
     operations_on_i64: i64, [0, -7, 1 << 32, i64::MIN, i64::MAX], integer!();
     operations_on_f32: f32, [0.0, -0.0, 1.5, -0.1, f32::INFINITY, f32::NAN], float!();
     operations_on_f64: f64, [0.0, -0.0, 1e300, -0.1, f64::NEG_INFINITY, f64::NAN], float!();
+}
+
+#[test]
+fn contended_operations_lose_nothing() -> Result<()> {
+    macro_rules! check {
+        ($($type:ty),*) => {$(
+            let values = Vec::from_iter((0..5120u32).map(|i| (i * 7919 % 1000 + 5) as $type));
+            let sum: $type = values.iter().sum();
+            for gpu in devices(1) {
+                let mut cells = gpu.upload(&[0, 6_000_000, 500, 500].map(|start| start as $type))?;
+                contend::<$type>(&gpu, Launch::blocks(40), &gpu.upload(&values)?, &mut cells)?;
+                assert_eq!(cells.to_vec()?, [sum, 6_000_000 as $type - sum, 5 as $type, 1004 as $type], "on {gpu}");
+            }
+        )*};
+    }
+    check!(u32, i32, u64, i64, f32, f64);
+    Ok(())
+}
+
+#[test]
+fn narrow_atomics_leave_their_neighbours_alone() -> Result<()> {
+    macro_rules! check {
+        ($($type:ty),*) => {$(
+            let values = Vec::from_iter((1..500u32).map(|i| (i * i * 7919 >> 3) as $type));
+            let (mixed, count) = (values.iter().fold(0, |all, value| all ^ value), (93 * 128 / 3) as $type);
+            for gpu in devices(1) {
+                // The view starts and ends inside a word.
+                let mut cells = gpu.upload(&[99, 0, 0, 0, 0, 0, 0, 0, 0, 99])?;
+                let values = gpu.upload(&values)?;
+                beside_plain_stores::<$type>(&gpu, Launch::blocks(93), &values, 1, &mut cells.slice_mut(1..9))?;
+                assert_eq!(cells.to_vec()?, [99, count, mixed, count, mixed, count, 64, 1, 64, 99], "on {gpu}");
+            }
+        )*};
+    }
+    check!(u8, i8, u16);
+    Ok(())
+}
+
+#[test]
+fn equal_atomic_stores_to_a_byte_do_not_race() -> Result<()> {
+    for gpu in devices(1) {
+        for (x, expected) in [([-1.0; 64], 0), (std::array::from_fn(|i| i as f32 - 40.0), 1)] {
+            let mut found = gpu.zeros(1)?;
+            any_positive(&gpu, Launch::blocks(2).threads(32), &gpu.upload(&x)?, &mut found)?;
+            assert_eq!(found.to_vec()?, [expected], "on {gpu}");
+        }
+    }
+    Ok(())
 }
 
 #[test]
@@ -81,7 +125,7 @@ fn bitwise_operations_lose_nothing() -> Result<()> {
             }
         )*};
     }
-    check!(u64, i64, u32, i32);
+    check!(u64, i64, u32, i32, i16, u8);
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod options;
 mod random;
 mod right;
 mod unwritten;
+mod views;
 mod workers;
 mod wrong;
 

@@ -4,7 +4,7 @@ use warpsmith::check::{Options, Thread};
 use warpsmith::{Error, GpuBackend, Launch, Result, Slice};
 
 use super::checker;
-use crate::kernels::wrong::{ordering, races, waits};
+use crate::kernels::wrong::{ordering, parts, races, waits};
 
 type Kernel = fn(&GpuBackend, Launch, &mut Slice<u32>, &mut Slice<u32>) -> Result<()>;
 
@@ -150,6 +150,12 @@ wrong! {
     ordering::one_reader_is_silent => Race "data[5]", (1, 42, Read), (2, 44, Write);
 
     waits::return_before_barrier => Divergence "", (3, 0, Barrier), (3, 116, End);
+    parts::whole_and_byte => Race "data[5]", (0, 3, Write), (0, 70, Read);
+    parts::many_reads_and_a_byte => Race "tile[2]", (0, 0, Read), (0, 70, Write);
+    parts::overlapping_triples => Race "data[1]", (0, 3, Write), (0, 70, Write);
+    parts::field_and_whole => Race "data[9]", (0, 0, AtomicWrite), (0, 1, Read);
+    parts::atomics_of_two_sizes => Race "data[2]", (0, 0, AtomicWrite), (0, 1, AtomicWrite);
+    parts::unwritten_half => UnwrittenRead "tile[9]", (0, 9, Read);
     waits::barrier_in_each_arm => Divergence "", (0, 0, Barrier), (0, 40, Barrier);
     waits::barrier_in_uneven_loop => Divergence "", (0, 0, Barrier), (0, 72, End);
     waits::shuffle_in_branch => Divergence "", (0, 0, WarpOperation), (0, 16, End);
@@ -210,4 +216,10 @@ fn a_report_says_what_to_do_and_how_to_see_it_again() {
          atomics. Found with WARPSMITH_DEVICE=check:warp_size=64"
     );
     assert_eq!(message, expected);
+}
+
+#[test]
+fn a_race_between_atomics_names_its_cause() {
+    let message = run(parts::atomics_of_two_sizes, OPTIONS, 1).unwrap_err().to_string();
+    assert!(message.contains("Atomics of different sizes"), "{message}");
 }

@@ -3,5 +3,6 @@
 //! A comment in brackets marks the line of a report's first thread, of its second, or of both.
 
 pub mod ordering;
+pub mod parts;
 pub mod races;
 pub mod waits;

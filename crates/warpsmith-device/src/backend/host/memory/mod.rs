@@ -1,8 +1,10 @@
 //! Loads and stores.
 //!
 //! Shared memory is reached by one worker only, so plain accesses suffice there. Global memory is reached
-//! by all, through relaxed atomics. Those always have the scalar's width, because atomics of mixed sizes
-//! on the same bytes are undefined.
+//! by all, through relaxed atomics. Those always have the width of the parameter's own [words](word_of), because
+//! atomics of mixed sizes on the same bytes are undefined. A view that a cast has given other words goes through [`recast`].
+
+pub(super) mod recast;
 
 use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::Relaxed;
@@ -11,10 +13,15 @@ use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 use crate::Element;
 use crate::memory::Access;
 
+/// The bytes of each word in which global memory with elements of type `T` is read and written.
+pub(super) const fn word_of<T>() -> usize {
+    if align_of::<T>() < 8 { align_of::<T>() } else { 8 }
+}
+
 /// Runs `$body` for each word `$index` of an element, with `$atomic` and `$word` as its types.
 macro_rules! each_word {
     ($element:ty, |$index:ident, $atomic:ident, $word:ident| $body:expr) => {
-        match align_of::<<$element>::Scalar>() {
+        match word_of::<<$element>::Scalar>() {
             1 => each_word!($element, $index, $atomic = AtomicU8, $word = u8, $body),
             2 => each_word!($element, $index, $atomic = AtomicU16, $word = u16, $body),
             4 => each_word!($element, $index, $atomic = AtomicU32, $word = u32, $body),
