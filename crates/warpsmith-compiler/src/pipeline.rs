@@ -35,7 +35,11 @@ pub enum Phase {
 const PHASES: [(Phase, &[Pass]); 8] = [
     (
         Phase::Read,
-        &[Pass::on_unit("refuse-pairing", pairing::refuse), Pass::on_unit("find-kernels", kernels::find)],
+        &[
+            Pass::on_unit("refuse-pairing", pairing::refuse),
+            Pass::on_unit("find-kernels", kernels::find),
+            Pass::on_unit("spread-parameters", parameters::spread),
+        ],
     ),
     (
         Phase::Link,

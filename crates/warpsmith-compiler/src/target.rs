@@ -31,6 +31,12 @@ pub trait Target: Any {
 
     fn warp_size(&self) -> usize;
 
+    /// The largest value that a kernel takes as a parameter of the IR. It gets the address of a larger one, because each
+    /// thread would copy that to its stack before it could index it.
+    fn most_direct_bytes(&self) -> usize {
+        64
+    }
+
     fn tuning(&self) -> Tuning;
 
     /// How the symbols start that the [parts](crate::parts) of a module share, if the target's images can be joined.

@@ -18,28 +18,29 @@ extern crate std;
 #[cfg_attr(warpsmith_gpu, path = "backend/gpu/mod.rs")]
 #[cfg_attr(not(warpsmith_gpu), path = "backend/host/mod.rs")]
 mod backend;
-mod bind;
 mod compiler;
 mod debug;
 mod each;
 mod index;
+mod layout;
 mod limits;
 mod math;
 mod memory;
+mod parameter;
 mod report;
 mod sync;
 pub mod tensor;
 mod warp;
 
 pub use compiler::unrolled;
-pub use each::{Each, Each2d, EachVector, Mapped, Partner, Vector, Zipped};
+pub use each::{Each, Each2d, Each3d, EachVector, Mapped, Partner, Vector, Zipped};
 pub use index::*;
 pub use math::*;
 pub use memory::*;
 pub use pod::Pod;
 pub use sync::*;
 pub use warp::*;
-pub use warpsmith_macros::kernel;
+pub use warpsmith_macros::{Parameter, kernel};
 
 /// The trait and our derive under one name. Only a glob import gives way if `bytemuck` has a derive of its own.
 mod pod {
@@ -52,11 +53,13 @@ mod pod {
 // Each item is named, so that a new one does not land in every user's scope by accident.
 pub mod prelude {
     pub use crate::{
-        Dim3, Each, Each2d, EachVector, Float, Global, Ordering, Pod, Scope, Shared, SharedSlice, SliceViews,
-        block_dim, block_exclusive_scan, block_idx, block_inclusive_scan, block_reduce, erf, erfc, fast,
-        fence, global_dim, global_idx, grid_dim, has_arch, kernel, lane_idx, ptx, shuffle, shuffle_down,
-        shuffle_up, shuffle_xor, sync_block, sync_warp, thread_idx, unrolled, warp_all, warp_any,
-        warp_ballot, warp_exclusive_scan, warp_inclusive_scan, warp_match, warp_reduce, warp_size,
+        Atomic, AtomicInteger, AtomicRef, Dim3, Each, Each2d, Each3d, EachVector, Element, Float, Global,
+        InGlobal, InShared, Lanes, Matrix, Ordering, Parameter, Pod, ReadOnly, Scope, Shared, SharedSlice,
+        SliceViews, Space, Vector, View, Writable, block_dim, block_exclusive_scan, block_idx,
+        block_inclusive_scan, block_reduce, erf, erfc, fast, fence, global_dim, global_idx, grid_dim,
+        has_arch, kernel, lane_idx, ptx, shuffle, shuffle_down, shuffle_up, shuffle_xor, sync_block,
+        sync_warp, thread_idx, unrolled, warp_all, warp_any, warp_ballot, warp_exclusive_scan,
+        warp_inclusive_scan, warp_match, warp_reduce, warp_size,
     };
     #[cfg(any(warpsmith_gpu, feature = "half"))]
     pub use crate::{bf16, bf16x2, f16, f16x2};
@@ -76,9 +79,10 @@ pub mod __private {
     pub use warpsmith_macros::unchanged;
 
     pub use crate::backend::export::*;
-    pub use crate::bind::*;
     pub use crate::compiler::{ArchName, stands_for_assembly};
+    pub use crate::layout::*;
     pub use crate::limits::*;
+    pub use crate::parameter::*;
     pub use crate::report::*;
     pub use crate::tensor::Encoded as EncodedTensorMap;
 

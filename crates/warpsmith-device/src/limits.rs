@@ -1,17 +1,84 @@
-//! The limits that are known when a kernel is compiled.
+//! The rules for a kernel's parameters as a whole, which are checked when it is compiled.
 
-use core::alloc::Layout;
+use crate::layout::shared_start;
+use crate::parameter::{Kind, Shape};
 
-/// The size of a block's shared memory. It fails to compile if no GPU has that much.
-#[track_caller]
-pub const fn shared_bytes(arrays: &[Layout]) -> usize {
-    let bytes = crate::bind::shared_offset(arrays, arrays.len());
-    assert!(
-        bytes <= 227 << 10,
-        "no GPU gives a block more than 227 KiB of shared memory. Use smaller arrays"
-    );
-    bytes
+/// The longest side of an `Each2d` or an `Each3d`. A GPU is much faster with positions of 32 bits.
+pub const MOST_SIDE: usize = i32::MAX as usize;
+
+const MOST_SHARED_BYTES: usize = 227 << 10;
+
+/// What a launcher passes for a parameter.
+#[derive(Clone, Copy)]
+pub enum Launcher {
+    /// Nothing, because the parameter is spelled `Shared` or `SharedSlice`.
+    Nothing,
+    /// One value of the parameter's type.
+    Value,
+    /// What the parameter's type asks for.
+    AsAsked,
 }
 
-/// The most rows or columns of an `Each2d`. A GPU is much faster with positions of 32 bits.
-pub const MOST_SIDE: usize = i32::MAX as usize;
+/// What a kernel's parameters need, summed up one by one.
+pub struct Needs {
+    is_unsafe: bool,
+    /// Where the shared arrays end.
+    shared_end: usize,
+    /// The alignment of the `SharedSlice`'s elements, if there is one.
+    slice_align: Option<usize>,
+}
+
+impl Needs {
+    /// Those of a kernel without parameters.
+    pub const fn new(is_unsafe: bool) -> Self {
+        Self { is_unsafe, shared_end: 0, slice_align: None }
+    }
+
+    /// Adds the next parameter. It fails to compile if that breaks a rule, or is not what the launcher takes it for.
+    #[track_caller]
+    pub const fn add(&mut self, shape: &Shape, launcher: Launcher) {
+        match launcher {
+            Launcher::Nothing => assert!(
+                matches!(shape.own, Some((Kind::Shared(_) | Kind::SharedSlice, _))),
+                "this type has the name of Warpsmith's shared memory, but is something else. Rename it"
+            ),
+            Launcher::Value => assert!(
+                shape.is_value(),
+                "the launcher takes this parameter for one value, so each instance must be `Pod`, a `bool` or an enum"
+            ),
+            Launcher::AsAsked => {}
+        }
+        match shape.own {
+            Some((Kind::Pointer | Kind::PointerMut, _)) => assert!(
+                self.is_unsafe,
+                "only an `unsafe fn` kernel takes a raw pointer. Safe ones use `&[T]` or `Global<T>`"
+            ),
+            Some((Kind::Shared(count), element)) => {
+                let start = shared_start(self.shared_end, element.align);
+                self.shared_end = start.saturating_add(element.size.saturating_mul(count));
+                assert!(
+                    self.shared_end <= MOST_SHARED_BYTES,
+                    "no GPU gives a block more than 227 KiB of shared memory. Use smaller arrays"
+                );
+            }
+            Some((Kind::SharedSlice, element)) => assert!(
+                self.slice_align.replace(element.align).is_none(),
+                "a kernel has one `SharedSlice` at most: split it with `part`"
+            ),
+            _ => {}
+        }
+        let mut parts = shape.parts;
+        while let [(_, part), rest @ ..] = parts {
+            self.add(part, Launcher::AsAsked);
+            parts = rest;
+        }
+    }
+
+    /// The size of a block's shared memory, up to where a `SharedSlice` starts.
+    pub const fn shared_bytes(&self) -> usize {
+        match self.slice_align {
+            Some(align) => shared_start(self.shared_end, align),
+            None => self.shared_end,
+        }
+    }
+}

@@ -38,7 +38,7 @@ pub struct Signature {
 /// One parameter of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Param {
-    /// The name in the source.
+    /// The name in the source. That of a struct's field is a path, such as `fields.density`.
     pub name: Cow<'static, str>,
     /// How the argument is passed.
     pub kind: ParamKind,
@@ -69,6 +69,10 @@ pub enum ParamKind {
     SharedSlice,
     /// Bytes of unknown type: a value or an address.
     Opaque,
+    /// The height or the depth of the `RowsMut` before it, which is then in layers. It comes with that argument.
+    Side,
+    /// 1 if the buffer before it was given, and 0 if it was left out. It comes with that argument.
+    Presence,
 }
 
 /// One entry of an image's own parameter list.
@@ -102,25 +106,36 @@ impl ParamKind {
             Self::Pointer | Self::PointerMut => &[Part::Start],
             Self::Slice | Self::SliceMut => &[Part::Start, Part::Len],
             Self::RowsMut => &[Part::Start, Part::Width, Part::Len],
-            Self::SharedSlice => &[Part::Len],
+            Self::SharedSlice | Self::Side | Self::Presence => &[Part::Len],
         }
     }
 
-    const ALL: [Self; 8] = [
-        Self::Value,
-        Self::Slice,
-        Self::SliceMut,
-        Self::RowsMut,
-        Self::Pointer,
-        Self::PointerMut,
-        Self::SharedSlice,
-        Self::Opaque,
-    ];
+    /// Whether a launch by name has an argument for it. The launch works out the others by itself.
+    pub fn takes_argument(self) -> bool {
+        !matches!(self, Self::SharedSlice | Self::Side | Self::Presence)
+    }
 
     /// Prebuilt folders hold these words.
-    fn name(self) -> &'static str {
-        ["Value", "Slice", "SliceMut", "RowsMut", "Pointer", "PointerMut", "SharedSlice", "Opaque"]
-            [self as usize]
+    const WORDS: [(Self, &'static str); 10] = [
+        (Self::Value, "Value"),
+        (Self::Slice, "Slice"),
+        (Self::SliceMut, "SliceMut"),
+        (Self::RowsMut, "RowsMut"),
+        (Self::Pointer, "Pointer"),
+        (Self::PointerMut, "PointerMut"),
+        (Self::SharedSlice, "SharedSlice"),
+        (Self::Opaque, "Opaque"),
+        (Self::Side, "Side"),
+        (Self::Presence, "Presence"),
+    ];
+
+    /// The kind that has this word in a signature's text.
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::WORDS.into_iter().find(|(_, own)| *own == word).map(|(kind, _)| kind)
+    }
+
+    fn word(self) -> &'static str {
+        Self::WORDS[self as usize].1
     }
 }
 
@@ -239,7 +254,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
         ["param", name, kind, size, align, ref ty @ ..] if ty.len() < 2 => {
             list.last_mut()?.params.to_mut().push(Param {
                 name: name.to_owned().into(),
-                kind: ParamKind::ALL.into_iter().find(|known| known.name() == kind)?,
+                kind: ParamKind::from_word(kind)?,
                 size: size.parse().ok().filter(is_size)?,
                 align: align
                     .parse()
@@ -267,7 +282,7 @@ impl fmt::Display for Signature {
         let min_arch = self.min_arch.map_or("-".into(), |sm| sm.to_string());
         writeln!(f, "kernel {name} {entry} {x} {y} {z} {shared_bytes} {stack_bytes} {min_arch}")?;
         for Param { name, kind, size, align, ty } in self.params.iter() {
-            let (kind, space) = (kind.name(), if ty.is_empty() { "" } else { " " });
+            let (kind, space) = (kind.word(), if ty.is_empty() { "" } else { " " });
             writeln!(f, "param {name} {kind} {size} {align}{space}{ty}")?;
         }
         self.most_threads.map_or(Ok(()), |most| writeln!(f, "threads {most}"))?;

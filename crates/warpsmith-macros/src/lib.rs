@@ -4,8 +4,11 @@
 //! re-export is stable: the rest may change in any release.
 #![forbid(unsafe_code)]
 
+mod form;
+mod generics;
 mod kernel;
 mod own_library;
+mod parameter;
 mod pod;
 mod sources;
 mod unchanged;
@@ -19,10 +22,13 @@ use proc_macro::TokenStream;
 ///
 /// | Parameter | The host passes |
 /// |---|---|
-/// | `T: Pod` | the value |
+/// | `T: Pod`, `bool` | the value |
 /// | `&[T]` | `&Slice<T>` |
 /// | `Each<T>`, `EachVector<T, N>`, `Global<T>` | `&mut Slice<T>` |
 /// | `Each2d<T>` | `(&mut Slice<T>, width)` |
+/// | `Each3d<T>` | `(&mut Slice<T>, [width, height, depth])` |
+/// | an `Option` of a slice, a `Global` or a form of `Each` | `Some` of the above, or `None` |
+/// | an enum or a struct with [`#[derive(Parameter)]`](derive@Parameter) | the enum, or the struct's twin |
 /// | `Shared<T, N>`, `SharedSlice<T>` | nothing |
 /// | `TensorMap<T, ROWS>`, `TensorMapMut<T, ROWS>` | `&TensorMap<T, ROWS>`, `&mut TensorMapMut<T, ROWS>` |
 /// | `*const T`, `*mut T`, in an `unsafe fn` | `&Slice<T>`, `&mut Slice<T>` |
@@ -31,13 +37,15 @@ use proc_macro::TokenStream;
 /// |---|---|
 /// | `block = 256`, `block = [32, 8]` | Every launch has this block shape, and the compiler relies on it. |
 /// | `for T in [f32, f64]`, `for N in [4, 8]` | The instances of a generic kernel: every combination is built. |
+/// | `for (A, B) in [(2, 3), (4, 1)]` | Only these combinations of `A` and `B` are built. |
 /// | `min_blocks = 2` | The compiler uses few enough registers for this many blocks to share a multiprocessor. |
 /// | `fma` | A GPU may fuse the kernel's multiplies and adds. |
 /// | `stack = 8192` | The bytes of stack that a thread may use for recursion on a GPU. Beyond them it panics. |
 /// | `min_arch = "sm_80"` | The kernel is left out of images for older GPUs. |
 /// | `cluster = 2` | This many neighbouring blocks, at most 8, form a cluster. It needs a `min_arch` from `sm_90` on. |
 ///
-/// A parameter's kind goes by the last name in its type, so an alias must keep that name.
+/// An alias of a type works like the type itself, but the launcher takes `()` for an alias of shared memory. The length of a
+/// `Shared` may be computed from the kernel's generic parameters, as in `Shared<f32, { (N + 2) * (N + 2) }>`.
 ///
 /// ```ignore
 /// #[kernel(block = 256, for T in [f32, f64])]
@@ -52,7 +60,40 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// Makes a struct of views and values, or an enum without fields, a type that a kernel can take.
+///
+/// The host passes an enum as it is. The same goes for a struct without a lifetime, which holds only values.
+///
+/// A struct with views has one lifetime. On the host it gets a twin, whose name ends in `Args` and whose fields are what a
+/// launcher would take for them. The twin has no fields for shared memory, and the host passes `()` if none are left. The
+/// kernel is compiled as if each field were a parameter of its own.
+///
+/// Fields may be other such structs, but not raw pointers. Each type parameter of the struct must be `Pod`.
+///
+/// ```ignore
+/// #[derive(Parameter)]
+/// pub struct Fields<'a> {
+///     pub density: &'a [f32],
+///     pub pressure: Global<'a, f32>,
+///     pub is_periodic: bool,
+/// }
+///
+/// #[kernel]
+/// pub fn step(fields: Fields) {}
+///
+/// // On the host:
+/// step(&gpu, launch, FieldsArgs { density: &density, pressure: &mut pressure, is_periodic: true })?;
+/// ```
+#[proc_macro_derive(Parameter)]
+pub fn derive_parameter(item: TokenStream) -> TokenStream {
+    parameter::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 /// Implements `Pod` for a `#[repr(C)]` struct of `Pod` fields with no padding.
+///
+/// A generic struct is `Pod` for all `Pod` arguments if none of them could give it padding. That is so if its fields are all
+/// of one type or arrays of it, as in `Complex<T>`, or if it is packed. Any other generic struct lists its instances as a
+/// kernel does, with `#[pod(for T in [f32, u32])]`, and each of them is checked.
 ///
 /// ```ignore
 /// #[derive(Clone, Copy, Pod)]
@@ -62,7 +103,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 ///     pub mass: f32,
 /// }
 /// ```
-#[proc_macro_derive(Pod)]
+#[proc_macro_derive(Pod, attributes(pod))]
 pub fn derive_pod(item: TokenStream) -> TokenStream {
     pod::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
@@ -86,6 +127,13 @@ pub fn own_sources(_: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn unchanged(facts: TokenStream) -> TokenStream {
     unchanged::expand(facts.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The words in the `#[repr(..)]` attributes of an item, such as `C`, or `align(16)` with its argument.
+fn reprs(item: &syn::DeriveInput) -> Vec<syn::Meta> {
+    let attributes = item.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    let parser = syn::punctuated::Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
+    attributes.flat_map(|attribute| attribute.parse_args_with(parser).unwrap_or_default()).collect()
 }
 
 /// The `cfg` of a build for a GPU. The host's Cargo would warn of `warpsmith_gpu` in a crate with no build script.

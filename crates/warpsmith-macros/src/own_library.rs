@@ -11,6 +11,11 @@ use quote::quote;
 /// What decides the expansions. Unlike the library's bytes, it is the same in every profile.
 const SOURCE: &str = concat!(
     include_str!("lib.rs"),
+    include_str!("form.rs"),
+    include_str!("generics.rs"),
+    include_str!("parameter/mod.rs"),
+    include_str!("parameter/enums.rs"),
+    include_str!("parameter/structs.rs"),
     include_str!("pod.rs"),
     include_str!("unchanged.rs"),
     include_str!("kernel/mod.rs"),

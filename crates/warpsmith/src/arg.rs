@@ -1,12 +1,12 @@
 //! Arguments, and the check that they fit a kernel's parameters.
 
-use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use warpsmith_device::__private::{MOST_SIDE, RawArg};
+use warpsmith_device::__private::{ElementType, MEMORY_ALIGN, MOST_SIDE, RawArg};
 use warpsmith_image::{Param, ParamKind};
 
+use crate::definition::Definition;
 use crate::engine::{Access, Extent};
 use crate::kernel::Loaded;
 use crate::queue::Target;
@@ -16,13 +16,16 @@ pub(crate) const UNSET: RawArg = RawArg { start: std::ptr::null_mut(), len: 0, w
 
 /// An argument of [`Queue::launch`](crate::Queue::launch). It borrows its value or its buffer.
 ///
-/// A [`Ptr`], a [`PtrMut`] or a reference to a [tensor map](crate::TensorMap) converts to one.
+/// A [`Ptr`], a [`PtrMut`] or a reference to a [tensor map](crate::TensorMap) converts to one. A kernel takes one for each
+/// parameter that is not in shared memory, and for a struct that derives `Parameter` one for each such field, in order.
 #[must_use]
 pub struct Arg<'a> {
     raw: RawArg,
     form: Form,
     element: ElementType,
     access: Option<Access<'a>>,
+    /// The height and the depth, which only `Form::LayersMut` has.
+    sides: Option<[usize; 2]>,
     borrow: PhantomData<&'a mut ()>,
 }
 
@@ -32,83 +35,66 @@ enum Form {
     Buffer,
     BufferMut,
     RowsMut,
+    LayersMut,
     Pointer,
     PointerMut,
+    /// An optional buffer that is left out.
+    None,
+    /// Whether the buffer before it is there. Typed launchers add it, so that their arguments need no more work.
+    Presence,
 }
 
-/// The type of a value, or of a buffer's elements.
-#[derive(Clone, Copy)]
-pub(crate) struct ElementType {
-    id: TypeId,
-    name: fn() -> &'static str,
-    size: usize,
-    align: usize,
-}
-
-impl ElementType {
-    pub(crate) const fn of<T: 'static>() -> Self {
-        Self { id: TypeId::of::<T>(), name: type_name::<T>, size: size_of::<T>(), align: align_of::<T>() }
-    }
-
-    /// Whether this can stand for the type of `param`, of a kernel in another language.
-    #[inline]
-    fn fits(&self, param: &Param) -> bool {
-        /// `u`, `i`, `f` or `b`, if this is the name of a plain number.
-        fn class(name: &str) -> Option<u8> {
-            let name =
-                name.strip_prefix("half::").map_or(name, |path| path.rsplit(':').next().unwrap_or(path));
-            match name.as_bytes() {
-                [class @ (b'u' | b'i' | b'f'), b'0'..=b'9', ..] if name.len() <= 4 => Some(*class),
-                b"usize" | b"isize" | b"bf16" => name.bytes().next(),
-                _ => None,
-            }
+/// Whether `element` can stand for the type of `param`, of a kernel in another language.
+#[inline]
+fn fits(element: &ElementType, param: &Param) -> bool {
+    /// `u`, `i`, `f` or `b`, if this is the name of a plain number.
+    fn class(name: &str) -> Option<u8> {
+        let name = name.strip_prefix("half::").map_or(name, |path| path.rsplit(':').next().unwrap_or(path));
+        match name.as_bytes() {
+            [class @ (b'u' | b'i' | b'f'), b'0'..=b'9', ..] if name.len() <= 4 => Some(*class),
+            b"usize" | b"isize" | b"bf16" => name.bytes().next(),
+            _ => None,
         }
-        let name = (self.name)();
-        match param.kind {
-            ParamKind::Pointer | ParamKind::PointerMut if param.size == 0 => true,
-            ParamKind::Opaque => self.size == param.size,
-            _ => {
-                // An array stands for a vector type, which is aligned more.
-                (self.size == param.size
-                    && (self.align == param.align || param.ty.starts_with('[') && name.starts_with('[')))
-                    && (name == param.ty
-                        || class(name).zip(class(&param.ty)).is_none_or(|(got, wanted)| got == wanted))
-            }
+    }
+    let name = (element.name)();
+    match param.kind {
+        ParamKind::Pointer | ParamKind::PointerMut if param.size == 0 => true,
+        ParamKind::Opaque => element.size == param.size,
+        _ => {
+            // An array stands for a vector type, which is aligned more.
+            (element.size == param.size
+                && (element.align == param.align || param.ty.starts_with('[') && name.starts_with('[')))
+                && (name == param.ty
+                    || class(name).zip(class(&param.ty)).is_none_or(|(got, wanted)| got == wanted))
         }
     }
 }
 
 impl<'a> Arg<'a> {
-    /// A value, which the launch copies.
     #[inline]
-    pub fn value<T: Copy + 'static>(value: &'a T) -> Self {
-        // SAFETY: it is `Copy`.
-        unsafe { Self::value_unchecked(value) }
+    fn new<T: 'static>(form: Form, start: *mut u8, len: usize, access: Option<Access<'a>>) -> Self {
+        let (raw, element) = (RawArg { start, len, width: 0 }, ElementType::of::<T>());
+        Self { raw, form, element, access, sides: None, borrow: PhantomData }
     }
 
-    /// For launchers, whose kernel has already checked the bound.
-    ///
-    /// # Safety
-    ///
-    /// `T` is `Copy`.
+    /// A value, which the launch copies. For a Rust kernel it has exactly the parameter's type, also if that is a `bool` or
+    /// an enum.
+    #[inline]
+    pub fn value<T: Copy + 'static>(value: &'a T) -> Self {
+        Self::bytes_of(value)
+    }
+
+    /// For launchers, whose kernel has already checked the type. An enum need not be `Copy`.
     #[doc(hidden)]
     #[inline]
-    pub unsafe fn value_unchecked<T: 'static>(value: &'a T) -> Self {
-        let raw = RawArg { start: std::ptr::from_ref(value).cast_mut().cast(), len: 0, width: 0 };
-        Self { raw, form: Form::Value, element: ElementType::of::<T>(), access: None, borrow: PhantomData }
+    pub fn bytes_of<T: 'static>(value: &'a T) -> Self {
+        Self::new::<T>(Form::Value, std::ptr::from_ref(value).cast_mut().cast(), 0, None)
     }
 
     /// A buffer that the kernel only reads.
     #[inline]
     pub fn buffer<T: 'static>(buffer: &'a Slice<T>) -> Self {
-        let raw = RawArg { start: buffer.extent().start, len: buffer.len(), width: 0 };
-        Self {
-            raw,
-            form: Form::Buffer,
-            element: ElementType::of::<T>(),
-            access: Some(buffer.extent().read()),
-            borrow: PhantomData,
-        }
+        Self::new::<T>(Form::Buffer, buffer.extent().start, buffer.len(), Some(buffer.extent().read()))
     }
 
     /// A buffer that the kernel may write.
@@ -122,6 +108,23 @@ impl<'a> Arg<'a> {
     pub fn rows_mut<T: 'static>(buffer: &'a mut Slice<T>, width: usize) -> Self {
         let arg = Self::buffer(buffer).writing(Form::RowsMut);
         Self { raw: RawArg { width, ..arg.raw }, ..arg }
+    }
+
+    /// A buffer of `[width, height, depth]` elements, for an `Each3d`.
+    #[inline]
+    pub fn layers_mut<T: 'static>(buffer: &'a mut Slice<T>, [width, height, depth]: [usize; 3]) -> Self {
+        Self { form: Form::LayersMut, sides: Some([height, depth]), ..Self::rows_mut(buffer, width) }
+    }
+
+    /// `None`, for a parameter such as `Option<&[T]>`. For `Some`, pass the buffer's own argument.
+    #[inline]
+    pub fn none() -> Self {
+        Self::new::<()>(Form::None, std::ptr::without_provenance_mut(MEMORY_ALIGN), 0, None)
+    }
+
+    #[inline]
+    pub(crate) fn presence(is_some: bool) -> Self {
+        Self::new::<usize>(Form::Presence, std::ptr::null_mut(), is_some.into(), None)
     }
 
     #[inline]
@@ -156,28 +159,42 @@ impl<'a> Arg<'a> {
         })
     }
 
-    /// Checks this against `param`, whose exact type is known for a Rust kernel.
+    /// Checks this against `param`, whose exact type is known for a Rust kernel. `later` are the parameters after it.
     #[inline]
-    fn bind(&self, param: &Param, exact: Option<&ElementType>, on: Target) -> Result<RawArg, String> {
+    fn bind(
+        &self,
+        param: &Param,
+        later: &[Param],
+        exact: Option<&ElementType>,
+        on: Target,
+    ) -> Result<RawArg, String> {
+        let comes_with =
+            |kind| later.iter().take_while(|own| !own.kind.takes_argument()).any(|own| own.kind == kind);
+        if self.form == Form::None && comes_with(ParamKind::Presence) {
+            return Ok(self.raw);
+        }
         if let Some(access) = self.access {
             on.check_owner(access).map_err(|error| error.to_string())?;
         }
         let ElementType { id, name, size, align } = self.element;
         let wanted = match (param.kind, self.form) {
-            (ParamKind::Opaque, form) if form != Form::Value && param.size == size_of::<*mut u8>() => {
+            (ParamKind::Opaque, form)
+                if !matches!(form, Form::Value | Form::None) && param.size == size_of::<*mut u8>() =>
+            {
                 return Ok(RawArg { start: (&raw const self.raw.start).cast_mut().cast(), ..self.raw });
             }
             (ParamKind::Pointer, Form::Pointer)
             | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
             (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,
             (ParamKind::SliceMut | ParamKind::PointerMut, _) => Form::BufferMut,
+            (ParamKind::RowsMut, _) if comes_with(ParamKind::Side) => Form::LayersMut,
             (ParamKind::RowsMut, _) => Form::RowsMut,
             _ => Form::Value,
         };
         if wanted != self.form {
             return Err(format!("takes {}, but got {}", wanted.constructor(), self.form.constructor()));
         }
-        if !exact.map_or_else(|| self.element.fits(param), |exact| exact.id == id) {
+        if !exact.map_or_else(|| fits(&self.element, param), |exact| exact.id == id) {
             let type_wanted = match exact.map_or(&*param.ty, |exact| (exact.name)()) {
                 "" => "a type".into(),
                 name => format!("`{name}`"),
@@ -196,6 +213,9 @@ impl<'a> Arg<'a> {
             ));
         }
         let RawArg { len, width, .. } = self.raw;
+        if let Some([height, depth]) = self.sides {
+            check_layers(len, [width, height, depth])?;
+        }
         match self.form {
             Form::RowsMut if !len.is_multiple_of(width) => {
                 Err(format!("got {len} elements, which are not whole rows of {width}"))
@@ -210,23 +230,28 @@ impl<'a> Arg<'a> {
             {
                 Ok(RawArg { len: len * size, ..self.raw })
             }
-            Form::RowsMut => Ok(RawArg { len: len / width.max(1), ..self.raw }),
+            Form::RowsMut | Form::LayersMut => Ok(RawArg { len: len / width.max(1), ..self.raw }),
             _ => Ok(self.raw),
         }
+    }
+}
+
+fn check_layers(len: usize, size: [usize; 3]) -> Result<(), String> {
+    if size.iter().any(|&side| side > MOST_SIDE) {
+        return Err(format!(
+            "got the size {size:?}, and the limit of each side is {MOST_SIDE}. Launch on parts"
+        ));
+    }
+    match size.iter().map(|&side| side as u128).product::<u128>() {
+        needed if needed == len as u128 => Ok(()),
+        needed => Err(format!("got {len} elements, but its size {size:?} makes {needed}")),
     }
 }
 
 impl<'a, T: 'static> From<Ptr<'a, T>> for Arg<'a> {
     #[inline]
     fn from(pointer: Ptr<'a, T>) -> Self {
-        let raw = RawArg { start: pointer.start, len: pointer.bytes(), width: 0 };
-        Self {
-            raw,
-            form: Form::Pointer,
-            element: ElementType::of::<T>(),
-            access: pointer.extent.map(Extent::read),
-            borrow: PhantomData,
-        }
+        Self::new::<T>(Form::Pointer, pointer.start, pointer.bytes(), pointer.extent.map(Extent::read))
     }
 }
 
@@ -250,6 +275,8 @@ impl Form {
             Self::Buffer => "`Arg::buffer`",
             Self::BufferMut => "`Arg::buffer_mut`",
             Self::RowsMut => "`Arg::rows_mut`",
+            Self::LayersMut => "`Arg::layers_mut`",
+            Self::None | Self::Presence => "`Arg::none`",
             Self::Pointer => "a `Ptr`",
             Self::PointerMut => "a `PtrMut`",
         }
@@ -265,23 +292,30 @@ pub(crate) fn bind(
     shared_bytes: usize,
     raw: &mut [RawArg],
 ) -> Result<()> {
-    let params = &kernel.signature.params;
-    if kernel.passed != args.len() {
-        let passed = params.iter().filter(|param| param.kind != ParamKind::SharedSlice);
+    let (params, exact) = (&kernel.signature.params, kernel.definition.map(Definition::params));
+    let mut args = args.iter().filter(|arg| arg.form != Form::Presence);
+    let count = args.clone().count();
+    if kernel.passed != count {
+        let passed = params.iter().filter(|param| param.kind.takes_argument());
         let names: Vec<_> = passed.map(|param| &*param.name).collect();
-        let message =
-            format!("it takes {} arguments ({}), but got {}", names.len(), names.join(", "), args.len());
+        let message = format!("it takes {} arguments ({}), but got {count}", names.len(), names.join(", "));
         return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
-    let mut args = args.iter();
+    // These two belong to the last argument.
+    let (mut sides, mut is_some) = ([0; 2].into_iter(), false);
     for (index, (param, raw)) in params.iter().zip(raw).enumerate() {
-        if param.kind == ParamKind::SharedSlice {
-            raw.len = shared_bytes / param.size.max(1);
-        } else if let Some(arg) = args.next() {
-            let exact = kernel.definition.map(|definition| &definition.params[index].element);
-            let refuse =
-                |why| Error::new(ErrorKind::InvalidArgument, format!("parameter `{}` {why}", param.name));
-            *raw = arg.bind(param, exact, on).map_err(refuse)?;
+        match param.kind {
+            ParamKind::SharedSlice => raw.len = shared_bytes / param.size.max(1),
+            ParamKind::Side => raw.len = sides.next().unwrap_or(0),
+            ParamKind::Presence => raw.len = is_some.into(),
+            _ => {
+                let arg = args.next().expect("the arguments are counted");
+                let refuse =
+                    |why| Error::new(ErrorKind::InvalidArgument, format!("parameter `{}` {why}", param.name));
+                let exact = exact.map(|all| &all[index].element);
+                *raw = arg.bind(param, &params[index + 1..], exact, on).map_err(refuse)?;
+                (sides, is_some) = (arg.sides.unwrap_or_default().into_iter(), arg.form != Form::None);
+            }
         }
     }
     Ok(())

@@ -1,13 +1,12 @@
 //! The host's knowledge of a Rust kernel, as `#[kernel]` records it.
 #![expect(missing_docs, reason = "only generated code uses this")]
 
-use std::alloc::Layout;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use warpsmith_cpu::CpuEntry;
+use warpsmith_device::__private::{ElementType, Field, Kind, shared_start};
 use warpsmith_image::{Module, Param, ParamKind, Signature, Vendor};
 
-use crate::arg::ElementType;
 use crate::kernel::Source;
 use crate::{Error, ErrorKind, Result};
 
@@ -18,19 +17,37 @@ pub struct Definition {
     /// Zeros if the kernel declares no block shape.
     pub block: [usize; 3],
     pub shared_bytes: usize,
-    /// Each parameter in shared memory: its name, its offset, the size of an element, and their number or 0.
-    pub shared_arrays: &'static [(&'static str, usize, usize, usize)],
-    /// The names of its `Global` parameters.
-    pub globals: &'static [&'static str],
-    pub params: &'static [HostParam],
+    /// The parameters as the source has them.
+    pub fields: &'static [Field],
+    /// The same without their structs, once a launch has needed that.
+    pub flat: OnceLock<Flat>,
     pub cpu: CpuEntry,
 }
 
-pub struct HostParam {
-    name: &'static str,
+/// A kernel's arguments in the order of its signature, and its shared memory.
+#[derive(Default)]
+pub struct Flat {
+    params: Vec<HostParam>,
+    shared_arrays: Vec<SharedArray>,
+    shared_end: usize,
+}
+
+pub(crate) struct HostParam {
+    name: String,
     kind: ParamKind,
-    layout: Layout,
-    pub(crate) element: ElementType,
+    pub element: ElementType,
+    /// Whether it is a `Global`, which has the same kind as an `Each`.
+    pub is_global: bool,
+}
+
+pub(crate) struct SharedArray {
+    pub name: String,
+    /// Its offset in a block's shared memory.
+    pub place: usize,
+    /// The size of an element.
+    pub size: usize,
+    /// The number of elements, or 0 for a `SharedSlice`.
+    pub count: usize,
 }
 
 /// The embedded module that holds a kernel's GPU code.
@@ -50,9 +67,34 @@ pub trait Defined {
 /// cannot list those: it knows no kernels when it has no GPU compiler, and cannot name private ones.
 static REGISTERED: Mutex<Vec<&'static Definition>> = Mutex::new(Vec::new());
 
-impl HostParam {
-    pub const fn new<T: 'static>(name: &'static str, kind: ParamKind, layout: Layout) -> Self {
-        Self { name, kind, layout, element: ElementType::of::<T>() }
+impl Flat {
+    /// Adds `fields`, whose names follow `outer`. A `SharedSlice` starts at `shared_bytes`.
+    fn add(&mut self, outer: &str, fields: &[Field], shared_bytes: usize) {
+        for (own, shape) in fields {
+            let name = format!("{outer}{}{own}", if outer.is_empty() || own.is_empty() { "" } else { "." });
+            if let Some((kind, element)) = shape.own {
+                let array =
+                    |place, count| SharedArray { name: name.clone(), place, size: element.size, count };
+                match kind {
+                    Kind::Shared(count) => {
+                        let place = shared_start(self.shared_end, element.align);
+                        self.shared_end = place + element.size * count;
+                        self.shared_arrays.push(array(place, count));
+                    }
+                    Kind::SharedSlice => self.shared_arrays.push(array(shared_bytes, 0)),
+                    _ => {}
+                }
+                let is_global = matches!(kind, Kind::Global);
+                let kind = kind.word().and_then(ParamKind::from_word);
+                self.params.extend(kind.map(|kind| HostParam {
+                    name: name.clone(),
+                    kind,
+                    element,
+                    is_global,
+                }));
+            }
+            self.add(&name, shape.parts, shared_bytes);
+        }
     }
 }
 
@@ -125,6 +167,25 @@ impl Definition {
         registered.iter().copied().filter(|definition| std::ptr::eq(definition.home.module, module)).collect()
     }
 
+    fn flat(&self) -> &Flat {
+        self.flat.get_or_init(|| {
+            let mut flat = Flat::default();
+            flat.add("", self.fields, self.shared_bytes);
+            flat.shared_arrays.sort_by_key(|array| array.place);
+            flat
+        })
+    }
+
+    /// One for each parameter of its signature.
+    #[inline]
+    pub(crate) fn params(&self) -> &[HostParam] {
+        &self.flat().params
+    }
+
+    pub(crate) fn shared_arrays(&self) -> &[SharedArray] {
+        &self.flat().shared_arrays
+    }
+
     /// The kernel's path below its module.
     pub(crate) fn path(&self) -> String {
         let inner = self.home.path.split("::").skip(1 + self.home.module.name().split("::").count());
@@ -134,10 +195,10 @@ impl Definition {
     /// The signature by the host compiler's layouts, which the GPU compiler's must equal.
     pub(crate) fn signature(&self, vendor: Vendor) -> Result<Signature> {
         let param = |param: &HostParam| Param {
-            name: param.name.into(),
+            name: param.name.clone().into(),
             kind: param.kind,
-            size: param.layout.size(),
-            align: param.layout.align(),
+            size: param.element.size,
+            align: param.element.align,
             ty: "".into(),
         };
         let name = self.path();
@@ -156,7 +217,7 @@ impl Definition {
             fast_entries: compiled.map(|signature| signature.fast_entries.clone()).unwrap_or_default(),
             remarks: Vec::new(),
             shared_bytes: self.shared_bytes,
-            params: self.params.iter().map(param).collect(),
+            params: self.params().iter().map(param).collect(),
         };
         match compiled {
             Some(compiled) if !is_same_file(self.file, &compiled.file) => Err(Error::new(

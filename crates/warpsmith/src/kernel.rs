@@ -154,7 +154,7 @@ pub(crate) struct Loaded {
 
 impl Loaded {
     pub fn new(signature: Signature, definition: Option<&'static Definition>, function: Function) -> Self {
-        let passed = signature.params.iter().filter(|param| param.kind != ParamKind::SharedSlice).count();
+        let passed = signature.params.iter().filter(|param| param.kind.takes_argument()).count();
         let is_special =
             |kind| matches!(kind, ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque);
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
@@ -169,13 +169,14 @@ impl Loaded {
 
     /// Refuses a launch of no threads if an `Each` has elements, because no thread would get them.
     pub fn check_empty_launch(&self, args: &[RawArg]) -> Result<()> {
-        let is_dealt = |param: &Param| match param.kind {
-            ParamKind::SliceMut => self.definition.is_some_and(|own| !own.globals.contains(&&*param.name)),
+        let is_dealt = |place: usize, param: &Param| match param.kind {
+            ParamKind::SliceMut => self.definition.is_some_and(|own| !own.params()[place].is_global),
             kind => kind == ParamKind::RowsMut,
         };
-        match self.signature.params.iter().zip(args).find(|(param, arg)| is_dealt(param) && arg.len > 0) {
+        let mut params = self.signature.params.iter().enumerate();
+        match params.find(|(place, param)| is_dealt(*place, param) && args[*place].len > 0) {
             None => Ok(()),
-            Some((Param { name, .. }, _)) => Err(Error::new(
+            Some((_, Param { name, .. })) => Err(Error::new(
                 ErrorKind::InvalidLaunch,
                 format!(
                     "it has no threads, so none would get the elements of `{name}`. Launch at least one block, as \

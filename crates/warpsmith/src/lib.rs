@@ -86,6 +86,7 @@ mod interop;
 mod kernel;
 mod launch;
 mod locks;
+mod passed;
 mod pinned;
 mod pointer;
 mod queue;
@@ -175,13 +176,15 @@ macro_rules! __link_cpu_code {
 /// For generated code. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use warpsmith_cpu::{CpuEntry, CpuKernel};
-    pub use warpsmith_image::ParamKind;
+    pub use std::sync::OnceLock;
 
-    pub use crate::definition::{Defined, Definition, Home, HostParam};
+    pub use warpsmith_cpu::{CpuEntry, CpuKernel};
+
+    pub use crate::definition::{Defined, Definition, Flat, Home};
     pub use crate::devices::devices_of;
     pub use crate::driver::Unavailable;
     pub use crate::kernel::Source;
+    pub use crate::passed::{ArgList, Joined, OneBuffer, Passed, WritableMap, args_of};
     pub use crate::queue::launch;
 
     pub mod embed {

@@ -244,4 +244,11 @@ api! {
     ValueMetadataEntriesGetKind(Ref, c_uint) -> c_uint;
     ValueMetadataEntriesGetMetadata(Ref, c_uint) -> Ref;
     GlobalSetMetadata(Ref, c_uint, Ref);
+
+    StructTypeInContext(Ref, *const Ref, c_uint, c_int) -> Ref;
+    GetSubprogram(Ref) -> Ref;
+    SetSubprogram(Ref, Ref);
+    RemoveBasicBlockFromParent(Ref);
+    AppendExistingBasicBlock(Ref, Ref);
+    DeleteFunction(Ref);
 }

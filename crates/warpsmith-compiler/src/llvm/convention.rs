@@ -45,7 +45,7 @@ impl Function<'_> {
         }
     }
 
-    fn attributes_at(self, place: u32) -> Vec<Ref> {
+    pub(super) fn attributes_at(self, place: u32) -> Vec<Ref> {
         let mut all = vec![null_mut(); call!(GetAttributeCountAtIndex(self.raw(), place)) as usize];
         call!(GetAttributesAtIndex(self.raw(), place, all.as_mut_ptr()));
         all

@@ -15,6 +15,7 @@ mod module;
 mod motion;
 mod numbers;
 mod outline;
+mod parameters;
 mod region;
 mod sizes;
 mod text;

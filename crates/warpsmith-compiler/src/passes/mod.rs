@@ -26,6 +26,7 @@ pub mod operations;
 pub mod optimise;
 pub mod pairing;
 pub mod panics;
+pub mod parameters;
 pub mod plain_accesses;
 pub mod pointer_loops;
 pub mod reconvergence;

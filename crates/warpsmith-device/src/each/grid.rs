@@ -63,7 +63,7 @@ impl<'a, T> Dealt for Each2d<'a, T> {
 
     #[inline(always)]
     fn outline(&self) -> Outline {
-        Outline { len: self.width * self.height, width: self.width, has_started: self.has_started }
+        Outline { len: self.width * self.height, width: self.width, height: 0, has_started: self.has_started }
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
 mod grid;
 mod pairing;
 mod vector;
+mod volume;
 
 use core::marker::PhantomData;
 
@@ -13,6 +14,7 @@ pub use grid::Each2d;
 use pairing::{Dealt, Elements, Outline};
 pub use pairing::{Mapped, Partner, Zipped};
 pub use vector::{EachVector, Vector};
+pub use volume::Each3d;
 
 use crate::backend::{Place, Stride};
 
@@ -56,7 +58,7 @@ impl<'a, T> Dealt for Each<'a, T> {
 
     #[inline(always)]
     fn outline(&self) -> Outline {
-        Outline { len: self.len, width: 0, has_started: self.has_started }
+        Outline { len: self.len, width: 0, height: 0, has_started: self.has_started }
     }
 
     #[inline(always)]

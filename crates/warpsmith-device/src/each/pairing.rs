@@ -7,7 +7,7 @@
 use core::iter::Enumerate;
 use core::slice;
 
-use super::{Each, Each2d, EachVector};
+use super::{Each, Each2d, Each3d, EachVector};
 use crate::Pod;
 use crate::backend::fail;
 
@@ -15,6 +15,8 @@ use crate::backend::fail;
 pub struct Elements;
 /// The way in which [`Each2d`] is dealt.
 pub struct Pixels;
+/// The way in which [`Each3d`] is dealt.
+pub struct Voxels;
 /// The way in which [`EachVector`] is dealt.
 pub struct Vectors<const N: usize>;
 
@@ -23,6 +25,8 @@ pub struct Outline {
     pub(super) len: usize,
     /// The length of a row, or 0 if the buffer has no rows.
     pub(super) width: usize,
+    /// The rows of a layer, or 0 if the buffer has no layers.
+    pub(super) height: usize,
     pub(super) has_started: bool,
 }
 
@@ -41,7 +45,7 @@ pub trait Dealt: Iterator + Sealed {
 
 /// What `zip` can pair with the elements of an [`Each`]: a slice, or another `Each` of the same form.
 ///
-/// An [`Each`] or an [`Each2d`] pairs with a slice, a reference to an array or the `iter()` of either. Every form
+/// Every form but [`EachVector`] pairs with a slice, a reference to an array or the `iter()` of either. Every form
 /// pairs with another of that form, and with what `zip` and `map` have made of one.
 #[diagnostic::on_unimplemented(
     message = "`zip` cannot pair these elements by index with `{Self}`",
@@ -79,6 +83,10 @@ impl<Form, D: Dealt<Form = Form>> Partner<Form> for D {
             let message = "`zip` cannot pair rows of \0 elements with rows of \0. Give both images one width";
             fail(message, [first.width, own.width, 0]);
         }
+        if own.height != first.height && first.len > 0 {
+            let message = "`zip` cannot pair layers of \0 rows with layers of \0. Give both grids one height";
+            fail(message, [first.height, own.height, 0]);
+        }
         if own.has_started | first.has_started {
             fail("`zip` cannot pair two `Each` after `next` was called on one. Zip them first", [0; 3]);
         }
@@ -98,6 +106,7 @@ macro_rules! slices {
         impl<'a, $($generics)*> Sealed for $slice {}
         slices!(Elements, [$($generics)*] $slice => $as_slice);
         slices!(Pixels, [$($generics)*] $slice => $as_slice);
+        slices!(Voxels, [$($generics)*] $slice => $as_slice);
     )*};
     ($form:ty, [$($generics:tt)*] $slice:ty => $as_slice:expr) => {
         #[diagnostic::do_not_recommend]
@@ -188,12 +197,24 @@ macro_rules! iterators {
         }
 
         impl<$($generics)*> $dealt {
+            /// The number of elements in the whole buffer, which is the same in every thread and at any time.
+            #[inline(always)]
+            pub fn len(&self) -> usize {
+                self.outline().len
+            }
+
+            /// Whether the whole buffer has no elements.
+            #[inline(always)]
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
             /// Pairs each element with the one of `other` that has the same index.
             ///
             /// # Panics
             ///
-            /// If `other` is shorter. Two [`Each2d`] must also have one width, and two of any form must be zipped
-            /// before `next` is called on either.
+            /// If `other` is shorter. Two [`Each2d`] must also have one width, and two [`Each3d`] one width and one
+            /// height. Two of any form must be zipped before `next` is called on either.
             #[inline(always)]
             #[track_caller]
             pub fn zip<P: Partner<<Self as Dealt>::Form>>(self, other: P) -> Zipped<Self, P> {
@@ -221,6 +242,7 @@ macro_rules! iterators {
 iterators! {
     impl['a, T] Each<'a, T> => (usize, &'a mut T);
     impl['a, T] Each2d<'a, T> => ([usize; 2], &'a mut T);
+    impl['a, T] Each3d<'a, T> => ([usize; 3], &'a mut T);
     impl['a, T: Pod, const N: usize] EachVector<'a, T, N> => super::Vector<'a, T, N>;
     impl[A: Dealt, B: Partner<A::Form>] Zipped<A, B> => (A::Item, B::Paired);
     impl[A: Dealt, R, F: FnMut(A::Item) -> R] Mapped<A, F> => R;

@@ -58,7 +58,7 @@ impl<'a, T: Pod, const N: usize> Dealt for EachVector<'a, T, N> {
 
     #[inline(always)]
     fn outline(&self) -> Outline {
-        Outline { len: self.len, width: 0, has_started: self.has_started }
+        Outline { len: self.len, width: 0, height: 0, has_started: self.has_started }
     }
 
     #[inline(always)]

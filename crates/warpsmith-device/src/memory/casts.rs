@@ -1,7 +1,7 @@
 //! The memory of a view as another type: all of it, or one field of each element.
 
 use super::{Space, Strided, View};
-use crate::bind::array_layout;
+use crate::layout::array_layout;
 use crate::{Pod, backend};
 
 impl<'a, T: Pod, S: Space> View<'a, T, S> {

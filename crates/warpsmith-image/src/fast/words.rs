@@ -1,7 +1,7 @@
 //! A precondition in words.
 
 use super::{ALIGN, FastEntry, Input, Operator, Polynomial, Quantity, Symbol};
-use crate::Signature;
+use crate::{ParamKind, Signature};
 
 /// What lies deeper in a formula is left out. The text could otherwise double with each level.
 const MOST_LEVELS: usize = 4;
@@ -70,10 +70,11 @@ impl Writer<'_> {
         match *self.quantity(symbol) {
             Quantity::Input(Input::Grid(along)) => format!("grid_dim.{}", axis(along)),
             Quantity::Input(Input::Block(along)) => format!("block_dim.{}", axis(along)),
-            Quantity::Input(Input::Len(place)) if param(place).kind == crate::ParamKind::RowsMut => {
-                format!("{}.height()", param(place).name)
-            }
-            Quantity::Input(Input::Len(place)) => format!("{}.len()", param(place).name),
+            Quantity::Input(Input::Len(place)) => match param(place).kind {
+                ParamKind::RowsMut => format!("{}.height()", param(place).name),
+                ParamKind::Side | ParamKind::Presence => format!("{}()", param(place).name),
+                _ => format!("{}.len()", param(place).name),
+            },
             Quantity::Input(Input::Width(place)) => format!("{}.width()", param(place).name),
             Quantity::Input(Input::Misalignment(place)) => format!("misalignment({})", param(place).name),
             Quantity::Input(Input::Field { param: place, offset, bytes }) => match param(place) {

@@ -2,35 +2,41 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::{Ident, ItemFn};
+use syn::{GenericParam, Ident, ItemFn};
 
-use super::{Instance, Kernel, Kind};
+use super::{Instance, Kernel};
+use crate::form::{Form, joined};
 
 /// The launcher and the handle.
 pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
     let ItemFn { attrs, vis, sig, .. } = &kernel.function;
     let (name, safety) = (&sig.ident, kernel.is_unsafe().then(|| quote!(unsafe)));
     let [on, launch] = ["on", "launch"].map(|name| Ident::new(name, Span::mixed_site()));
-    let (params, args): (Vec<_>, Vec<_>) = (kernel.params.iter())
-        .filter_map(|param| {
-            let (name, element) = (&param.name, &param.element);
-            let buffer = quote!(::warpsmith::Slice<#element>);
-            let (ty, arg) = match param.kind {
-                Kind::Value => (quote!(#element), quote!(value_unchecked(&#name))),
-                Kind::Slice | Kind::Pointer => (quote!(&#buffer), quote!(buffer(#name))),
-                Kind::Each2d => (quote!((&mut #buffer, usize)), quote!(rows_mut(#name.0, #name.1))),
-                Kind::TensorMap(ref map) => (map.clone(), quote!(from(#name))),
-                Kind::Shared(_) | Kind::SharedSlice => return None,
-                _ => (quote!(&mut #buffer), quote!(buffer_mut(#name))),
-            };
-            Some((quote!(#name: #ty), quote_spanned!(param.span=> ::warpsmith::Arg::#arg)))
-        })
-        .unzip();
+    let (mut params, mut conversions, mut args) = (Vec::new(), Vec::new(), Vec::new());
+    for param in &kernel.params {
+        let (name, ty, index, are_values) = (&param.name, &param.ty, param.index, kernel.are_values());
+        let passed_as = |ty: &dyn ToTokens, is_value: TokenStream| quote_spanned!(param.span=> <#ty as ::warpsmith::__private::Passed<#is_value>>);
+        let (passed, host) = match &param.form {
+            Form::Shared => continue,
+            Form::Value => (passed_as(ty, quote!(true)), quote!(#ty)),
+            Form::View(host) => (passed_as(ty, quote!(false)), host.clone()),
+            Form::Pointer { host, view } => (passed_as(view, quote!(false)), host.clone()),
+            Form::Unknown => {
+                let passed = passed_as(ty, quote!({ #are_values[#index] }));
+                (passed.clone(), quote_spanned!(param.span=> #passed::Host))
+            }
+        };
+        let own = quote::format_ident!("argument{index}", span = Span::mixed_site());
+        params.push(quote!(#name: #host));
+        let host = quote_spanned!(param.span=> #passed::Host);
+        conversions.push(quote!(let mut #own: #host = #name;));
+        args.push(quote_spanned!(param.span=> #passed::args(&mut #own)));
+    }
+    let (list, args) = (Ident::new("list", Span::mixed_site()), joined(&args));
     let attrs =
         attrs.iter().filter(|a| ["doc", "deprecated", "allow"].iter().any(|name| a.path().is_ident(name)));
     let handle_doc = format!("The kernel that [`{0}()`] launches.", kernel.name());
-    let (handle, mut generics) = (kernel.marker(name), sig.generics.clone());
+    let (handle, mut generics) = (handle(kernel), sig.generics.clone());
     if !generics.params.is_empty() {
         let (_, used, _) = sig.generics.split_for_impl();
         generics.make_where_clause().predicates.push(syn::parse_quote!(#name #used: ::warpsmith::Kernel));
@@ -39,13 +45,16 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
     [
         quote! {
             #(#attrs)*
-            #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::missing_errors_doc)]
+            #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::missing_errors_doc, clippy::let_unit_value)]
             #vis #safety fn #name #declared(
                 #on: &impl ::warpsmith::Queue,
                 #launch: ::warpsmith::Launch,
                 #(#params),*
             ) -> ::warpsmith::Result<()> #bounds {
-                unsafe { ::warpsmith::__private::launch::<#name #used>(#on, #launch, &[#(#args),*]) }
+                #(#conversions)*
+                let #list = #args;
+                let #list = ::warpsmith::__private::ArgList::as_slice(&#list);
+                unsafe { ::warpsmith::__private::launch::<#name #used>(#on, #launch, #list) }
             }
         },
         quote! {
@@ -53,6 +62,20 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
             #handle
         },
     ]
+}
+
+/// A type that has the kernel's name and its generic parameters, and no values.
+fn handle(kernel: &Kernel) -> TokenStream {
+    let ItemFn { vis, sig: syn::Signature { ident: name, generics, .. }, .. } = &kernel.function;
+    let params = generics.params.iter().map(|generic| match generic {
+        GenericParam::Type(param) => param.ident.to_token_stream(),
+        other => other.to_token_stream(),
+    });
+    let types = generics.type_params().map(|param| &param.ident);
+    quote! {
+        #[allow(non_camel_case_types, dead_code, unreachable_pub, missing_debug_implementations)]
+        #vis struct #name<#(#params),*> { never: (::core::convert::Infallible, #(::core::marker::PhantomData<#types>),*) }
+    }
 }
 
 /// Whether `code` names a macro that prints. The runtime also reads the kernel's GPU code, but that lacks the prints
@@ -71,19 +94,8 @@ fn prints(code: TokenStream) -> bool {
 pub fn definition(instance: &Instance) -> TokenStream {
     let (handle, name, generics) =
         (&instance.kernel.function.sig.ident, instance.name(), instance.generics());
-    let shared_arrays = instance.shared().enumerate().map(|(index, (param, count))| {
-        let (name, layout) = (param.name.unraw().to_string(), param.layout());
-        quote!((#name, __warpsmith_device::shared_offset(__WARPSMITH_SHARED, #index), #layout.size(), #count))
-    });
     let [args, place] = ["args", "place"].map(|name| Ident::new(name, Span::mixed_site()));
-    let call = instance.call(&place, |index, _| quote!(unsafe { *#args.get_unchecked(#index) }));
-    let globals =
-        instance.params.iter().filter(|p| matches!(p.kind, Kind::Global)).map(|p| p.name.unraw().to_string());
-    let params = instance.passed().map(|(param, kind)| {
-        let (name, kind) = (param.name.unraw().to_string(), quote::format_ident!("{}", format!("{kind:?}")));
-        let (element, layout) = (&param.element, param.layout());
-        quote!(__warpsmith_host::HostParam::new::<#element>(#name, __warpsmith_host::ParamKind::#kind, #layout))
-    });
+    let call = instance.call(&place, quote!(#args.as_ptr()));
     // The name of the constant is what the user reads when it is missing.
     let modules = quote_spanned!(handle.span()=> crate::PUT_WARPSMITH_INCLUDE_KERNELS_AT_THE_CRATE_ROOT);
     let home = quote_spanned!(handle.span()=> __warpsmith_host::Home::find(#modules, ::core::module_path!()));
@@ -112,9 +124,8 @@ pub fn definition(instance: &Instance) -> TokenStream {
             file: ::core::file!(),
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
-            shared_arrays: &[#(#shared_arrays),*],
-            globals: &[#(#globals),*],
-            params: &[#(#params),*],
+            fields: __WARPSMITH_PARAMS,
+            flat: __warpsmith_host::OnceLock::new(),
             cpu: __warpsmith_host::CpuEntry::of::<__WarpsmithCpu>(),
         };
 

@@ -2,108 +2,38 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Error, GenericParam, Ident, Result};
+use syn::ext::IdentExt;
+use syn::{GenericParam, Ident, Result};
 
-use super::{Kernel, Kind, Param};
+use super::Kernel;
+use crate::form::Form;
+use crate::generics::{instances, name_of, text_of};
 
 pub struct Instance<'a> {
     pub kernel: &'a Kernel,
     /// A type or a constant for each generic parameter.
-    arguments: Vec<&'a TokenStream>,
-    /// The kernel's parameters, with types that mean something outside its generic function.
-    pub params: Vec<Param>,
+    arguments: Vec<TokenStream>,
 }
 
 impl<'a> Instance<'a> {
-    /// Every combination of the listed arguments.
+    /// Every combination of the listed arguments. There is at least one.
     pub fn all(kernel: &'a Kernel) -> Result<Vec<Self>> {
-        let lists = &kernel.options.instances;
-        let mut combinations = vec![Vec::new()];
-        let mut unused: Vec<_> = lists.iter().map(|(name, _)| name).collect();
-        for generic in &kernel.function.sig.generics.params {
-            let (name, example) = match generic {
-                GenericParam::Type(param) => (&param.ident, "f32, f64"),
-                GenericParam::Const(param) => (&param.ident, "4, 8"),
-                GenericParam::Lifetime(_) => return Err(Error::new_spanned(generic, super::param::LIFETIME)),
-            };
-            let Some((_, list)) = lists.iter().find(|(listed, _)| listed == name) else {
-                let message = format!("list the instances to build: `#[kernel(for {name} in [{example}])]`");
-                return Err(Error::new(name.span(), message));
-            };
-            unused.retain(|listed| *listed != name);
-            let extend =
-                |start: &Vec<_>| list.iter().map(|last| [&start[..], &[last]].concat()).collect::<Vec<_>>();
-            combinations = combinations.iter().flat_map(extend).collect();
-        }
-        if let Some(name) = unused.first() {
-            return Err(Error::new(name.span(), format!("the kernel has no generic parameter `{name}`")));
-        }
-        Ok(combinations.into_iter().map(|arguments| Self::new(kernel, arguments)).collect())
-    }
-
-    fn new(kernel: &'a Kernel, arguments: Vec<&'a TokenStream>) -> Self {
-        let mut instance = Self { kernel, arguments, params: kernel.params.clone() };
-        if !instance.arguments.is_empty() {
-            let generics = instance.generics();
-            for (index, param) in instance.params.iter_mut().enumerate() {
-                let element = format_ident!("Element{index}");
-                param.element = quote_spanned!(param.span=> <__WarpsmithGenerics<#generics> as __WarpsmithTypes>::#element);
-            }
-        }
-        instance
-    }
-
-    /// Resolves the parameters' types for any instance. An alias for `T` would not, in `T::Output`.
-    pub fn type_table(kernel: &Kernel) -> Option<TokenStream> {
-        let generics = Some(&kernel.function.sig.generics).filter(|generics| !generics.params.is_empty())?;
-        let (declared, used, bounds) = generics.split_for_impl();
-        let marker = kernel.marker(&quote!(__WarpsmithGenerics));
-        let names: Vec<_> = (0..kernel.params.len()).map(|index| format_ident!("Element{index}")).collect();
-        let elements = kernel.params.iter().map(|param| &param.element);
-        Some(quote! {
-            #marker
-            trait __WarpsmithTypes { #(type #names;)* }
-            impl #declared __WarpsmithTypes for __WarpsmithGenerics #used #bounds { #(type #names = #elements;)* }
-        })
+        let all = instances(&kernel.options.instances, &kernel.function.sig.generics, "kernel")?;
+        Ok(all.into_iter().map(|arguments| Self { kernel, arguments }).collect())
     }
 
     /// The name by which it is looked up, such as `scale` or `scale<f32,4>`.
     pub fn name(&self) -> String {
-        let arguments: Vec<_> =
-            self.arguments.iter().map(|a| a.to_string().split_whitespace().collect::<String>()).collect();
-        match &arguments[..] {
+        match &self.arguments[..] {
             [] => self.kernel.name(),
-            _ => format!("{}<{}>", self.kernel.name(), arguments.join(",")),
+            arguments => format!("{}<{}>", self.kernel.name(), text_of(arguments)),
         }
     }
 
     /// The generic arguments, by the names that [`Self::constants`] gives them.
     pub fn generics(&self) -> TokenStream {
-        let names = self.kernel.function.sig.generics.params.iter().filter_map(|generic| match generic {
-            GenericParam::Type(param) => Some(&param.ident),
-            GenericParam::Const(param) => Some(&param.ident),
-            GenericParam::Lifetime(_) => None,
-        });
+        let names = self.kernel.function.sig.generics.params.iter().map(name_of);
         quote!(#(#names),*)
-    }
-
-    /// The parameters that a launch passes something for.
-    pub fn passed(&self) -> impl Iterator<Item = (&Param, warpsmith_image::ParamKind)> {
-        self.params.iter().filter_map(|param| Some((param, param.signature_kind()?)))
-    }
-
-    /// What lies in shared memory, in order, with the number of elements. The slice is last, and counts as 0.
-    pub fn shared(&self) -> impl Iterator<Item = (&Param, TokenStream)> {
-        let arrays = self.params.iter().filter_map(|param| match &param.kind {
-            Kind::Shared(count) => Some((param, count.clone())),
-            _ => None,
-        });
-        arrays.chain(
-            self.params
-                .iter()
-                .filter(|p| matches!(p.kind, Kind::SharedSlice))
-                .map(|param| (param, quote!(0))),
-        )
     }
 
     /// Evaluates the arguments, outside the scope in which a parameter's name could hide one of the user's items.
@@ -111,26 +41,57 @@ impl<'a> Instance<'a> {
         self.aliases(|_, index| (hidden(index), self.arguments[index].clone()))
     }
 
+    /// Gives the arguments their parameters' names, and computes the lengths that depend on them.
+    fn named_arguments(&self) -> TokenStream {
+        let aliases = self.aliases(|ident, index| (ident.clone(), hidden(index).into_token_stream()));
+        let lengths = self.kernel.params.iter().filter_map(|param| param.length.as_ref());
+        let lengths =
+            lengths.map(|(name, value)| quote!(#[allow(unused_braces)] const #name: usize = #value;));
+        quote!(#aliases #(#lengths)*)
+    }
+
     /// A type alias or a constant for each generic parameter. `define` gives its name and its value.
     fn aliases(&self, define: impl Fn(&Ident, usize) -> (Ident, TokenStream)) -> TokenStream {
-        let alias = |(index, generic): (usize, &GenericParam)| match generic {
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                let (name, value) = define(ident, index);
-                quote!(const #name: #ty = #value;)
-            }
-            GenericParam::Type(syn::TypeParam { ident, .. }) => {
-                let (name, value) = define(ident, index);
-                quote!(type #name = #value;)
-            }
-            GenericParam::Lifetime(_) => quote!(),
-        };
+        let alias =
+            |(index, generic): (usize, &GenericParam)| match (generic, define(name_of(generic), index)) {
+                (GenericParam::Const(syn::ConstParam { ty, .. }), (name, value)) => {
+                    quote!(const #name: #ty = #value;)
+                }
+                (_, (name, value)) => quote!(type #name = #value;),
+            };
         self.kernel.function.sig.generics.params.iter().enumerate().map(alias).collect()
     }
 
-    /// The generic arguments, the block shape with zeros for none, and the layout of shared memory.
+    /// A constant that tells the launcher which of the parameters with unknown names the host passes as they are.
+    ///
+    /// No single trait could tell it that, because its `impl` for all `Pod` types would conflict with that for slices.
+    /// This instance speaks for all, and [`Self::constants`] checks the others.
+    pub fn are_values(&self) -> Option<TokenStream> {
+        let kernel = self.kernel;
+        let unknown = || kernel.params.iter().filter(|param| matches!(param.form, Form::Unknown));
+        unknown().next()?;
+        let (name, count, helpers) =
+            (kernel.are_values(), kernel.params.len(), unknown().map(|own| own.helper(kernel)));
+        let (arguments, named) = (self.arguments(), self.named_arguments());
+        let answers = kernel.params.iter().map(|param| match (&param.form, param.shape(kernel)) {
+            (Form::Unknown, shape) => quote_spanned!(param.span=> #shape.names_value()),
+            _ => quote!(false),
+        });
+        Some(quote! {
+            #[doc(hidden)]
+            #[allow(non_upper_case_globals, dead_code)]
+            const #name: [bool; #count] = {
+                #(#helpers)*
+                #arguments
+                { #named [#(#answers),*] }
+            };
+        })
+    }
+
+    /// The generic arguments, the block shape with zeros for none, the parameters, and the size of shared memory.
     pub fn constants(&self) -> TokenStream {
-        let aliases = self.aliases(|ident, index| (ident.clone(), hidden(index).into_token_stream()));
-        let block = match &self.kernel.options.block {
+        let kernel = self.kernel;
+        let block = match &kernel.options.block {
             None => quote!([0; 3]),
             Some([x, y, z]) => quote_spanned! {syn::spanned::Spanned::span(x)=> {
                 let block: [usize; 3] = [#x, #y, #z];
@@ -141,47 +102,48 @@ impl<'a> Instance<'a> {
                 block
             }},
         };
-        let layouts = self.shared().map(|(param, count)| param.array_layout(&count));
-        let last = self.shared().last().map_or(Span::call_site(), |(param, _)| param.span);
-        let bytes = quote_spanned!(last=> __warpsmith_device::shared_bytes(__WARPSMITH_SHARED));
+        let fields = kernel.params.iter().map(|param| {
+            let (name, shape) = (param.name.unraw().to_string(), param.shape(kernel));
+            quote_spanned!(param.span=> (#name, #shape))
+        });
+        let (needs, are_values) = (Ident::new("needs", Span::mixed_site()), kernel.are_values());
+        let sums = kernel.params.iter().map(|param| {
+            let (index, launcher) = (param.index, quote!(__warpsmith_device::Launcher));
+            let launcher = match param.form {
+                Form::Shared => quote!(#launcher::Nothing),
+                Form::Value => quote!(#launcher::Value),
+                Form::Unknown => quote!(if #are_values[#index] { #launcher::Value } else { #launcher::AsAsked }),
+                Form::View(_) | Form::Pointer { .. } => quote!(#launcher::AsAsked),
+            };
+            quote_spanned!(param.span=> __warpsmith_device::Needs::add(&mut #needs, &__WARPSMITH_PARAMS[#index].1, #launcher);)
+        });
+        let (named, is_unsafe) = (self.named_arguments(), kernel.is_unsafe());
         quote! {
-            #aliases
+            #named
             const __WARPSMITH_BLOCK: [usize; 3] = #block;
-            const __WARPSMITH_SHARED: &[::core::alloc::Layout] = &[#(#layouts),*];
-            const __WARPSMITH_SHARED_BYTES: usize = #bytes;
+            const __WARPSMITH_PARAMS: &[__warpsmith_device::Field] = &[#(#fields),*];
+            #[allow(unused_mut)]
+            const __WARPSMITH_SHARED_BYTES: usize = {
+                let mut #needs = __warpsmith_device::Needs::new(#is_unsafe);
+                #(#sums)*
+                #needs.shared_bytes()
+            };
         }
     }
 
-    /// Calls the body for the thread at `place`. `raw` gives the `RawArg` of the nth passed parameter.
-    pub fn call(&self, place: impl ToTokens, raw: impl Fn(usize, &Param) -> TokenStream) -> TokenStream {
-        let scope = Ident::new("scope", Span::mixed_site());
-        let (mut passed, mut arrays) = (0.., 0usize..);
-        let arguments = self.params.iter().map(|param| {
-            let element = &param.element;
-            let raw = param.signature_kind().and_then(|_| passed.next()).map(|index| raw(index, param));
-            match &param.kind {
-                Kind::Value => quote_spanned!(param.span=> #scope.value::<#element>(#raw)),
-                Kind::Slice => quote_spanned!(param.span=> #scope.slice::<#element>(#raw)),
-                Kind::Pointer | Kind::PointerMut => quote_spanned!(param.span=> #scope.pointer::<#element>(#raw)),
-                Kind::Each => quote_spanned!(param.span=> #scope.each::<#element>(#raw)),
-                Kind::EachVector(n) => quote_spanned!(param.span=> #scope.each_vector::<#element, #n>(#raw)),
-                Kind::Each2d => quote_spanned!(param.span=> #scope.each_2d::<#element>(#raw)),
-                Kind::Global => quote_spanned!(param.span=> #scope.global::<#element>(#raw)),
-                Kind::TensorMap(_) => quote_spanned!(param.span=> #scope.tensor_map(#scope.pointer::<#element>(#raw))),
-                Kind::Shared(n) => {
-                    let index = arrays.next();
-                    let offset = quote!(const { __warpsmith_device::shared_offset(__WARPSMITH_SHARED, #index) });
-                    quote_spanned!(param.span=> #scope.shared::<#element, #n>(#offset))
-                }
-                Kind::SharedSlice => {
-                    quote_spanned!(param.span=> #scope.shared_slice::<#element>(#raw, __WARPSMITH_SHARED_BYTES))
-                }
-            }
+    /// Calls the body for the thread at `place`. `args` is the address of the launch's raw arguments.
+    pub fn call(&self, place: impl ToTokens, args: impl ToTokens) -> TokenStream {
+        let (scope, generics) = (Ident::new("scope", Span::mixed_site()), self.kernel.generics_of_body());
+        let arguments = self.kernel.params.iter().map(|param| {
+            let index = param.index;
+            let is_pod = quote!({ __WARPSMITH_PARAMS[#index].1.is_pod });
+            quote_spanned!(param.span=> <_ as __warpsmith_device::Parameter<'_, #is_pod>>::take(&#scope))
         });
-        let (arguments, generics) = (arguments.collect::<Vec<_>>(), self.generics());
+        let names = generics.params.iter().map(name_of);
         quote! {
-            let #scope = __warpsmith_device::Scope::new(#place);
-            unsafe { __warpsmith_body::<#generics>(#(#arguments),*) }
+            #[allow(unused_variables)]
+            let #scope = __warpsmith_device::Scope::new(#place, #args, __WARPSMITH_SHARED_BYTES);
+            unsafe { __warpsmith_body::<#(#names),*>(#(#arguments),*) }
         }
     }
 }

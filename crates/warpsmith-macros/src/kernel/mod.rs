@@ -8,10 +8,12 @@ mod param;
 
 use instance::Instance;
 use options::Options;
-use param::{Kind, Param};
+use param::Param;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Error, GenericParam, Ident, ItemFn, Result, ReturnType, Safety};
+use quote::quote;
+use syn::{Error, FnArg, GenericParam, Ident, ItemFn, Result, ReturnType, Safety};
+
+use crate::form::LIFETIME;
 
 pub struct Kernel {
     function: ItemFn,
@@ -22,9 +24,9 @@ pub struct Kernel {
 pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let kernel = Kernel::parse(options, item)?;
     let is_gpu = crate::is_gpu();
-    let instances = Instance::all(&kernel)?.into_iter().map(|instance| {
-        let (constants, host, gpu) =
-            (instance.constants(), host::definition(&instance), gpu::entry(&instance));
+    let all = Instance::all(&kernel)?;
+    let instances = all.iter().map(|instance| {
+        let (constants, host, gpu) = (instance.constants(), host::definition(instance), gpu::entry(instance));
         let arguments = instance.arguments();
         quote! {
             const _: () = {
@@ -39,16 +41,17 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             };
         }
     });
-    let (launcher, body, type_table) =
-        (host::launcher(&kernel), kernel.body(), Instance::type_table(&kernel));
+    let (launcher, body, are_values) = (host::launcher(&kernel), kernel.body(), all[0].are_values());
+    let helpers = kernel.params.iter().map(|param| param.helper(&kernel));
     Ok(quote! {
         #(#[cfg(not(#is_gpu))] #launcher)*
+        #are_values
 
         #[allow(private_interfaces, non_local_definitions, clippy::inline_always)]
         const _: () = {
             use ::warpsmith::device::__private as __warpsmith_device;
             #body
-            #type_table
+            #(#helpers)*
             #(#instances)*
         };
     })
@@ -64,24 +67,12 @@ impl Kernel {
         if signature.asyncness.is_some() || signature.constness.is_some() || signature.abi.is_some() {
             return Err(Error::new_spanned(signature, "a kernel cannot be `async`, `const` or `extern`"));
         }
-        let params = signature.inputs.iter().enumerate().map(|(index, input)| Param::parse(index, input));
-        let kernel =
-            Self { params: params.collect::<Result<_>>()?, options: Options::parse(options)?, function };
-
-        let mut pointers =
-            kernel.params.iter().filter(|p| matches!(p.kind, Kind::Pointer | Kind::PointerMut));
-        if let Some(pointer) = pointers.next().filter(|_| !kernel.is_unsafe()) {
-            let message =
-                "only an `unsafe fn` kernel takes a raw pointer. Safe ones use `&[T]` or `Global<T>`";
-            return Err(Error::new(pointer.span, message));
+        if let Some(lifetime) = signature.generics.lifetimes().next() {
+            return Err(Error::new_spanned(lifetime, LIFETIME));
         }
-        if let Some(second) = kernel.params.iter().filter(|p| matches!(p.kind, Kind::SharedSlice)).nth(1) {
-            return Err(Error::new(
-                second.span,
-                "a kernel has one `SharedSlice` at most: split it with `part`",
-            ));
-        }
-        Ok(kernel)
+        let parse = |(index, input)| Param::parse(index, input, &signature.generics);
+        let params = signature.inputs.iter().enumerate().map(parse).collect::<Result<_>>()?;
+        Ok(Self { params, options: Options::parse(options)?, function })
     }
 
     fn is_unsafe(&self) -> bool {
@@ -101,20 +92,27 @@ impl Kernel {
         let attrs = attrs.iter().filter(is_kept);
         let mut sig = sig.clone();
         sig.ident = Ident::new("__warpsmith_body", sig.ident.span());
+        sig.generics = self.generics_of_body();
+        for (input, param) in sig.inputs.iter_mut().zip(&self.params) {
+            if let FnArg::Typed(input) = input {
+                *input.ty = param.ty.clone();
+            }
+        }
         quote!(#(#attrs)* #[inline(always)] #[allow(clippy::too_many_arguments, unstable_name_collisions)] #sig #block)
     }
 
-    /// A type that has the kernel's generic parameters, and no values.
-    fn marker(&self, name: &dyn ToTokens) -> TokenStream {
-        let (vis, generics) = (&self.function.vis, &self.function.sig.generics);
-        let params = generics.params.iter().map(|generic| match generic {
-            GenericParam::Type(param) => param.ident.to_token_stream(),
-            other => other.to_token_stream(),
-        });
-        let types = generics.type_params().map(|param| &param.ident);
-        quote! {
-            #[allow(non_camel_case_types, dead_code, unreachable_pub, missing_debug_implementations)]
-            #vis struct #name<#(#params),*> { never: (::core::convert::Infallible, #(::core::marker::PhantomData<#types>),*) }
-        }
+    /// The kernel's own generic parameters, and then one for each length that is computed from them.
+    fn generics_of_body(&self) -> syn::Generics {
+        let mut generics = self.function.sig.generics.clone();
+        let lengths = self.params.iter().filter_map(|param| param.length.as_ref());
+        generics
+            .params
+            .extend(lengths.map(|(name, _)| -> GenericParam { syn::parse_quote!(const #name: usize) }));
+        generics
+    }
+
+    /// The name of the constant that [`Instance::are_values`] defines.
+    fn are_values(&self) -> Ident {
+        quote::format_ident!("__WARPSMITH_ARE_VALUES_{}", self.name())
     }
 }

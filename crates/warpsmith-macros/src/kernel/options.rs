@@ -3,7 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Error, Expr, GenericArgument, Ident, LitStr, Result, Token};
+use syn::{Error, Expr, Ident, LitStr, Result, Token};
+
+use crate::generics::List;
 
 #[derive(Default)]
 pub struct Options {
@@ -18,8 +20,7 @@ pub struct Options {
     pub fma: bool,
     /// An architecture such as `sm_80`.
     pub min_arch: Option<String>,
-    /// Each generic parameter with its arguments.
-    pub instances: Vec<(Ident, Vec<TokenStream>)>,
+    pub instances: Vec<List>,
 }
 
 impl Options {
@@ -53,13 +54,12 @@ impl Options {
     }
 
     fn parse_one(&mut self, input: ParseStream) -> Result<()> {
-        let is_list = input.parse::<Option<Token![for]>>()?.is_some();
+        if input.peek(Token![for]) {
+            self.instances.push(input.parse()?);
+            return Ok(());
+        }
         let name: Ident = input.parse()?;
         let is_repeated = match &*name.to_string() {
-            _ if is_list => {
-                self.instances.push((name.clone(), parse_list(input)?));
-                self.instances.iter().filter(|(listed, _)| *listed == name).count() > 1
-            }
             "block" => self.block.replace(parse_block(value(input)?)?).is_some(),
             "min_blocks" => self.min_blocks.replace(value(input)?).is_some(),
             "stack" => self.stack.replace(value(input)?).is_some(),
@@ -78,18 +78,6 @@ impl Options {
 fn value<T: Parse>(input: ParseStream) -> Result<T> {
     input.parse::<Token![=]>()?;
     input.parse()
-}
-
-/// `in [f32, f64]` or `in [4, 8]`.
-fn parse_list(input: ParseStream) -> Result<Vec<TokenStream>> {
-    input.parse::<Token![in]>()?;
-    let list;
-    let brackets = syn::bracketed!(list in input);
-    let arguments = list.parse_terminated(GenericArgument::parse, Token![,])?;
-    if arguments.is_empty() {
-        return Err(Error::new(brackets.span.join(), "list at least one instance"));
-    }
-    Ok(arguments.iter().map(ToTokens::to_token_stream).collect())
 }
 
 fn parse_block(shape: Expr) -> Result<[TokenStream; 3]> {

@@ -1,44 +1,29 @@
-//! Sorts a kernel's parameters by how they are passed.
-//!
-//! This goes by spelling, because the launcher's own parameter list depends on it. The generated code
-//! then builds the real type, so a look-alike of the same name is a type error.
+//! One parameter of a kernel.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    Error, FnArg, GenericArgument, Ident, Pat, PathArguments, PathSegment, PointerMutability, Result, Type,
-};
-use warpsmith_image::ParamKind;
+use syn::{Error, Expr, FnArg, GenericArgument, Generics, Ident, Pat, PathArguments, Result, Type};
 
-#[derive(Clone)]
-pub enum Kind {
-    Value,
-    Slice,
-    Pointer,
-    PointerMut,
-    Each,
-    EachVector(TokenStream),
-    Each2d,
-    Global,
-    Shared(TokenStream),
-    SharedSlice,
-    /// With the launcher's type for it. To a launch it is a value, whose type is the `element`.
-    TensorMap(TokenStream),
-}
+use super::Kernel;
+use crate::form::{Form, Site, bare};
+use crate::generics::{name_of, uses, uses_any};
 
-#[derive(Clone)]
 pub struct Param {
+    pub index: usize,
     /// The launcher's name for it.
     pub name: Ident,
-    pub kind: Kind,
-    /// The type of the value, or of an element.
-    pub element: TokenStream,
+    pub form: Form,
+    /// Its type, with the name of its `length` in the place of that.
+    pub ty: Type,
+    /// The length of a `Shared` that is computed from generic parameters, with a name for it. Stable Rust allows no such
+    /// expression in a type, so the body gets one more generic parameter, and each instance computes the argument.
+    pub length: Option<(Ident, Expr)>,
     pub span: Span,
 }
 
 impl Param {
-    pub fn parse(index: usize, argument: &FnArg) -> Result<Self> {
+    pub fn parse(index: usize, argument: &FnArg, generics: &Generics) -> Result<Self> {
         let FnArg::Typed(argument) = argument else {
             return Err(Error::new_spanned(argument, "a kernel is a free function, with no `self`"));
         };
@@ -50,125 +35,63 @@ impl Param {
             Pat::Ident(pattern) => pattern.ident.clone(),
             _ => format_ident!("argument_{index}", span = Span::mixed_site()),
         };
-        let (kind, element) = match tensor_map(&argument.ty)? {
-            Some(map) => map,
-            None => classify(&argument.ty).map(|(kind, element)| (kind, element.to_token_stream()))?,
-        };
-        Ok(Self { name, kind, element, span: argument.ty.span() })
+        let form = Site { generics, lifetime: &syn::parse_quote!('_) }.form_of(&argument.ty)?;
+        let (mut ty, mut length) = (bare(&argument.ty).clone(), None);
+        if let (Form::Shared, Some(last)) = (&form, last_argument(&mut ty))
+            && let GenericArgument::Const(expression) = last.clone()
+            && uses_any(&expression, generics)
+        {
+            let name = format_ident!("__WARPSMITH_LENGTH{index}");
+            *last = syn::parse_quote!(#name);
+            length = Some((name, expression));
+        }
+        Ok(Self { index, name, form, ty, length, span: argument.ty.span() })
     }
 
-    /// `Shared` has none, because no launch passes anything for it.
-    pub fn signature_kind(&self) -> Option<ParamKind> {
-        Some(match self.kind {
-            Kind::Value | Kind::TensorMap(_) => ParamKind::Value,
-            Kind::Slice => ParamKind::Slice,
-            Kind::Pointer => ParamKind::Pointer,
-            Kind::PointerMut => ParamKind::PointerMut,
-            Kind::Each | Kind::EachVector(_) | Kind::Global => ParamKind::SliceMut,
-            Kind::Each2d => ParamKind::RowsMut,
-            Kind::SharedSlice => ParamKind::SharedSlice,
-            Kind::Shared(_) => return None,
+    /// A constant expression for its `Shape`, for a scope in which an instance has defined the generic arguments.
+    pub fn shape(&self, kernel: &Kernel) -> TokenStream {
+        let Some(helper) = self.helper_name(kernel) else {
+            return self.form.shape(&self.ty, &quote!(::core::marker::PhantomData), self.span);
+        };
+        let generics = kernel.generics_of_body();
+        let names = generics.params.iter().map(name_of);
+        self.form.shape(
+            &quote_spanned!(self.span=> _),
+            &quote_spanned!(self.span=> #helper::<#(#names),*>(&())),
+            self.span,
+        )
+    }
+
+    /// A function that resolves the type for any instance. An alias for `T` would not, in `T::Output`.
+    pub fn helper(&self, kernel: &Kernel) -> Option<TokenStream> {
+        let (name, ty, generics) = (self.helper_name(kernel)?, &self.ty, kernel.generics_of_body());
+        let (declared, _, bounds) = generics.split_for_impl();
+        Some(quote! {
+            #[allow(mismatched_lifetime_syntaxes, clippy::extra_unused_type_parameters)]
+            const fn #name #declared(_: &()) -> ::core::marker::PhantomData<#ty> #bounds {
+                ::core::marker::PhantomData
+            }
         })
     }
 
-    /// A constant expression for the `Layout` of the value or of one element.
-    pub fn layout(&self) -> TokenStream {
-        let element = &self.element;
-        match self.kind {
-            Kind::Value => quote_spanned!(self.span=> __warpsmith_device::value_layout::<#element>()),
-            Kind::TensorMap(_) => quote_spanned!(self.span=> ::core::alloc::Layout::new::<#element>()),
-            _ => self.array_layout(&1usize),
-        }
-    }
-
-    pub fn array_layout(&self, count: &dyn ToTokens) -> TokenStream {
-        let element = &self.element;
-        quote_spanned!(self.span=> __warpsmith_device::array_layout::<#element, #count>())
+    fn helper_name(&self, kernel: &Kernel) -> Option<Ident> {
+        let mut types = kernel
+            .function
+            .sig
+            .generics
+            .params
+            .iter()
+            .filter(|own| matches!(own, syn::GenericParam::Type(_)));
+        types
+            .any(|own| uses(&self.ty, own))
+            .then(|| format_ident!("__warpsmith_type{}", self.index, span = self.span))
     }
 }
 
-/// The kind of a `TensorMap` or a `TensorMapMut`, and the type of what a launch passes for it.
-fn tensor_map(ty: &Type) -> Result<Option<(Kind, TokenStream)>> {
-    let last = match ty {
-        Type::Group(group) => return tensor_map(&group.elem),
-        Type::Path(path) => path.path.segments.last(),
-        _ => None,
+fn last_argument(ty: &mut Type) -> Option<&mut GenericArgument> {
+    let Type::Path(path) = ty else { return None };
+    let PathArguments::AngleBracketed(generics) = &mut path.path.segments.last_mut()?.arguments else {
+        return None;
     };
-    let Some(PathSegment { ident: name, arguments: PathArguments::AngleBracketed(generics) }) = last else {
-        return Ok(None);
-    };
-    let (borrow, space) = match &*name.to_string() {
-        "TensorMap" => (quote!(&), quote!(ReadOnly)),
-        "TensorMapMut" => (quote!(&mut), quote!(InGlobal)),
-        _ => return Ok(None),
-    };
-    let is_elided = |argument: &&_| matches!(argument, GenericArgument::Lifetime(it) if it.ident == "_");
-    match generics.args.iter().skip_while(is_elided).collect::<Vec<_>>()[..] {
-        [GenericArgument::Lifetime(_), ..] => Err(Error::new_spanned(ty, LIFETIME)),
-        [element, rows] => Ok(Some((
-            Kind::TensorMap(quote!(#borrow ::warpsmith::#name<'_, #element, #rows>)),
-            quote!(::warpsmith::device::__private::EncodedTensorMap<#element, #rows, ::warpsmith::device::#space>),
-        ))),
-        _ => {
-            Err(Error::new_spanned(ty, format!("give the element and the rows of a tile: `{name}<f16, 64>`")))
-        }
-    }
+    generics.args.last_mut()
 }
-
-fn classify(ty: &Type) -> Result<(Kind, &Type)> {
-    let refuse = |message| Err(Error::new_spanned(ty, message));
-    match ty {
-        Type::Group(group) => classify(&group.elem),
-        Type::Paren(inner) => classify(&inner.elem),
-        Type::Reference(reference) if reference.mutability.is_some() => refuse(
-            "every thread would hold this same `&mut`. Use `Each<T>` to give each element to one thread, \
-             or `Global<T>` to write at any index",
-        ),
-        Type::Reference(reference) => match &*reference.elem {
-            _ if reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident != "_") => {
-                refuse(LIFETIME)
-            }
-            Type::Slice(slice) => Ok((Kind::Slice, &slice.elem)),
-            _ => refuse("the only reference that a kernel takes is a slice, `&[T]`. Pass this by value"),
-        },
-        Type::Ptr(pointer) => match pointer.mutability {
-            PointerMutability::Const(_) => Ok((Kind::Pointer, &pointer.elem)),
-            PointerMutability::Mut(_) => Ok((Kind::PointerMut, &pointer.elem)),
-        },
-        Type::ImplTrait(_) => refuse("a kernel's parameters need concrete types"),
-        Type::Path(path) => {
-            let Some(last) = path.path.segments.last() else { return Ok((Kind::Value, ty)) };
-            let PathArguments::AngleBracketed(generics) = &last.arguments else {
-                return Ok((Kind::Value, ty));
-            };
-            let mut arguments = Vec::new();
-            for argument in &generics.args {
-                match argument {
-                    GenericArgument::Lifetime(lifetime) if lifetime.ident != "_" => return refuse(LIFETIME),
-                    GenericArgument::Lifetime(_) => {}
-                    other => arguments.push(other),
-                }
-            }
-            let [GenericArgument::Type(element), rest @ ..] = &arguments[..] else {
-                return Ok((Kind::Value, ty));
-            };
-            let kind = match (&*last.ident.to_string(), rest) {
-                ("Each", []) => Kind::Each,
-                ("Each2d", []) => Kind::Each2d,
-                ("Global", []) => Kind::Global,
-                ("SharedSlice", []) => Kind::SharedSlice,
-                ("EachVector", [count]) => Kind::EachVector(count.to_token_stream()),
-                ("Shared", [count]) => Kind::Shared(count.to_token_stream()),
-                ("EachVector", _) => return refuse("give the number of lanes too: `EachVector<f32, 4>`"),
-                ("Shared", _) => {
-                    return refuse("give a length, `Shared<f32, 256>`, or use `SharedSlice<f32>`");
-                }
-                _ => return Ok((Kind::Value, ty)),
-            };
-            Ok((kind, element))
-        }
-        _ => Ok((Kind::Value, ty)),
-    }
-}
-
-pub const LIFETIME: &str = "a kernel borrows its memory for one launch only. Leave the lifetime out";

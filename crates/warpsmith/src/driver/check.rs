@@ -7,7 +7,7 @@ use warpsmith_image::{ParamKind, Signature};
 use super::cpu;
 use crate::Result;
 use crate::check::{self, Options};
-use crate::definition::Definition;
+use crate::definition::{Definition, SharedArray};
 use crate::launch::Geometry;
 
 /// A Rust kernel, loaded for the checker.
@@ -55,21 +55,31 @@ pub(super) fn note_pointers(kernel: &Signature, args: &[RawArg], unwritten: &Unw
 }
 
 /// The buffers and the shared arrays of a launch, by name.
-fn memories<'a>(definition: &Definition, kernel: &'a Signature, args: &[RawArg]) -> Vec<(&'a str, Memory)> {
+fn memories<'a>(
+    definition: &'a Definition,
+    kernel: &'a Signature,
+    args: &[RawArg],
+) -> Vec<(&'a str, Memory)> {
     let params = || kernel.params.iter().zip(args);
     let mut memories = Vec::from_iter(params().enumerate().filter_map(|(place, (param, arg))| {
         let (sharing, len) = match param.kind {
             ParamKind::Slice => (Sharing::ReadOnly, arg.len),
-            ParamKind::SliceMut if definition.globals.contains(&&*param.name) => (Sharing::Launch, arg.len),
+            ParamKind::SliceMut if definition.params()[place].is_global => (Sharing::Launch, arg.len),
             ParamKind::SliceMut => (Sharing::Thread, arg.len),
             ParamKind::RowsMut => (Sharing::Thread, arg.len * arg.width),
             _ => return None,
         };
         Some((&*param.name, Memory { sharing, place, size: param.size, len }))
     }));
-    memories.extend(definition.shared_arrays.iter().map(|&(name, place, size, count)| {
-        let slice = params().find(|(param, _)| param.kind == ParamKind::SharedSlice && param.name == name);
-        (name, Memory { sharing: Sharing::Block, place, size, len: slice.map_or(count, |(_, arg)| arg.len) })
-    }));
+    memories.extend(definition.shared_arrays().iter().map(
+        |&SharedArray { ref name, place, size, count }| {
+            let slice =
+                params().find(|(param, _)| param.kind == ParamKind::SharedSlice && param.name == *name);
+            (
+                &**name,
+                Memory { sharing: Sharing::Block, place, size, len: slice.map_or(count, |(_, arg)| arg.len) },
+            )
+        },
+    ));
     memories
 }

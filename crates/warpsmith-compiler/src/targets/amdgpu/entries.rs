@@ -1,7 +1,7 @@
 //! Gives each kernel an entry point with the arguments that the host passes.
 //!
-//! rustc can say neither that an argument is a struct by value nor that a pointer is to global memory. So what it
-//! compiles takes each value by address, and is inlined into an entry point that is written here.
+//! AMD's kernels take values and buffers in address spaces of their own, and rustc's code knows only generic pointers. So
+//! that code takes each value by address, and is inlined into an entry point that is written here.
 //!
 //! ```text
 //! before:  define amdgpu_kernel void @k(ptr %value, ptr %start, i64 %len)
@@ -37,9 +37,6 @@ pub fn add(Unit { module, kernels, .. }: &mut Unit) -> Result {
 fn entry(kernel: &Signature, fuses: bool) -> String {
     let (mut parameters, mut casts, mut arguments) = (Vec::new(), String::new(), Vec::new());
     for param in kernel.params.iter() {
-        if param.slots().count() == 0 {
-            arguments.push(("ptr", format!("inttoptr (i64 {} to ptr)", param.align)));
-        }
         for (part, slot) in param.parts().iter().zip(param.slots()) {
             let name = format!("%slot{}", parameters.len());
             let (space, attributes) = match part {

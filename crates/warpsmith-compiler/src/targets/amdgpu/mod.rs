@@ -116,6 +116,11 @@ impl Target for Amdgpu {
         self.arch.wave_size()
     }
 
+    /// Every value lies in constant memory, where [`entries`] takes its address.
+    fn most_direct_bytes(&self) -> usize {
+        0
+    }
+
     fn tuning(&self) -> Tuning {
         Tuning {
             unrolls_streams: false,

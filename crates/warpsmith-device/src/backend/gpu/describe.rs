@@ -1,75 +1,135 @@
-//! What an entry point needs to take its arguments and to tell Warpsmith's compiler about them.
+//! Tells Warpsmith's compiler about a kernel, in a text that is worked out as a constant.
 
-/// A by-value argument. `IS_SMALL` is what [`is_small`] says of its type.
-pub type Value<T, const IS_SMALL: bool> = <Size<IS_SMALL> as Passing>::Of<T>;
+use crate::parameter::{Field, Kind};
 
-/// Whether rustc passes the value itself. Each thread would copy a large one to its stack before it could index it. For AMD
-/// rustc cannot pass a struct at all.
-pub const fn is_small<T>() -> bool {
-    cfg!(target_arch = "nvptx64") && size_of::<T>() <= 64
+/// What `#[kernel]` knows of a kernel.
+pub struct Description {
+    /// The line of its options, without the line break, and with `#` for each number.
+    pub options: &'static str,
+    /// The first line of its signature, in the same way.
+    pub head: &'static str,
+    /// The numbers of both lines.
+    pub numbers: &'static [usize],
+    pub params: &'static [Field],
+    pub file: &'static str,
 }
 
-pub struct Size<const IS_SMALL: bool>;
-
-pub trait Passing {
-    type Of<T>;
+/// Keeps what fits, and counts all.
+struct Text<const LEN: usize> {
+    bytes: [u8; LEN],
+    len: usize,
 }
 
-impl Passing for Size<true> {
-    type Of<T> = Bytes<T>;
+/// The name of a part, after those of the parameter and the parts that hold it.
+struct Path<'a> {
+    name: &'static str,
+    outer: Option<&'a Path<'a>>,
 }
 
-impl Passing for Size<false> {
-    type Of<T> = InPlace<T>;
-}
+impl Description {
+    /// The length of its text.
+    pub const fn text_len(&self) -> usize {
+        self.write::<0>().len
+    }
 
-/// rustc passes a struct as plain bytes, and cannot align those to more than 16.
-#[repr(C, packed(16))]
-pub struct Bytes<T>(T);
+    /// Its options and its signature, in their text form.
+    pub const fn text<const LEN: usize>(&self) -> [u8; LEN] {
+        self.write().bytes
+    }
 
-/// The value's address. Warpsmith's compiler makes that the place where the launch has put the value.
-#[repr(transparent)]
-pub struct InPlace<T>(*mut T);
-
-impl<T> Bytes<T> {
-    /// Where the value lies, which may not be aligned.
-    #[inline(always)]
-    pub fn address(&self) -> *mut u8 {
-        core::ptr::from_ref(self).cast_mut().cast()
+    const fn write<const LEN: usize>(&self) -> Text<LEN> {
+        let mut text = Text { bytes: [0; LEN], len: 0 };
+        let numbers = text.fill_in(self.options, self.numbers);
+        text.tensor_maps(self.params, &mut 0);
+        text.push("\n");
+        text.fill_in(self.head, numbers);
+        text.push("\n");
+        text.params(self.params, None);
+        text.push("file ");
+        text.push(self.file);
+        text.push("\n");
+        text
     }
 }
 
-impl<T> InPlace<T> {
-    #[inline(always)]
-    pub fn address(&self) -> *mut u8 {
-        self.0.cast()
-    }
-}
-
-/// Writes a signature in its text form: `template` with `numbers` in place of each `#`, `end`, and blanks.
-pub const fn describe<const LEN: usize>(template: &str, numbers: &[usize], end: &str) -> [u8; LEN] {
-    let (template, mut text) = (template.as_bytes(), [b' '; LEN]);
-    let (mut read, mut written, mut used) = (0, 0, 0);
-    while read < template.len() {
-        if template[read] == b'#' {
-            let mut number = numbers[used];
-            used += 1;
-            written += if number == 0 { 1 } else { number.ilog10() as usize + 1 };
-            let mut at = written;
-            loop {
-                at -= 1;
-                text[at] = b'0' + (number % 10) as u8;
-                number /= 10;
-                if number == 0 {
-                    break;
-                }
-            }
-        } else {
-            text[written] = template[read];
-            written += 1;
+impl<const LEN: usize> Text<LEN> {
+    const fn push(&mut self, text: &str) {
+        if LEN > 0 {
+            self.bytes.split_at_mut(self.len).1.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
         }
-        read += 1;
+        self.len += text.len();
     }
-    text.split_at_mut(written).1.split_at_mut(end.len()).0.copy_from_slice(end.as_bytes());
-    text
+
+    const fn byte(&mut self, byte: u8) {
+        if LEN > 0 {
+            self.bytes[self.len] = byte;
+        }
+        self.len += 1;
+    }
+
+    const fn number(&mut self, number: usize) {
+        if number >= 10 {
+            self.number(number / 10);
+        }
+        self.byte(b'0' + (number % 10) as u8);
+    }
+
+    /// Writes `template` with a number in place of each `#`, and returns the numbers that are left.
+    const fn fill_in<'a>(&mut self, template: &str, mut numbers: &'a [usize]) -> &'a [usize] {
+        let mut template = template.as_bytes();
+        while let [byte, rest @ ..] = template {
+            match (*byte, numbers) {
+                (b'#', [number, later @ ..]) => {
+                    self.number(*number);
+                    numbers = later;
+                }
+                (byte, _) => self.byte(byte),
+            }
+            template = rest;
+        }
+        numbers
+    }
+
+    /// Writes an option for each tensor map. `place` counts the arguments.
+    const fn tensor_maps(&mut self, mut fields: &[Field], place: &mut usize) {
+        while let [(_, shape), rest @ ..] = fields {
+            if let Some((kind, _)) = shape.own {
+                if matches!(kind, Kind::TensorMap) {
+                    self.push(" tensor_map ");
+                    self.number(*place);
+                }
+                *place += kind.word().is_some() as usize;
+            }
+            self.tensor_maps(shape.parts, place);
+            fields = rest;
+        }
+    }
+
+    /// Writes a line for each argument.
+    const fn params(&mut self, mut fields: &[Field], outer: Option<&Path>) {
+        while let [(name, shape), rest @ ..] = fields {
+            let path = Path { name, outer };
+            if let Some((kind, element)) = shape.own
+                && let Some(word) = kind.word()
+            {
+                self.push("param ");
+                self.path(&path);
+                self.byte(b' ');
+                self.push(word);
+                self.fill_in(" # #\n", &[element.size, element.align]);
+            }
+            self.params(shape.parts, Some(&path));
+            fields = rest;
+        }
+    }
+
+    const fn path(&mut self, path: &Path) {
+        if let Some(outer) = path.outer {
+            self.path(outer);
+            if !path.name.is_empty() {
+                self.byte(b'.');
+            }
+        }
+        self.push(path.name);
+    }
 }

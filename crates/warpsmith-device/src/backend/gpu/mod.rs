@@ -15,15 +15,15 @@ pub(crate) use memory::*;
 pub(crate) use panic::fail;
 pub use pod::Pod;
 pub(crate) use pod::assert_any_bits;
-pub use stride::{Place, Stride, Stride2d};
+pub use stride::{Place, Stride, Stride2d, Stride3d};
 pub(crate) use watch::Watch;
 
 use crate::warp::Source;
 
 pub mod export {
     pub use super::Place;
-    pub use super::describe::{Value, describe, is_small};
-    pub use super::pod::Derived;
+    pub use super::describe::Description;
+    pub use super::pod::{Addressless, Derived, Never};
 }
 
 macro_rules! dimensions {

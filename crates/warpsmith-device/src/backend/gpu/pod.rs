@@ -27,7 +27,7 @@ use Derived as Declared;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot go to a GPU, because it is not `Pod`",
     label = "not plain data",
-    note = "pass a buffer in place of a reference or a pointer, and a `bool` or a `char` as an integer"
+    note = "pass a buffer in place of a reference or a pointer, and store a `bool` or a `char` as an integer"
 )]
 pub unsafe auto trait Addressless {}
 
@@ -40,11 +40,15 @@ impl !Addressless for char {}
 // SAFETY: it holds nothing.
 unsafe impl<T: ?Sized> Addressless for PhantomData<T> {}
 
+/// No type has this trait. `#[derive(Parameter)]` keeps its type from being `Pod` with an `impl` of [`Addressless`] that
+/// asks for it, because a negative `impl` would need an unstable feature in the user's crate.
+pub trait Never {}
+
 /// Has `#[derive(Pod)]`, or is one of the types that `bytemuck` itself makes `Pod`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot go to a GPU, because it is not `Pod`",
     label = "not plain data",
-    note = "give a struct `#[derive(Clone, Copy, Pod)]` and `#[repr(C)]`, and pass a `bool` or an enum as an integer"
+    note = "give a struct `#[derive(Clone, Copy, Pod)]` and `#[repr(C)]`, and store a `bool` or an enum as an integer"
 )]
 pub trait Derived {}
 
@@ -70,7 +74,7 @@ pub(crate) const fn assert_any_bits<T>() {
             // An `Option` stands for `None` with invalid bits if there are any.
             assert!(
                 size_of::<Option<T>>() > size_of::<T>(),
-                "this type cannot go to a GPU, because it is not `Pod`. Pass an enum as an integer"
+                "this type cannot go to a GPU, because it is not `Pod`. Store an enum as an integer, or derive `Parameter`"
             );
             let mut value = MaybeUninit::<T>::uninit();
             // SAFETY: this runs in the compiler, which reports an invalid value as an error.

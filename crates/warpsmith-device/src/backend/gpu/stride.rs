@@ -46,6 +46,13 @@ pub struct Stride2d {
     is_taken: bool,
 }
 
+/// The same in three dimensions.
+pub struct Stride3d {
+    at: [u32; 3],
+    end: [u32; 3],
+    is_taken: bool,
+}
+
 impl Place {
     #[inline(always)]
     pub(crate) fn stride(self, len: usize) -> Stride {
@@ -59,6 +66,14 @@ impl Place {
         let row = if is_usual_shape(all.z == 1) { at.y } else { at.z * all.y + at.y };
         let at = [saturate(at.x), saturate(row)];
         Stride2d { at, end: [width as u32, height as u32], is_taken: false }
+    }
+
+    /// No side is above `MOST_SIDE`.
+    #[inline(always)]
+    pub(crate) fn stride_3d(self, [width, height, depth]: [usize; 3]) -> Stride3d {
+        let at = global_idx();
+        let at = [saturate(at.x), saturate(at.y), saturate(at.z)];
+        Stride3d { at, end: [width as u32, height as u32, depth as u32], is_taken: false }
     }
 }
 
@@ -127,5 +142,34 @@ impl Stride2d {
         // SAFETY: they are below the sides, which have this limit.
         unsafe { assert_unchecked((x < MOST_SIDE) & (y < MOST_SIDE)) };
         Some([x, y])
+    }
+}
+
+impl Stride3d {
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> Option<[usize; 3]> {
+        deal();
+        let ([width, height, depth], all) = (self.end.map(|side| side as usize), global_dim());
+        if self.is_taken {
+            if is_covered((all.x >= width) & (all.y >= height) & (all.z >= depth)) {
+                return None;
+            }
+            cold_path();
+            let ([x, y, z], first) = (self.at.map(|at| at as usize), global_idx());
+            let [x, y, z] = match () {
+                () if x + all.x < width => [x + all.x, y, z],
+                () if y + all.y < height => [first.x, y + all.y, z],
+                () => [first.x, first.y, z + all.z],
+            };
+            self.at = [saturate(x), saturate(y), saturate(z)];
+        }
+        let [x, y, z] = self.at.map(|at| at as usize);
+        self.is_taken = (x < width) & (y < height) & (z < depth);
+        if !self.is_taken {
+            return None;
+        }
+        // SAFETY: they are below the sides, which have this limit.
+        unsafe { assert_unchecked((x < MOST_SIDE) & (y < MOST_SIDE) & (z < MOST_SIDE)) };
+        Some([x, y, z])
     }
 }

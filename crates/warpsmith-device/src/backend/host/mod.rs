@@ -12,7 +12,7 @@ pub(crate) use atomic::fence;
 pub use bytemuck::Pod;
 pub(crate) use memory::*;
 use scheduler::{Meeting, Scheduler, Thread, WarpOperation};
-pub use stride::{Place, Stride, Stride2d};
+pub use stride::{Place, Stride, Stride2d, Stride3d};
 pub(crate) use watch::Watch;
 
 use crate::warp::Source;

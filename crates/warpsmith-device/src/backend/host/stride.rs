@@ -28,6 +28,14 @@ pub struct Stride2d {
     first_x: usize,
 }
 
+/// A thread's positions in a grid of three dimensions.
+pub struct Stride3d {
+    next: [usize; 3],
+    step: [usize; 3],
+    end: [usize; 3],
+    first: [usize; 2],
+}
+
 impl Place {
     /// That of the thread with this number among `threads`. The checker sees its accesses if it `is_watched`.
     #[inline(always)]
@@ -50,6 +58,12 @@ impl Place {
         let (at, all) = (global_idx(), global_dim());
         let (next, step) = ([at.x, at.z * all.y + at.y], [all.x, all.z * all.y]);
         Stride2d { next, step, end: [width, height], first_x: at.x }
+    }
+
+    #[inline(always)]
+    pub(crate) fn stride_3d(self, end: [usize; 3]) -> Stride3d {
+        let (at, all) = (global_idx(), global_dim());
+        Stride3d { next: [at.x, at.y, at.z], step: [all.x, all.y, all.z], end, first: [at.x, at.y] }
     }
 }
 
@@ -75,5 +89,21 @@ impl Stride2d {
         }
         self.next = if x + across < width { [x + across, y] } else { [self.first_x, y + down] };
         Some([x, y])
+    }
+}
+
+impl Stride3d {
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> Option<[usize; 3]> {
+        let ([x, y, z], [across, down, back], [width, height, depth]) = (self.next, self.step, self.end);
+        if x >= width || y >= height || z >= depth {
+            return None;
+        }
+        self.next = match self.first {
+            _ if x + across < width => [x + across, y, z],
+            [first_x, _] if y + down < height => [first_x, y + down, z],
+            [first_x, first_y] => [first_x, first_y, z + back],
+        };
+        Some([x, y, z])
     }
 }

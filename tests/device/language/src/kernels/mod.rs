@@ -12,6 +12,8 @@ pub mod launches;
 pub mod numbers;
 pub mod pairing;
 pub mod panics;
+pub mod parameters;
 pub mod stack;
+pub mod structs;
 pub mod threads;
 pub mod views;
