@@ -1,7 +1,7 @@
-//! `compile`: one file to its images, without a project.
+//! `compile`: one file to its images, without building a project.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use warpsmith_build::Source;
@@ -10,9 +10,9 @@ use warpsmith_image::{ArchRequest, parse_archs};
 
 use crate::failure::{Exit, Result};
 use crate::progress::Progress;
-use crate::{environment, inspect, output};
+use crate::{environment, inspect, output, script};
 
-/// Compile one file of kernels to its images, without a project
+/// Compile one file of kernels to its images, without building a project
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A .rs, .cu, .hip, .cl or .metal file
@@ -61,8 +61,15 @@ pub fn run(arguments: &Arguments) -> Result {
     let progress = Progress::new("Compiling");
     tooling::PROGRESS_LISTENER.get_or_init(|| Box::new(move |step| progress.step(&step)));
 
-    let compile =
-        Compile { source, flags, archs: &archs, are_archs_its_own: !arch.is_empty(), line_info: *line_info };
+    let package = package_of(file);
+    let compile = Compile {
+        source,
+        package: package.as_ref().map(|(folder, names)| (&**folder, &names[..])),
+        flags,
+        archs: &archs,
+        are_archs_its_own: !arch.is_empty(),
+        line_info: *line_info,
+    };
     let failure = |error| match error {
         CompileError::Request(why) => Exit::Usage.because(why),
         CompileError::Tool(why) => Exit::MissingTool.because(why),
@@ -90,6 +97,17 @@ pub fn run(arguments: &Arguments) -> Result {
     output::print_json(
         &json!({ "images": Vec::from_iter(images.iter().map(describe)), "warnings": warnings }),
     )
+}
+
+/// The folder of the package around `file`, if that has Rust kernels, with the device dependencies that it names.
+fn package_of(file: &Path) -> Option<(PathBuf, Vec<String>)> {
+    let file = std::path::absolute(file).ok()?;
+    let folder = file.ancestors().find(|folder| folder.join("Cargo.toml").is_file())?;
+    let calls = script::calls(&folder.join("build.rs"))?;
+    calls.iter().find(|call| call.method == "rust")?;
+    let names =
+        calls.into_iter().filter(|call| call.method == "device_dependency").filter_map(|call| call.value);
+    Some((folder.into(), names.collect()))
 }
 
 pub fn use_jobs(jobs: Option<NonZeroUsize>) {

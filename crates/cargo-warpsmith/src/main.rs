@@ -13,6 +13,7 @@ mod new;
 mod output;
 mod prebuild;
 mod progress;
+mod script;
 mod setup;
 mod tokens;
 

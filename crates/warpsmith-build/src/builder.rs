@@ -54,14 +54,18 @@ impl Build {
     }
 
     /// Adds a module of this crate, with its submodules. It is compiled for the host and again for the GPU.
+    ///
+    /// The GPU build also gets what the module uses of the rest of the crate. For a crate root such as `src/main.rs`,
+    /// this adds each inline module that has kernels.
     pub fn rust(&mut self, file: impl Into<Source>) -> &mut Self {
         self.rust.push(file.into());
         self
     }
 
-    /// Lets Rust kernels use one of the package's `[dependencies]`, which must be `no_std`.
+    /// Lets Rust kernels use one of the package's `[dependencies]`: a `no_std` crate, or one that depends on Warpsmith.
     ///
-    /// It is built at its locked version, with the features that this package asks of it except `std` and `alloc`.
+    /// It is built at its locked version, with the features that this package asks of it, less those that need `std` or
+    /// `alloc`. Of a crate that depends on Warpsmith, the GPU build gets the device code and leaves out the rest.
     pub fn device_dependency(&mut self, name: &str) -> &mut Self {
         self.dependencies.push(name.into());
         self
@@ -205,11 +209,14 @@ impl Build {
 
         let (plan, is_strict) = (self.plan()?, cargo::switch("WARPSMITH_STRICT", self.strict)?);
         let package = rust::Package::current()?;
-        let gpus = rust::Gpu::all_for(&plan);
-        let rust_targets = gpus.map(|gpu| RustTarget::with_dependencies(gpu, &package, &self.dependencies));
-        let rust_targets = rust_targets.collect::<Result<Vec<_>, _>>()?;
+        let surroundings = rust::Surroundings::new(&package, &self.dependencies)?;
+        let rust_targets =
+            Vec::from_iter(rust::Gpu::all_for(&plan).map(|gpu| RustTarget::within(gpu, &surroundings)));
         let line_info = cargo::switch("WARPSMITH_LINE_INFO", self.line_info)?;
-        let rust_flags = [package.flags(line_info)?, self.share_settings()?].concat();
+        let mut rust_flags = [package.flags()?, rust::settings::platform()?, self.share_settings()?].concat();
+        if line_info {
+            rust_flags.extend(rust::line_flags()?);
+        }
         let built_in = BuiltIn::default();
         let units = self.units(&rust_targets, &rust_flags, &built_in.all())?.into_list(line_info);
         if let Some(arch) =
@@ -229,7 +236,7 @@ impl Build {
         }
 
         plan.warnings.iter().for_each(|warning| cargo::warn(warning));
-        let open = |folder| Prebuilt::open(folder, &package, rust_targets[0].dependency_summaries());
+        let open = |folder| Prebuilt::open(folder, &package, surroundings.dependency_summaries());
         let mut outcomes = match self.prebuilt.as_deref().map(open).transpose()? {
             Some(prebuilt) => prebuilt.build(&units, &plan, is_strict)?,
             None => pipeline::build(&units, units.iter().map(|_| None).collect(), &plan, false),
@@ -246,7 +253,15 @@ impl Build {
             }
             offers.push((modules::interface(&files, &units, &interfaces)?, files));
         }
-        bindings::write(&out_dir, &units, &outcomes, &interfaces, &offers, embeds_failures)?;
+        bindings::write(
+            &out_dir,
+            &units,
+            &outcomes,
+            &interfaces,
+            &offers,
+            &package.aliases(),
+            embeds_failures,
+        )?;
         crate::cache::trim_if_grown();
 
         let returned = units.iter().zip(&outcomes).filter(|(unit, _)| !(embeds_failures && unit.is_rust()));

@@ -204,20 +204,23 @@ fn reach_goal(unit: &Unit, goal: Goal) -> Result<Reached, String> {
         return Ok(reached);
     }
 
-    let mut compiled = step::run(target, &unit.path, arch, &unit.flags)?;
+    let mut compiled = step::run(target, &unit.path, unit.digest()?.as_deref(), arch, &unit.flags)?;
+    if let Some(inputs) = &mut compiled.entry.inputs {
+        inputs.files.extend(unit.excerpted_files()?);
+    }
     watch(unit, compiled.entry.inputs.as_ref());
     cargo::warn(&compiled.warnings);
     if let Some(assembler) = assembler {
         // Only the same program understands the same flags.
         let flags = if assembler.find_compiler() == target.find_compiler() { &unit.flags[..] } else { &[] };
-        let assembled = step::run(assembler, &compiled.path, arch, flags)?;
+        let assembled = step::run(assembler, &compiled.path, None, arch, flags)?;
         cargo::warn(&assembled.warnings);
         reached.images.push(assembled.artifact.with_kernels_of(&compiled.artifact));
     }
     // A target may have had to make its companion's kind of image itself.
     let is_own_kind = compiled.artifact.extension == target.output_extension();
     if let Some(companion) = target.companion().filter(|_| goal.is_embedded() && is_own_kind) {
-        let second = step::run(companion, &unit.path, arch, &unit.flags)?;
+        let second = step::run(companion, &unit.path, None, arch, &unit.flags)?;
         reached.images.push(second.artifact.with_kernels_of(&compiled.artifact));
     }
     reached.inputs = Some(compiled.entry.inputs.take());

@@ -18,9 +18,11 @@ pub struct Output {
     pub entry: Entry,
 }
 
+/// A `digest` stands for the content of `source`, whose other parts may then change without a new run.
 pub fn run(
     target: &dyn ComputeTarget,
     source: &Path,
+    digest: Option<&str>,
     arch: Arch,
     flags: &[String],
 ) -> Result<Output, String> {
@@ -29,8 +31,11 @@ pub fn run(
         .with_own_code()
         .with_all([identity.as_deref().unwrap_or_default(), extension, &arch.to_string()])
         .with_all(flags)
-        .with(source.as_os_str().as_encoded_bytes())
-        .with_file(source);
+        .with(source.as_os_str().as_encoded_bytes());
+    let key = match digest {
+        Some(digest) => key.with(digest),
+        None => key.with_file(source),
+    };
     let image_in = |folder: &Path| folder.join("image").with_extension(extension);
 
     let mut inputs = None;
@@ -54,7 +59,8 @@ pub fn run(
         if !report.warnings.trim().is_empty() {
             fs::write(folder.join("warnings"), &report.warnings).cannot("write in", folder)?;
         }
-        let with_source = |files: Vec<PathBuf>| files.into_iter().chain([source.into()]).collect();
+        let with_source =
+            |files: Vec<PathBuf>| files.into_iter().chain(digest.is_none().then(|| source.into())).collect();
         inputs = report.dependencies.map(|files| Inputs {
             files: with_source(files),
             variables: report.variables,

@@ -9,8 +9,9 @@ use crate::error::IoContext;
 use crate::language::Language;
 use crate::names::{self, RustModule};
 use crate::source::{self, CompilerOption};
-use crate::targets::rust;
-use crate::{ComputeTarget, Source, cargo};
+use crate::targets::rust::excerpt::roots;
+use crate::targets::rust::{Surroundings, settings};
+use crate::{ComputeTarget, RustTarget, Source, cargo};
 
 pub type Target<'a> = &'a (dyn ComputeTarget + Sync);
 
@@ -22,6 +23,8 @@ pub struct Unit<'a> {
     pub flags: Vec<String>,
     pub min_arch: Option<Sm>,
     pub language: Language,
+    /// What it may use besides its own module, if it is Rust.
+    pub surroundings: Option<&'a Surroundings>,
 }
 
 impl Unit<'_> {
@@ -31,6 +34,16 @@ impl Unit<'_> {
 
     pub fn is_rust(&self) -> bool {
         self.language == Language::Rust
+    }
+
+    /// What stands for its source in the keys of the cache, if that is not the file's content.
+    pub fn digest(&self) -> Result<Option<String>, String> {
+        self.surroundings.map_or(Ok(None), |own| own.digest(&self.path, &self.flags))
+    }
+
+    /// The files of which its compile gets only parts.
+    pub fn excerpted_files(&self) -> Result<Vec<PathBuf>, String> {
+        self.surroundings.map_or(Ok(Vec::new()), |own| own.excerpted_files(&self.path, &self.flags))
     }
 
     /// Whether the program is for a system that could not run this file's code, so that nothing needs it.
@@ -62,23 +75,36 @@ impl<'a> Units<'a> {
         self.list
     }
 
-    pub fn add_rust(&mut self, source: &Source, target: Target<'a>, flags: &[String]) -> Result<(), String> {
+    pub fn add_rust(
+        &mut self,
+        source: &Source,
+        target: &'a RustTarget,
+        flags: &[String],
+    ) -> Result<(), String> {
         let path = existing(&source.path)?;
-        rust::check_is_module(&path)?;
         if !source.options.is_empty() || source.module.is_some() {
             return Err(format!(
                 "{} is Rust, which takes no `include`, `define`, `flag` or `module`. Use `Build::cfg` or a feature",
                 path.display()
             ));
         }
-        let name = RustModule::of(&path).segments.join("::");
-        self.add(Unit {
-            name,
-            path,
-            target,
-            flags: flags.into(),
-            min_arch: min_arch(source)?,
-            language: Language::Rust,
+        let (min_arch, surroundings) = (min_arch(source)?, Some(target.surroundings()));
+        let mut add = |name, flags| {
+            self.add(Unit {
+                name,
+                path: path.clone(),
+                target,
+                flags,
+                min_arch,
+                language: Language::Rust,
+                surroundings,
+            })
+        };
+        let Some(inline) = roots::inline_modules(&path)? else {
+            return add(RustModule::of(&path).segments.join("::"), flags.into());
+        };
+        inline.iter().try_for_each(|name| {
+            add(name.clone(), [flags, &[format!("{}{name}", settings::INLINE)]].concat())
         })
     }
 
@@ -151,6 +177,7 @@ impl<'a> Units<'a> {
             flags,
             min_arch,
             language: Language::of_foreign(target.source_extension()),
+            surroundings: None,
         })
     }
 

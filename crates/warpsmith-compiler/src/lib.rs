@@ -46,6 +46,13 @@ pub static SOURCES: &[(&str, &str)] = warpsmith_macros::own_sources!();
 /// A crate that shows whether a toolchain's `core` has what the compiler expects. It is compiled as a module is.
 pub const CANARY: &str = canary::SOURCE;
 
+/// Starts the symbol that the build calls in place of a function's body, if that is host code. The reason follows it.
+pub const HOST_CODE: &str = "warpsmith.host_code.";
+
+/// What to do about a call of host code.
+pub const HOST_CODE_FIX: &str = "Keep that out of what kernels call, or put it under `#[cfg(not(warpsmith_gpu))]`. \
+    Another crate needs `.device_dependency(..)` in build.rs";
+
 /// The extension of the file that holds a module's signatures in their text form.
 pub const SIGNATURES: &str = "signatures";
 

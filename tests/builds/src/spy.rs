@@ -4,7 +4,7 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `SPY_LOG` | The file that gets a line when a module's compile starts, and one when it ends. |
+//! | `SPY_LOG` | The file that gets a line when a module's compile starts, and one when it ends. A device dependency's gets `crate NAME`. |
 //! | `SPY_SYSROOT` | The toolchain's folder. |
 //! | `SPY_VERSION` | A further line of `rustc -vV`. |
 //! | `SPY_KILL` | Makes a module's compile die of a signal. |
@@ -17,8 +17,8 @@ fn main() -> std::io::Result<ExitCode> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let has = |argument: &str| var("OPT_LEVEL").is_ok() && arguments.iter().any(|given| given == argument);
     let is_module = has("--crate-name=warpsmith_kernels_root");
-    let log = |line: &str| match var("SPY_LOG") {
-        Ok(path) if is_module => {
+    let log = |line: &str, applies: bool| match var("SPY_LOG") {
+        Ok(path) if applies => {
             std::fs::File::options().append(true).create(true).open(path)?.write_all(line.as_bytes())
         }
         _ => Ok(()),
@@ -33,9 +33,14 @@ fn main() -> std::io::Result<ExitCode> {
     if is_module && var("SPY_KILL").is_ok() {
         Command::new("kill").args(["-KILL", &std::process::id().to_string()]).status()?;
     }
-    log("start\n")?;
+    let words = arguments.iter().filter_map(|given| given.to_str()).flat_map(|given| given.split('='));
+    let name = words.skip_while(|word| *word != "--crate-name").nth(1).unwrap_or_default();
+    let is_own =
+        ["", "___", "core", "compiler_builtins", "canary"].contains(&name) || name.starts_with("warpsmith");
+    log(&format!("crate {name}\n"), has("--cfg=warpsmith_gpu") && !is_own)?;
+    log("start\n", is_module)?;
     let status = Command::new(var("SPY_RUSTC").unwrap_or("rustc".into())).args(&arguments).status()?;
-    log("end\n")?;
+    log("end\n", is_module)?;
     if has("-vV") {
         var("SPY_VERSION").iter().for_each(|line| println!("{line}"));
     }

@@ -6,7 +6,6 @@ mod gating;
 mod probe;
 mod project;
 mod report;
-mod script;
 mod toolchain;
 
 pub use probe::{PROBE, probe};

@@ -8,10 +8,10 @@ use warpsmith_image::{ArchRequest, Vendor, parse_archs};
 
 use super::gating;
 use super::report::{Section, Status};
-use super::script::{self, Call};
 use crate::cargo::Package;
 use crate::environment;
 use crate::output::count;
+use crate::script::{self, Call};
 
 const EXTENSIONS: [&str; 5] = ["rs", "cu", "hip", "cl", "metal"];
 /// Those of `Build` whose argument matters here.

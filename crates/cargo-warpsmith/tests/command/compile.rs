@@ -108,12 +108,36 @@ fn what_a_build_refuses_is_refused_with_no_host_compile() {
         ("#[derive(Clone, Copy)] #[repr(C)] pub struct Item(u32);", "not `Pod`"),
         ("#[derive(Clone, Copy, Pod)] #[repr(C)] pub struct Item(u8, u32);", "has padding"),
         ("pub type Item = u8; pub fn f() -> u8 { 256 }", "literal out of range"),
-        ("pub type Item = u8; #[cfg(unix)] pub use std::fs;", "`std`"),
+        ("pub type Item = u8; #[cfg(unix)] pub use std::fs;", "`std::fs`"),
     ] {
         run("bad.rs", &format!("{source}\n{kernel}"), 1).has(&[cause]);
     }
     let good = "#[derive(Clone, Copy, Pod)] #[repr(C)] pub struct Item([f16; 2], core::num::Wrapping<u32>); fn unused() {}";
     run("good.rs", &format!("{good}\n{kernel}"), 0);
+}
+
+#[test]
+fn a_rust_file_gets_its_crate_and_the_device_dependencies_of_its_package() {
+    let mut machine = Machine::new();
+    machine.enter_new("app").build_script(r#".rust("src/kernels.rs").device_dependency("steps")"#);
+    let manifest = machine.read("Cargo.toml");
+    let warpsmith = manifest.lines().find(|line| line.starts_with("warpsmith =")).unwrap();
+    let library = format!("[package]\nname = \"steps\"\nedition = \"2024\"\n[dependencies]\n{warpsmith}");
+    let kernels = "use warpsmith::device::prelude::*;
+        #[kernel] pub fn fill(out: Each<u32>) { steps::fill(out, || crate::VALUE); }";
+    machine
+        .write("Cargo.toml", manifest.clone() + "\n[dependencies.steps]\npath = \"steps\"\n")
+        .write("steps/Cargo.toml", library)
+        .write(
+            "steps/src/lib.rs",
+            "pub fn fill(out: warpsmith::device::Each<u32>, value: fn() -> u32) { out.for_each(|(_, out)| *out = value() + 1); }",
+        )
+        .write_as_on_windows("src/main.rs", "mod kernels;\nconst VALUE: u32 = 4320;\nfn main() { std::process::exit(1) }")
+        .write("src/kernels.rs", kernels);
+    machine.shell("cargo metadata --offline --format-version=1 --filter-platform=host-tuple", 0);
+    machine.run("compile src/kernels.rs --arch 80-virtual --line-info --out o", 0);
+    let ptx = machine.read("o/kernels.sm_80.ptx");
+    assert!(ptx.contains(", 4321;") && ptx.contains("steps/src/lib.rs"), "{ptx}");
 }
 
 #[test]

@@ -22,12 +22,14 @@ use crate::units::Unit;
 use crate::{cargo, record};
 
 /// `interfaces` are those of the units. `offers` has each module's, and the places of its units.
+/// `aliases` are the names that the package has given Warpsmith.
 pub fn write(
     out_dir: &Path,
     units: &[Unit],
     outcomes: &[Outcome],
     interfaces: &[Interface],
     offers: &[(Interface, Vec<usize>)],
+    aliases: &[String],
     embeds_failures: bool,
 ) -> Result<(), String> {
     let folder = out_dir.join("warpsmith");
@@ -91,6 +93,10 @@ use ::warpsmith::__private::embed::*;
 {modules}}}
 {errors}"
     );
+    if let Some(alias) = aliases.first() {
+        // At the crate root, this lets the code of every macro say `::warpsmith`.
+        text += &format!("#[allow(unused_extern_crates)]\nextern crate r#{alias} as warpsmith;\n");
+    }
     text += &agreement::checks(units, outcomes)?;
     wholes.retain(|(_, files, _)| !files[0].is_rust());
     launchers::write(&wholes, &mut text);

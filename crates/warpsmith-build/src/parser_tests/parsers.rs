@@ -224,6 +224,7 @@ fn write_launchers(interface: &Interface) -> bool {
         flags: Vec::new(),
         min_arch: None,
         language: crate::language::Language::CudaCpp,
+        surroundings: None,
     };
     bindings::launchers::write(&[(0, vec![&unit], &whole)], &mut String::new());
     !whole.types.is_empty()

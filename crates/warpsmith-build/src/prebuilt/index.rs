@@ -12,6 +12,8 @@ pub const FILE: &str = "index.txt";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Index {
+    /// Whether it was read from format 1, in which a Rust module could use nothing else of its crate.
+    pub is_first_format: bool,
     /// The path of the module's own file, as [`Places`](super::places::Places) writes it.
     pub source: String,
     /// What the build script asked for.
@@ -100,7 +102,7 @@ impl Index {
             return Err(format!("it does not start with `{MAGIC} {VERSION}`"));
         }
         let mut lines = text.lines().skip(1);
-        let mut index = Self::default();
+        let mut index = Self { is_first_format: format(text) == Some(1), ..Self::default() };
         loop {
             match lines.next().ok_or("it is cut short")? {
                 "end" => return Ok(index),

@@ -94,7 +94,7 @@ impl<'a> Prebuilt<'a> {
         }
         variants.values_mut().for_each(|folders| folders.sort());
         cargo::watch(&folder);
-        let workspace = if copy == Copy::Authors { package.workspace_folder()? } else { None };
+        let workspace = if copy == Copy::Authors { package.workspace_folder() } else { None };
         Ok(Self {
             folder,
             package,
@@ -213,7 +213,9 @@ impl<'a> Prebuilt<'a> {
                 continue;
             }
             match index.and_then(|index| {
-                check_inputs(&index, &places).and_then(|()| read_images(folder, index, &places))
+                check_inputs(&index, &places)?;
+                self.check_is_complete(&index, unit, &places)?;
+                read_images(folder, index, &places)
             }) {
                 Ok(outcome) => return Ok(outcome),
                 Err(why) => stale = Some(why),
@@ -222,6 +224,17 @@ impl<'a> Prebuilt<'a> {
         self.check_format(self.variants.get(&unit.name).into_iter().flatten())?;
         // A build with these settings that is out of date is the better explanation.
         Err(self.refusal(unit, stale.or(other).as_deref().unwrap_or("it has no code for this file")))
+    }
+
+    /// An `impl` in a file that the kernels did not use before can change them. Only the author can have added one.
+    fn check_is_complete(&self, index: &Index, unit: &Unit, places: &Places) -> Result<(), String> {
+        if self.copy != Copy::Authors || index.is_first_format {
+            return Ok(());
+        }
+        let is_listed = |name: &str| index.facts.iter().any(|fact| fact.name == name);
+        let is_new = |path: &PathBuf| places.name(path).is_some_and(|(_, name)| !is_listed(&name));
+        let new = unit.excerpted_files()?.into_iter().find(is_new);
+        new.map_or(Ok(()), |path| Err(format!("{} is new among its sources", path.display())))
     }
 
     /// Refuses builds that a later release wrote. They are neither stale nor ours to replace.

@@ -151,6 +151,7 @@ impl Prebuilt<'_> {
         }
         let features = features.into_iter().map(|name| (self.package.has_feature(&name), name));
         Ok(Index {
+            is_first_format: false,
             source,
             settings: self.settings(unit, &places),
             features: features.map(|(is_on, name)| (name, is_on)).collect(),

@@ -1,6 +1,7 @@
-//! Takes one file through the pipeline, with no package around it.
+//! Takes one file through the pipeline, with no build script and no host compile.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use warpsmith_image::{Arch, ArchRequest, Format, Vendor};
 
@@ -8,7 +9,7 @@ use super::needs_of_archs;
 use crate::builder::conclude;
 use crate::error::IoContext;
 use crate::plan::Plan;
-use crate::targets::rust::{self, Gpu};
+use crate::targets::rust::{self, Gpu, Package, Surroundings};
 use crate::targets::{BuiltIn, RustTarget};
 use crate::units::{Unit, Units};
 use crate::{Source, bindings, cargo, pipeline};
@@ -17,6 +18,8 @@ use crate::{Source, bindings, cargo, pipeline};
 pub struct Compile<'a> {
     /// The file, with its folders of headers and its macros.
     pub source: Source,
+    /// The folder of its package, with that package's device dependencies.
+    pub package: Option<(&'a Path, &'a [String])>,
     /// Further arguments of its compiler.
     pub flags: &'a [String],
     /// None means the default.
@@ -64,9 +67,12 @@ impl Compile<'_> {
         let switch = |name| cargo::switch(name, false).map_err(CompileError::Request);
         let (line_info, is_strict) =
             (switch("WARPSMITH_LINE_INFO")? || self.line_info, switch("WARPSMITH_STRICT")?);
-        let (built_in, rust) =
-            (BuiltIn::default(), Vec::from_iter(Gpu::all_for(&plan).map(RustTarget::alone)));
-        let mut units = self.units(&built_in, &rust, line_info).map_err(CompileError::Request)?;
+        let (flags, surroundings) = self.of_package().map_err(CompileError::Request)?;
+        let (built_in, rust) = (
+            BuiltIn::default(),
+            Vec::from_iter(Gpu::all_for(&plan).map(|gpu| RustTarget::alone(gpu, &surroundings))),
+        );
+        let mut units = self.units(&built_in, &rust, flags, line_info).map_err(CompileError::Request)?;
         let path = units[0].path.display().to_string();
         let has_archs = matches!(units[0].target.vendor(), Vendor::Nvidia | Vendor::Amd);
         let is_served = |arch: &Arch| units.iter().any(|unit| unit.target.vendor() == arch.vendor());
@@ -96,8 +102,9 @@ impl Compile<'_> {
         let plan = Plan::for_this_machine(self.archs);
         let arch = plan.named().chain(plan.archs()).next().expect("a plan has an architecture");
         let gpu = if arch.vendor() == Vendor::Amd { Gpu::Amdgpu } else { Gpu::Nvptx };
-        let (built_in, rust) = (BuiltIn::default(), [RustTarget::alone(gpu)]);
-        let unit = &self.units(&built_in, &rust, self.line_info).map_err(CompileError::Request)?[0];
+        let (flags, surroundings) = self.of_package().map_err(CompileError::Request)?;
+        let (built_in, rust) = (BuiltIn::default(), [RustTarget::alone(gpu, &surroundings)]);
+        let unit = &self.units(&built_in, &rust, flags, self.line_info).map_err(CompileError::Request)?[0];
         if !unit.is_rust() {
             return Err(CompileError::Request(
                 "only a Rust file passes through Warpsmith's own compiler".into(),
@@ -110,18 +117,35 @@ impl Compile<'_> {
         printed.map_err(CompileError::Request)
     }
 
+    fn is_rust(&self) -> bool {
+        self.source.path.extension().is_some_and(|extension| extension == "rs")
+    }
+
+    /// The flags of a Rust file, and what it may use besides itself. The command line's edition wins over the package's.
+    fn of_package(&self) -> Result<(Vec<String>, Arc<Surroundings>), String> {
+        let Some((folder, dependencies)) = self.package.filter(|_| self.is_rust()) else {
+            return Ok((self.flags.into(), Arc::default()));
+        };
+        let package = Package::in_folder(folder)?;
+        let is_edition = |flag: &String| flag.starts_with("--edition");
+        let mut flags = package.flags()?;
+        flags.retain(|flag| !(is_edition(flag) && self.flags.iter().any(is_edition)));
+        Ok(([&flags, self.flags].concat(), Surroundings::new(&package, dependencies)?))
+    }
+
     fn units<'a>(
         &self,
         built_in: &'a BuiltIn,
         rust: &'a [RustTarget],
+        mut flags: Vec<String>,
         line_info: bool,
     ) -> Result<Vec<Unit<'a>>, String> {
         let mut units = Units::new(built_in.all().into(), &[]);
-        if self.source.path.extension().is_some_and(|extension| extension == "rs") {
+        if self.is_rust() {
             // A missing rustc is reported later, as a missing tool.
-            let mut flags = [self.flags, &rust::settings::platform_of_machine().unwrap_or_default()].concat();
+            flags.extend(rust::settings::platform().unwrap_or_default());
             if line_info {
-                flags.extend(rust::line_flags(&std::env::current_dir().cannot("find", Path::new("."))?));
+                flags.extend(rust::line_flags()?);
             }
             rust.iter().try_for_each(|target| units.add_rust(&self.source, target, &flags))?;
         } else {

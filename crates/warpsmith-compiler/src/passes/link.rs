@@ -10,14 +10,16 @@
 
 use warpsmith_image::{ParamKind, Part, Signature};
 
-use super::{kernels, panics, waits};
+use super::{kernels, pairing, panics, waits};
 use crate::llvm::{Function, Linkage};
 use crate::unit::Unit;
 use crate::{ErrorKind, Result, error};
 
 pub fn library(unit: &mut Unit) -> Result {
     waits::declare_poll(&unit.module);
-    unit.module.link_lazily(&error::read(unit.library)?)
+    unit.module.link_lazily(&error::read(unit.library)?)?;
+    // A device dependency's `#[inline(never)]` functions have come only now.
+    pairing::refuse(unit)
 }
 
 pub fn export(unit: &mut Unit) -> Result {

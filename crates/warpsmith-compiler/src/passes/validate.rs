@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use super::{lines, panics};
 use crate::llvm::Symbol;
 use crate::unit::Unit;
-use crate::{ErrorKind, Result, parts};
+use crate::{ErrorKind, HOST_CODE, HOST_CODE_FIX, Result, parts};
 
 pub fn no_writable_statics(Unit { module, .. }: &mut Unit) -> Result {
     let mut writable = module.globals().into_iter().filter(|g| !g.is_declaration() && !g.is_constant());
@@ -38,6 +38,12 @@ pub fn all_defined(unit: &mut Unit) -> Result {
     let Some(missing) = functions.chain(globals).find(|s| s.is_declaration() && !s.users().is_empty()) else {
         return Ok(());
     };
+    if let Some(reason) = missing.name().strip_prefix(HOST_CODE) {
+        let place = lines::uses_of(missing);
+        let message =
+            format!("a kernel calls a function that the GPU cannot run. {reason}. {HOST_CODE_FIX}{place}");
+        return Err(ErrorKind::Refused.because(message));
+    }
     let users = missing.instructions_using().map(|user| short_name(*user.function()));
     let users = BTreeSet::from_iter(users.filter(|name| !name.contains(warpsmith_image::fast::SUFFIX)));
     let users: String = users.iter().map(|user| format!(", used by `{user}`")).collect();
@@ -51,5 +57,5 @@ pub fn all_defined(unit: &mut Unit) -> Result {
 
 /// The path without the crate that Warpsmith generates around the module.
 fn short_name(symbol: Symbol) -> String {
-    symbol.demangled().replace("warpsmith_kernels_root::source::", "")
+    symbol.demangled().replace("warpsmith_kernels_root::source::", "").replace("warpsmith_kernels_root::", "")
 }

@@ -41,7 +41,8 @@ fn a_dependency_keeps_its_name_and_features_and_is_never_stale() {
 fn a_dependency_that_cannot_be_used_says_why() {
     let project =
         with_library("bad_dependency", "our-numbers = { package = \"my-numbers\", path = \"numbers\" }\n");
-    assert_has(&project.fails("check"), &["can't find crate for `std`", "default-features = false"]);
+    project.write("numbers/src/lib.rs", LIBRARY.split_once('\n').unwrap().1);
+    assert_has(&project.fails("check"), &["can't find crate for `std`", "it must be `no_std`"]);
     project.build_script(r#".rust("src/kernels.rs")"#);
     assert_has(&project.fails("check"), &["src/kernels.rs:7", "`.device_dependency(..)`"]);
     project.build_script(r#".rust("src/kernels.rs").device_dependency("glam")"#);

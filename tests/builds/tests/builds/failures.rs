@@ -53,7 +53,7 @@ fn a_wrong_build_script_is_told_what_to_change() {
     project.write("src/kernels/mod.rs", "").write("native/blur.wgsl", "");
     for (calls, parts) in [
         (r#".rust("kernels.rs")"#, &["there is no file kernels.rs", "package's root"][..]),
-        (r#".rust("src/main.rs")"#, &["src/main.rs is a crate root"]),
+        (r#".rust("src/main.rs")"#, &["src/main.rs is a crate root, and has no inline module with a kernel"]),
         (r#".file("src/kernels.rs")"#, &["with `.rust(..)`"]),
         (r#".file("native/blur.wgsl")"#, &["no target compiles native/blur.wgsl"]),
         (r#".rust("src/kernels.rs").rust("src/kernels/mod.rs")"#, &["src/kernels.rs and src/kernels/mod.rs"]),

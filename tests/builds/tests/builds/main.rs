@@ -22,6 +22,7 @@ mod pairing;
 mod prebuilt;
 mod project;
 mod rebuilds;
+mod sharing;
 mod soundness;
 mod targets;
 mod toolchains;

@@ -5,6 +5,20 @@ use std::path::Path;
 
 use crate::project::Project;
 
+/// Host code, for the mistakes that use it.
+const HOST: &str = "pub struct Table {
+    pub rows: Vec<u32>,
+}
+
+pub fn names(count: usize) -> Vec<String> {
+    vec![String::new(); count]
+}
+
+pub fn count() -> usize {
+    std::env::args().count()
+}
+";
+
 /// The errors alone, without what depends on the machine.
 fn errors(text: &str) -> String {
     let is_noise = |line: &&str| {
@@ -47,7 +61,11 @@ fn errors(text: &str) -> String {
 #[test]
 fn each_mistake_is_explained_at_its_own_line() {
     let project = Project::new("mistakes");
-    project.write("src/main.rs", "pub mod kernels;\nwarpsmith::include_kernels!();\nfn main() {}\n");
+    project.write(
+        "src/main.rs",
+        "pub mod host;\npub mod kernels;\nwarpsmith::include_kernels!();\nfn main() {}\n",
+    );
+    project.write("src/host.rs", HOST);
     let files = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("mistakes")
         .read_dir()
@@ -62,7 +80,11 @@ fn each_mistake_is_explained_at_its_own_line() {
         if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
             fs::write(&snapshot, &text).unwrap();
         }
-        assert!(text.contains("src/kernels.rs:"), "{} has no line:\n{text}", source.display());
+        assert!(
+            text.contains("src/kernels.rs:") || text.contains("src/host.rs:"),
+            "{} has no line:\n{text}",
+            source.display()
+        );
         assert!(text == fs::read_to_string(&snapshot).unwrap(), "{} now gives:\n{text}", source.display());
     }
 }

@@ -1,6 +1,6 @@
 //! A user's package in a folder of its own. All share one target folder, so Warpsmith is compiled once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -102,6 +102,8 @@ pub struct Run {
     /// How many modules were compiled for the GPU, and the most at once.
     pub compiles: usize,
     pub most_at_once: usize,
+    /// The device dependencies that were compiled for the GPU.
+    pub crates: BTreeSet<String>,
 }
 
 impl Project {
@@ -216,14 +218,16 @@ impl Project {
         let output = command.output().unwrap();
 
         let log = fs::read_to_string(log).unwrap_or_default();
-        let running = log.lines().scan(0usize, |running, line| {
-            *running = if line == "start" { *running + 1 } else { *running - 1 };
+        let (crates, log): (Vec<_>, Vec<_>) = log.lines().partition(|line| line.starts_with("crate "));
+        let running = log.iter().scan(0usize, |running, line| {
+            *running = if *line == "start" { *running + 1 } else { *running - 1 };
             Some(*running)
         });
         Run {
             succeeded: output.status.success(),
             text: String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into(),
-            compiles: log.matches("start").count(),
+            compiles: log.iter().filter(|line| **line == "start").count(),
+            crates: crates.iter().map(|line| line["crate ".len()..].into()).collect(),
             most_at_once: running.max().unwrap_or(0),
         }
     }

@@ -24,15 +24,14 @@ fn printing(line: &str) -> String {
 #[test]
 fn a_file_that_is_overwritten_with_an_old_time_fails_one_build() {
     let project = Project::new("old_time");
-    // The program's root lies outside the folder that the build script watches.
-    project.manifest("[[bin]]\nname = \"old_time\"\npath = \"bin/main.rs\"\n");
-    let main = format!("#[path = \"../src/kernels.rs\"]\n{MAIN}");
-    fs::remove_file(project.root.join("src/main.rs")).unwrap();
-    assert_both_give(project.write("bin/main.rs", &main), "1111");
+    // The host's compile reads this file, which lies outside the folder that the build script watches.
+    project.write("notes.txt", "");
+    let main = format!("const _: &str = include_str!(\"../notes.txt\");\n{MAIN}");
+    assert_both_give(project.write("src/main.rs", &main), "1111");
 
     let file = project.write("src/kernels.rs", &KERNELS.replace("1111", "2222")).root.join("src/kernels.rs");
     File::open(file).unwrap().set_modified(UNIX_EPOCH + Duration::from_secs(1 << 30)).unwrap();
-    let text = project.write("bin/main.rs", &format!("// An edit.\n{main}")).fails("build");
+    let text = project.write("notes.txt", "An edit.").fails("build");
     assert_has(&text, &["src/kernels.rs has changed since its GPU code was built", "Build again"]);
     assert_both_give(&project, "2222");
     assert!(!project.ok("build").text.contains("Compiling"));

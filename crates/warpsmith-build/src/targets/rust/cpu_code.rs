@@ -118,7 +118,10 @@ fn build(
     let key = key.with(cargo::unwatched_env("CARGO_MANIFEST_DIR").unwrap_or_default().as_encoded_bytes());
     let name = format!("warpsmith_{}", key.hex());
     // The key is of the source, as an image's is. Bitcode is not shared between builds of the libraries.
-    let entry = Cache::get()?.get_or_create(&key.with_file(&unit.path), |folder| {
+    let digest = unit.digest()?;
+    let key =
+        digest.as_ref().map_or_else(|| key.clone().with_file(&unit.path), |digest| key.clone().with(digest));
+    let entry = Cache::get()?.get_or_create(&key, |folder| {
         let (bitcode, work) = (target.bitcode(toolchain, &unit.path, &unit.flags)?, folder.join("work"));
         fs::create_dir(&work).cannot("create", &work)?;
         let processor = Processor::Cpu { arch, effort, symbol: name.clone() };
@@ -132,7 +135,7 @@ fn build(
             .and_then(|()| fs::remove_dir_all(&work))
             .cannot("write in", folder)?;
         let mut inputs = bitcode.entry.inputs.clone();
-        inputs.iter_mut().for_each(|inputs| inputs.files.extend([unit.path.clone()]));
+        inputs.iter_mut().for_each(|inputs| inputs.files.extend(digest.is_none().then(|| unit.path.clone())));
         Ok(inputs)
     })?;
     let text = |file| fs::read_to_string(entry.folder.join(file)).cannot("read in", &entry.folder);

@@ -2,8 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use warpsmith_image::limits;
+
 use crate::cache::Inputs;
+use crate::error::IoContext;
 use crate::names;
+
+/// What rustc has read, from the file that it wrote.
+pub fn read(path: &Path) -> Result<Inputs, String> {
+    Ok(of_rustc(&limits::read_text(path).cannot("read", path)?))
+}
 
 /// In rustc's file each input also stands alone on a line that ends with a colon.
 pub fn of_rustc(text: &str) -> Inputs {

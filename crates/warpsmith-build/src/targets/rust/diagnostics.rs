@@ -4,16 +4,19 @@
 
 use jzon::JsonValue;
 
+use super::excerpt::{STD_METHODS, STD_PRELUDE, cause_in_placeholder};
+
 pub const AS_JSON: &str = "--error-format=json";
 
 const HINT: &str = "hint: ";
 
-const NO_STD: &str = "a kernel's module is compiled again for the GPU, with `core` and `warpsmith::device` only. \
-    It has no `std` and no allocation, and another crate only through `.device_dependency(..)` in build.rs. Move host code out of it, or mark that code \
-    `#[cfg(not(warpsmith_gpu))]`";
+const NO_STD: &str = "what a kernel uses is compiled again for the GPU, with `core` and `warpsmith::device` only. \
+    It has no allocation, of `std` only what `core` has too, and another crate only through `.device_dependency(..)` in \
+    build.rs. Keep host code out of it, or mark that code `#[cfg(not(warpsmith_gpu))]`";
 
-const ALONE: &str = "a kernel's module is compiled for the GPU without the rest of the crate. Move what the \
-    kernels need into it or into a submodule";
+const NOT_THERE: &str = "the GPU build gets only the device code of the crate and of its libraries. If this name \
+    exists on the host, it is host code, or a macro has made it out of other names. Pass its value as a parameter, or \
+    define it plainly";
 
 const HOST_PLATFORM: &str = "a kernel's module sees the host's `target_arch` on the GPU too, so that both sides \
     take the same branches. Mark code for the host's processor `#[cfg(not(warpsmith_gpu))]`";
@@ -29,10 +32,6 @@ const UNKNOWN_PATH: [&str; 3] = ["E0432", "E0433", "E0463"];
 const UNKNOWN_NAME: [&str; 7] = ["E0405", "E0412", "E0422", "E0425", "E0531", "E0574", UNKNOWN_METHOD];
 const UNKNOWN_METHOD: &str = "E0599";
 const INVALID_CONSTANT: &str = "E0080";
-
-/// What only `std` and `alloc` have: their names, their prelude's, and the methods that they add to slices and strings.
-const FROM_STD: &str = "std alloc Vec vec String Box format dbg thread_local to_vec to_owned to_string sort sort_by \
-    sort_by_key concat repeat";
 
 /// One error or warning.
 struct Message(JsonValue);
@@ -75,6 +74,12 @@ impl Message {
         next() == Some('!')
     }
 
+    /// Why the function is host code, if this is the call of a placeholder. A note quotes the line of that.
+    fn host_code(&self) -> Option<&str> {
+        let places = self.0["children"].members().flat_map(|note| note["spans"].members());
+        places.filter_map(|place| place["text"][0]["text"].as_str()).find_map(cause_in_placeholder)
+    }
+
     /// The fix, if only the GPU build can have this error.
     fn hint(&self) -> Option<&'static str> {
         let (code, start) = (self.code(), self.path_start().unwrap_or_default());
@@ -93,11 +98,13 @@ impl Message {
         } else if code == UNKNOWN_METHOD && self.quoted_in_notes().any(|name| name == "Float") {
             Some(FLOAT)
         } else if starts_with(&["crate", "super"]) {
-            Some(ALONE)
+            Some(NOT_THERE)
         } else if starts_with(&["core"]) {
             self.quoted().any(|path| path.split("::").any(|name| name == "arch")).then_some(HOST_PLATFORM)
         } else {
-            let from_std = Vec::from_iter(FROM_STD.split_whitespace());
+            let from_std = Vec::from_iter(
+                ["std alloc", STD_PRELUDE, STD_METHODS].into_iter().flat_map(str::split_whitespace),
+            );
             (is_a_crate || starts_with(&["warpsmith"]) || starts_with(&from_std)).then_some(NO_STD)
         }
     }
@@ -115,7 +122,11 @@ fn messages(printed: &str) -> impl Iterator<Item = Result<Message, &str>> {
 /// The errors as rustc would show them, without its summary, and with a hint for one that only the GPU build can meet.
 pub fn explain(printed: &str) -> String {
     let (mut text, mut hint) = (String::new(), None);
-    let messages = Vec::from_iter(messages(printed));
+    let mut messages = Vec::from_iter(messages(printed));
+    // A placeholder has not the type of its function, which causes further errors.
+    if messages.iter().flatten().any(|message| message.host_code().is_some()) {
+        messages.retain(|message| message.as_ref().is_ok_and(|message| message.host_code().is_some()));
+    }
     let has_place = |message: &Message| !message.0["spans"].is_empty();
     let has_any_place = messages.iter().flatten().any(has_place);
     for message in &messages {
@@ -123,9 +134,21 @@ pub fn explain(printed: &str) -> String {
             Ok(message) if message.code() == "unexpected_cfgs" => {}
             // The summary has neither a place nor a code.
             Ok(message) if has_any_place && !has_place(message) && message.code().is_empty() => {}
+            Ok(message) if message.host_code().is_some() => {
+                // The notes are about the placeholder, which the user never wrote.
+                let lines = message.0["rendered"].as_str().unwrap_or_default().lines();
+                let is_note =
+                    |line: &&str| ["note", "help", "="].iter().any(|start| line.trim().starts_with(start));
+                text.extend(
+                    lines.take_while(|line| !is_note(line)).flat_map(|line| [line, "\n"]).chain(["\n"]),
+                );
+                hint = hint.or(message
+                    .host_code()
+                    .map(|cause| format!("{cause}. {}", warpsmith_compiler::HOST_CODE_FIX)));
+            }
             Ok(message) => {
                 text += message.0["rendered"].as_str().unwrap_or_default();
-                hint = hint.or(message.hint());
+                hint = hint.or(message.hint().map(String::from));
             }
             Err(line) => text.extend([line, "\n"]),
         }
@@ -133,6 +156,40 @@ pub fn explain(printed: &str) -> String {
     // On the GPU the device library is the whole crate, and rustc suggests paths accordingly.
     let text = text.trim_end().replace("crate::warpsmith::", "warpsmith::device::");
     hint.map_or(text.clone(), |hint| format!("{text}\n\n{HINT}{hint}"))
+}
+
+/// An error at one place of the source. Lines and columns count from 1.
+pub struct Located {
+    pub message: String,
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// What stands there, as far as the line goes.
+    pub text: String,
+}
+
+/// Each place that has an error. For code that a macro has made, that is the macro's call.
+pub fn errors(printed: &str) -> Vec<Located> {
+    let mut found = Vec::new();
+    for Message(message) in messages(printed).flatten().filter(|message| message.0["level"] == "error") {
+        for mut place in message["spans"].members().filter(|span| span["is_primary"] == true) {
+            while place["expansion"].is_object() {
+                place = &place["expansion"]["span"];
+            }
+            let number = |value: &JsonValue| value.as_usize().unwrap_or_default();
+            let (column, quoted) = (number(&place["column_start"]), &place["text"][0]);
+            let letters = quoted["text"].as_str().unwrap_or_default().chars();
+            let letters = letters.take(number(&quoted["highlight_end"]).saturating_sub(1));
+            found.push(Located {
+                message: message["message"].to_string(),
+                file: place["file_name"].to_string(),
+                line: number(&place["line_start"]),
+                column,
+                text: letters.skip(column.saturating_sub(1)).collect(),
+            });
+        }
+    }
+    found
 }
 
 /// The declarations, such as `cfg(wide)`, that rustc suggests for each `cfg` that it was not told of.

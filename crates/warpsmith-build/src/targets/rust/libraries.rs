@@ -14,8 +14,11 @@ use crate::process;
 /// The macro crate as Cargo compiled it: its file name, its content and its source.
 static MACROS: (&str, &[u8], &str) = warpsmith_macros::own_library!();
 
+const METADATA: &str = "libwarpsmith.rmeta";
+
 pub struct Libraries {
-    core: Entry,
+    /// Its folder is the sysroot.
+    pub core: Entry,
     pub device: Entry,
 }
 
@@ -75,8 +78,9 @@ impl Libraries {
         command
     }
 
-    pub fn sysroot(&self) -> &Path {
-        &self.core.folder
+    /// That of the device library.
+    pub fn metadata(&self) -> PathBuf {
+        self.device.folder.join(METADATA)
     }
 
     /// The code of all the libraries.
@@ -88,7 +92,7 @@ impl Libraries {
 fn command_with(toolchain: &Toolchain, name: &str, sysroot: &Path, device: &Path, out_dir: &Path) -> Command {
     let mut command = toolchain.command(name, sysroot, out_dir);
     command.arg("-L").arg(option("dependency=", device, ""));
-    command.arg("--extern").arg(option("warpsmith=", &device.join("libwarpsmith.rmeta"), ""));
+    command.arg("--extern").arg(option("warpsmith=", &device.join(METADATA), ""));
     command
 }
 

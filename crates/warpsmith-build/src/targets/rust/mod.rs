@@ -1,10 +1,10 @@
 //! Rust kernels, compiled by the user's own rustc and Warpsmith's compiler.
 
-mod built;
 pub mod cpu_code;
 pub mod dep_info;
 mod dependencies;
 pub mod diagnostics;
+pub mod excerpt;
 mod libraries;
 pub mod manifest;
 mod module;
@@ -12,18 +12,19 @@ mod package;
 mod parts;
 mod rustc;
 pub mod settings;
+mod surroundings;
 mod toolchain;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use dependencies::Dependencies;
 pub use diagnostics::host_fails_too;
 use libraries::Libraries;
-use package::Wanted;
-pub use package::{Package, check_is_module, line_flags};
+pub use package::{Package, line_flags};
 pub use rustc::{Rustc, TESTED};
+pub use surroundings::Surroundings;
 pub use toolchain::Gpu;
 use toolchain::Toolchain;
 use warpsmith_compiler::{ErrorKind, Goal, Processor, SIGNATURES, join_ptx, name_locations};
@@ -48,7 +49,7 @@ pub struct RustTarget {
     is_alone: bool,
     toolchain: OnceLock<Result<Toolchain, String>>,
     libraries: OnceLock<Result<Libraries, String>>,
-    wanted: Option<Wanted>,
+    surroundings: Arc<Surroundings>,
     dependencies: OnceLock<Result<Option<Dependencies>, String>>,
     ptxas: PtxasTarget,
     /// The architectures that LLVM has turned out not to know, each with the error.
@@ -79,17 +80,16 @@ impl RustTarget {
     }
 
     /// The target for a file that no host compile reads.
-    pub(crate) fn alone(gpu: Gpu) -> Self {
-        Self { gpu, is_alone: true, ..Self::default() }
+    pub(crate) fn alone(gpu: Gpu, surroundings: &Arc<Surroundings>) -> Self {
+        Self { is_alone: true, ..Self::within(gpu, surroundings) }
     }
 
-    /// The target for kernels that use these dependencies of `package`.
-    pub(crate) fn with_dependencies(gpu: Gpu, package: &Package, names: &[String]) -> Result<Self, String> {
-        Ok(Self { gpu, wanted: package.wanted(names)?, ..Self::default() })
+    pub(crate) fn within(gpu: Gpu, surroundings: &Arc<Surroundings>) -> Self {
+        Self { gpu, surroundings: surroundings.clone(), ..Self::default() }
     }
 
-    pub(crate) fn dependency_summaries(&self) -> &[String] {
-        self.wanted.as_ref().map_or(&[], |wanted| &wanted.summaries)
+    pub(crate) fn surroundings(&self) -> &Surroundings {
+        &self.surroundings
     }
 
     fn toolchain(&self) -> Result<&Toolchain, String> {
@@ -144,11 +144,11 @@ impl RustTarget {
     ) -> Result<module::Bitcode, String> {
         let libraries =
             self.libraries.get_or_init(|| Libraries::build(toolchain)).as_ref().map_err(Clone::clone)?;
-        let build = || {
-            self.wanted.as_ref().map(|wanted| Dependencies::build(toolchain, libraries, wanted)).transpose()
-        };
-        let dependencies = self.dependencies.get_or_init(build).as_ref().map_err(Clone::clone)?;
-        module::compile(toolchain, libraries, dependencies.as_ref(), source, flags)
+        let graph = self.surroundings.graph()?;
+        let build = || graph.map(|graph| Dependencies::build(toolchain, libraries, graph)).transpose();
+        let dependencies = self.dependencies.get_or_init(build).as_ref().map_err(Clone::clone)?.as_ref();
+        let shared = self.surroundings.shared(source, flags)?;
+        module::Compile { toolchain, libraries, dependencies, source, flags }.run(shared.as_deref())
     }
 
     fn build(
@@ -171,6 +171,9 @@ impl RustTarget {
         };
         let bitcode = compile(extra_flags)?;
         if let Err(mut error) = link(&bitcode) {
+            if let Some(errors) = bitcode.errors_behind(&error.message) {
+                return Err(errors);
+            }
             drop(bitcode);
             if error.kind == ErrorKind::UnknownProcessor {
                 self.unknown
@@ -274,14 +277,7 @@ impl ComputeTarget for RustTarget {
 
     fn identity(&self) -> Option<String> {
         let key = libraries::device_key(self.toolchain().ok()?);
-        Some(
-            key.with_all(
-                self.wanted
-                    .iter()
-                    .flat_map(|w| [w.manifest.as_bytes(), w.lock.as_os_str().as_encoded_bytes()]),
-            )
-            .hex(),
-        )
+        Some(self.surroundings.graph().ok()?.iter().fold(key, |key, graph| graph.add_to_key(key)).hex())
     }
 
     fn report(&self, output: &Path) -> Result<Report, String> {

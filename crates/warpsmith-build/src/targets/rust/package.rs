@@ -13,24 +13,26 @@ pub const LINE_INFO: &str = "-Cdebuginfo=line-directives-only";
 /// Cargo's setting `resolver.lockfile-path`, as a variable.
 pub const LOCK_FILE: &str = "CARGO_RESOLVER_LOCKFILE_PATH";
 
-/// The lines name the `current` folder. Saying so, which changes nothing, puts it in the cache key.
-pub fn line_flags(current: &Path) -> [String; 2] {
-    [LINE_INFO.into(), format!("-Zremap-cwd-prefix={}", current.display())]
+/// The lines name the current folder. Saying so, which changes nothing, puts it in the cache key.
+pub fn line_flags() -> Result<[String; 2], String> {
+    let current = std::env::current_dir().cannot("find", Path::new("."))?;
+    Ok([LINE_INFO.into(), format!("-Zremap-cwd-prefix={}", current.display())])
 }
 
 pub struct Package {
     own: Manifest,
+    workspace: Option<Manifest>,
     /// Those that are on.
     features: Vec<String>,
 }
 
 /// The dependencies that kernels may use, as a package of their own.
 pub struct Wanted {
-    /// Their names in Rust.
-    pub crates: Vec<String>,
     /// The version and the features of each, in words that packaging does not change.
     pub summaries: Vec<String>,
-    pub manifest: String,
+    /// The tables `[dependencies]` and `[patch]`.
+    pub dependencies: Value,
+    pub patches: Value,
     pub lock: PathBuf,
 }
 
@@ -40,26 +42,46 @@ impl Package {
         let root = std::env::current_dir().cannot("find", Path::new("the package"))?;
         let features = cargo::unwatched_env("CARGO_CFG_FEATURE").unwrap_or_default();
         let features = features.to_string_lossy().split_terminator(',').map(String::from).collect();
-        Ok(Self { own: Manifest::read(&root.join("Cargo.toml"))?, features })
+        Ok(Self { features, ..Self::in_folder(&root)? })
+    }
+
+    /// With no feature on.
+    pub fn in_folder(folder: &Path) -> Result<Self, String> {
+        let own = Manifest::read(&folder.join("Cargo.toml"))?;
+        Ok(Self { workspace: own.workspace()?, own, features: Vec::new() })
     }
 
     /// The flags that make rustc read the module as the host build does.
-    pub fn flags(&self, line_info: bool) -> Result<Vec<String>, String> {
+    pub fn flags(&self) -> Result<Vec<String>, String> {
         let mut flags = vec![format!("--edition={}", self.edition()?)];
         flags.extend(self.features.iter().map(|name| format!("--cfg=feature={name:?}")));
-        flags.extend(settings::platform_of_program());
-        if line_info {
-            flags.extend(line_flags(self.own.folder.components().as_path()));
-        }
+        flags.extend(self.aliases().iter().map(|name| format!("{}{name}", settings::ALIAS)));
         Ok(flags)
+    }
+
+    /// The names other than `warpsmith` under which it depends on Warpsmith.
+    pub fn aliases(&self) -> Vec<String> {
+        cargo::watch(Path::new("Cargo.toml"));
+        let mut names = Vec::new();
+        for name in self.own.content.keys(&["dependencies"]).into_iter().filter(|name| *name != "warpsmith") {
+            let is_it = match self.own.content.get(&["dependencies", name, "workspace"]) {
+                None => self.own.content.text(&["dependencies", name, "package"]) == Some("warpsmith"),
+                Some(_) => self.workspace.as_ref().is_some_and(|workspace| {
+                    workspace.content.text(&["workspace", "dependencies", name, "package"])
+                        == Some("warpsmith")
+                }),
+            };
+            names.extend(is_it.then(|| name.replace('-', "_")));
+        }
+        names
     }
 
     pub fn has_feature(&self, name: &str) -> bool {
         self.features.iter().any(|feature| feature == name)
     }
 
-    pub fn workspace_folder(&self) -> Result<Option<PathBuf>, String> {
-        Ok(self.own.workspace()?.map(|workspace| workspace.folder.components().collect()))
+    pub fn workspace_folder(&self) -> Option<PathBuf> {
+        self.workspace.as_ref().map(|workspace| workspace.folder.components().collect())
     }
 
     fn edition(&self) -> Result<String, String> {
@@ -67,8 +89,8 @@ impl Package {
             return Ok(self.own.content.text(&["package", "edition"]).unwrap_or("2015").into());
         }
         let inherited = self
-            .own
-            .workspace()?
+            .workspace
+            .as_ref()
             .and_then(|w| Some(w.content.text(&["workspace", "package", "edition"])?.into()));
         inherited.ok_or("Cargo.toml inherits its edition, but no workspace above it has one".into())
     }
@@ -78,47 +100,49 @@ impl Package {
         if names.is_empty() {
             return Ok(None);
         }
-        let (workspace, mut dependencies) = (self.own.workspace()?, BTreeMap::new());
+        let mut dependencies = BTreeMap::new();
         for name in names {
-            dependencies
-                .extend(self.dependency(name, workspace.as_ref())?.map(|table| (name.clone(), table)));
+            dependencies.extend(self.dependency(name)?.map(|table| (name.clone(), table)));
         }
         if dependencies.is_empty() {
             return Ok(None);
         }
         let lock = self.find_lock()?;
         // A lock file that is kept elsewhere has no manifest beside it.
-        let own_root = workspace.as_ref().unwrap_or(&self.own).folder.join("Cargo.toml");
+        let own_root = self.workspace.as_ref().unwrap_or(&self.own).folder.join("Cargo.toml");
         let root = Some(lock.with_file_name("Cargo.toml")).filter(|path| path.is_file()).unwrap_or(own_root);
         cargo::watch(&root);
-        let (crates, patches) = (
-            dependencies.keys().map(|name| name.replace('-', "_")).collect(),
-            patches(&Manifest::read(&root)?),
-        );
+        let patches = patches(&Manifest::read(&root)?);
         let summary = |(name, table): (&String, &Value)| {
             let features: BTreeSet<_> =
                 table.list(&["features"]).iter().filter_map(|f| f.text(&[])).collect();
             format!("dependency {name} {} {features:?}", table.text(&["version"]).unwrap_or("*"))
         };
         let summaries = dependencies.iter().map(summary).collect();
-        let manifest = format!(
-            "package = {{ name = \"warpsmith-dependencies\", edition = \"2024\" }}\nlib.path = \"lib.rs\"\nworkspace = {{}}\n\
-             dependencies = {}\npatch = {patches}\n",
-            Value::Table(dependencies)
-        );
-        Ok(Some(Wanted { crates, summaries, manifest, lock }))
+        Ok(Some(Wanted { summaries, dependencies: Value::Table(dependencies), patches, lock }))
     }
 
     /// The dependency with the features that this package asks of it, less those that need `std`.
-    fn dependency(&self, name: &str, workspace: Option<&Manifest>) -> Result<Option<Value>, String> {
-        cargo::watch(Path::new("Cargo.toml"));
+    ///
+    /// The package's own name stands for its library, which its programs and examples depend on.
+    fn dependency(&self, name: &str) -> Result<Option<Value>, String> {
+        if self.own.content.text(&["package", "name"]) == Some(name) {
+            let path = Value::Text(self.own.folder.to_string_lossy().into());
+            let features = Value::List(self.features.iter().cloned().map(Value::Text).collect());
+            let keys = [("path", path), ("features", features), ("default-features", Value::Flag(false))];
+            return Ok(Some(Value::Table(
+                keys.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+            )));
+        }
         let unknown =
             || format!("`.device_dependency({name:?})` needs `{name}` under [dependencies] in Cargo.toml");
         let mut table = self.own.dependency(&["dependencies", name]).ok_or_else(unknown)?;
         let mut features = Value::Table(table.clone()).list(&["features"]).to_vec();
         let is_optional = table.remove("optional") == Some(Value::Flag(true));
         if table.remove("workspace").is_some() {
-            let inherited = workspace
+            let inherited = self
+                .workspace
+                .as_ref()
                 .and_then(|w| w.dependency(&["workspace", "dependencies", name]))
                 .ok_or_else(unknown)?;
             features.extend_from_slice(Value::Table(inherited.clone()).list(&["features"]));
@@ -173,14 +197,4 @@ fn patches(root: &Manifest) -> Value {
         )
     };
     Value::Table(root.content.keys(&["patch"]).into_iter().map(patch).collect())
-}
-
-pub fn check_is_module(file: &Path) -> Result<(), String> {
-    if file.ends_with("main.rs") || file.ends_with("lib.rs") {
-        return Err(format!(
-            "{} is a crate root. Move the kernels to a module of their own, such as src/kernels.rs, and name that",
-            file.display()
-        ));
-    }
-    Ok(())
 }

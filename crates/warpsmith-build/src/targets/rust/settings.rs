@@ -7,8 +7,18 @@ use std::process::Command;
 use super::{Rustc, diagnostics};
 use crate::{cargo, process};
 
-/// Starts a flag that sets a variable. It is Warpsmith's own, and rustc never sees it.
+// These flags are Warpsmith's own, and rustc never sees them.
+/// Starts a flag that sets a variable.
 pub const VARIABLE: &str = "--env=";
+/// Starts a flag that gives another name under which the package depends on Warpsmith.
+pub const ALIAS: &str = "--warpsmith-as=";
+/// Starts a flag that names the inline module which has the kernels.
+pub const INLINE: &str = "--inline-module=";
+
+/// What follows `start` in each flag that has it.
+pub fn values<'a>(flags: &'a [String], start: &'a str) -> impl Iterator<Item = &'a str> {
+    flags.iter().filter_map(move |flag| flag.strip_prefix(start))
+}
 
 /// Whether a `cfg`, with or without its value, describes the system that the program is for.
 pub fn is_platform(cfg: &str) -> bool {
@@ -24,8 +34,13 @@ pub fn is_well_formed(cfg: &str) -> bool {
         && text.is_some_and(|text| !text.contains(['"', '\\', '\n', '\r']))
 }
 
-/// The flags that set the platform's `cfg`s in a build script, beside those of the GPU itself.
-pub fn platform_of_program() -> Vec<String> {
+/// The flags that set the `cfg`s of the program's platform, beside those of the GPU itself. Outside a build script that
+/// is this machine.
+pub fn platform() -> Result<Vec<String>, String> {
+    if cargo::out_dir().is_some() { Ok(platform_of_program()) } else { platform_of_machine() }
+}
+
+fn platform_of_program() -> Vec<String> {
     let mut flags = Vec::new();
     for variable in cargo::env_names() {
         let name = variable.strip_prefix("CARGO_CFG_").unwrap_or_default().to_lowercase();
@@ -40,8 +55,7 @@ pub fn platform_of_program() -> Vec<String> {
     flags
 }
 
-/// The same for a program that would be built for this machine.
-pub fn platform_of_machine() -> Result<Vec<String>, String> {
+fn platform_of_machine() -> Result<Vec<String>, String> {
     let printed = process::run(Command::new(Rustc::find()?.path).arg("--print=cfg"), "")?.stdout;
     Ok(printed.lines().filter(|cfg| is_platform(cfg)).map(|cfg| format!("--cfg={cfg}")).collect())
 }
@@ -55,10 +69,11 @@ pub fn variable(flags: &[String], name: &str) -> Option<OsString> {
 /// Gives rustc the flags and the variables. It is to warn of each `cfg` that the module asks for and that is not set.
 pub fn apply(flags: &[String], rustc: &mut Command) {
     rustc.args(["--check-cfg=cfg(warpsmith_gpu, test, docsrs)", "--force-warn=unexpected_cfgs"]);
-    for cfg in flags.iter().filter_map(|flag| flag.strip_prefix("--cfg=")).filter(|cfg| !is_platform(cfg)) {
+    for cfg in values(flags, "--cfg=").filter(|cfg| !is_platform(cfg)) {
         rustc.arg(format!("--check-cfg={}", declaration(cfg)));
     }
-    rustc.args(flags.iter().filter(|flag| !flag.starts_with(VARIABLE))).envs(variables(flags));
+    let is_own = |flag: &&String| [VARIABLE, ALIAS, INLINE].iter().any(|start| flag.starts_with(start));
+    rustc.args(flags.iter().filter(|flag| !is_own(flag))).envs(variables(flags));
 }
 
 /// What `--check-cfg` takes to know a `cfg`.
@@ -110,7 +125,7 @@ pub fn named_platform_cfgs(source: &str) -> Vec<String> {
 }
 
 fn variables(flags: &[String]) -> impl Iterator<Item = (&str, &str)> {
-    flags.iter().filter_map(|flag| flag.strip_prefix(VARIABLE)?.split_once('='))
+    values(flags, VARIABLE).filter_map(|setting| setting.split_once('='))
 }
 
 #[cfg(test)]

@@ -76,6 +76,9 @@ pub const CODE_FLAGS: [&str; 6] = [
 /// For code whose functions Warpsmith's compiler must see as they were written, with nothing inlined.
 pub const MODULE_FLAGS: [&str; 3] = ["--emit=llvm-bc", "-Cno-prepopulate-passes", "-Zinline-mir=no"];
 
+/// What `#[kernel]` and `ptx!` need.
+pub const FEATURES: &str = "-Zcrate-attr=feature(abi_gpu_kernel, asm_experimental_arch)";
+
 /// For running rustc without Cargo.
 const OWN_FLAGS: [&str; 3] = ["--crate-type=rlib", "-Cembed-bitcode=no", "--color=never"];
 

@@ -1,4 +1,5 @@
-//! Reads the calls in a build script without running it, since a broken project is when `doctor` is wanted.
+//! Reads the calls in a build script without running it. `doctor` is wanted when a project is broken, and `compile`
+//! builds no host code.
 
 use std::collections::HashMap;
 use std::path::Path;

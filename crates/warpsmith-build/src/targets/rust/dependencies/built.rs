@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use warpsmith_image::limits;
 
-use super::dep_info;
+use super::super::dep_info;
+use super::nested_cargo;
 use crate::error::IoContext;
 
 /// What Cargo sets for a build script, and so says nothing of the user's environment.
@@ -16,9 +17,10 @@ const CARGOS_OWN_STARTS: [&str; 4] = ["CARGO", "RUSTC", "RUSTDOC", "DEP_"];
 
 #[derive(Default)]
 pub struct Built {
-    /// The files of each crate, with its name.
+    /// The library of the package that depends on all the others.
+    root: Option<PathBuf>,
+    /// The metadata of each other crate, or its library if it is a macro, with the ID of its package.
     crates: Vec<(String, PathBuf)>,
-    macros: Vec<PathBuf>,
     /// The `OUT_DIR` of each build script.
     out_dirs: Vec<PathBuf>,
 }
@@ -29,33 +31,41 @@ impl Built {
         // A macro may print other lines.
         for message in text.lines().filter_map(|line| jzon::parse(line).ok()) {
             let (target, files) = (&message["target"], message["filenames"].members());
-            let files = files.filter_map(|file| file.as_str()).map(PathBuf::from);
-            built.crates.extend(files.clone().map(|file| (target["name"].to_string(), file)));
-            built.macros.extend(files.filter(|_| target["kind"].contains("proc-macro")));
+            let mut files = files.filter_map(|file| file.as_str()).map(PathBuf::from);
+            if target["name"].to_string() == nested_cargo::NAME.replace('-', "_") {
+                built.root = files.find(|file| has_extension(file, "rlib"));
+            } else {
+                let is_wanted =
+                    |file: &PathBuf| has_extension(file, "rmeta") || target["kind"].contains("proc-macro");
+                built
+                    .crates
+                    .extend(files.find(is_wanted).map(|file| (message["package_id"].to_string(), file)));
+            }
             built.out_dirs.extend(message["out_dir"].as_str().map(PathBuf::from));
         }
         built
     }
 
-    /// The local files and folders that the root crate, `name`, was built from.
-    pub fn sources_of(&self, name: &str) -> Result<Vec<PathBuf>, String> {
-        let library = self.crates.iter().find(|(own, file)| own == name && has_extension(file, "rlib"));
-        let list = library.ok_or(UNKNOWN)?.1.with_extension("d");
+    /// The local files and folders that the crates were built from.
+    pub fn sources(&self) -> Result<Vec<PathBuf>, String> {
+        let list = self.root.as_ref().ok_or(UNKNOWN)?.with_extension("d");
         Ok(dep_info::of_cargo(&limits::read_text(&list).cannot("read", &list)?))
     }
 
-    /// Moves the macros and the GPU crates' metadata to `folder`, and returns those crates' bitcode.
-    pub fn keep_in(&self, folder: &Path) -> Result<Vec<PathBuf>, String> {
-        // Only the GPU's crates have bitcode. rustc leaves `NAME.bc` beside `libNAME.rmeta`.
-        let bitcode = Vec::from_iter(self.beside_crates("bc"));
-        let metadata = bitcode.iter().map(|file| {
-            let name = format!("lib{}.rmeta", file.file_stem().unwrap_or_default().display());
-            file.with_file_name(name)
-        });
-        for file in metadata.chain(self.macros.iter().cloned()) {
-            fs::rename(&file, folder.join(file.file_name().unwrap_or_default())).cannot("move", &file)?;
+    /// Copies the macros and the GPU's crates to `folder`. Returns the ID of each, and the name of its file.
+    pub fn copy_to(&self, folder: &Path) -> Result<Vec<(String, String)>, String> {
+        let mut copied = Vec::new();
+        for (id, file) in &self.crates {
+            // Only the GPU's crates have bitcode. The others are parts of macros and build scripts.
+            let bitcode = Some(beside(file, "bc")).filter(|path| path.is_file());
+            if bitcode.is_some() || !has_extension(file, "rmeta") {
+                for file in bitcode.iter().chain([file]) {
+                    fs::copy(file, folder.join(file.file_name().unwrap_or_default())).cannot("copy", file)?;
+                }
+                copied.push((id.clone(), file.file_name().unwrap_or_default().to_string_lossy().into()));
+            }
         }
-        if bitcode.is_empty() { Err(UNKNOWN.into()) } else { Ok(bitcode) }
+        if copied.is_empty() { Err(UNKNOWN.into()) } else { Ok(copied) }
     }
 
     /// The variables that rustc and the build scripts say they read, less Cargo's own.
@@ -67,7 +77,7 @@ impl Built {
                 .filter(move |path| path != out_dir)
                 .flat_map(files_in)
         });
-        let lists = self.beside_crates("d").into_iter().chain(near);
+        let lists = self.crates.iter().map(|(_, file)| beside(file, "d")).chain(near);
         let text =
             String::from_iter(lists.filter_map(|file| fs::read_to_string(file).ok()).map(|text| text + "\n"));
         let is_cargos = |name: &&str| {
@@ -76,12 +86,12 @@ impl Built {
         let names = BTreeSet::from_iter(dep_info::variables(&text).filter(|name| !is_cargos(name)));
         names.into_iter().map(String::from).collect()
     }
+}
 
-    /// The files with this extension in the folders that rustc wrote to.
-    fn beside_crates(&self, extension: &str) -> BTreeSet<PathBuf> {
-        let folders = BTreeSet::from_iter(self.crates.iter().filter_map(|(_, file)| file.parent()));
-        folders.into_iter().flat_map(children).filter(|file| has_extension(file, extension)).collect()
-    }
+/// rustc leaves `NAME.bc` and `NAME.d` beside `libNAME.rmeta`.
+fn beside(file: &Path, extension: &str) -> PathBuf {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    file.with_file_name(name.strip_prefix("lib").unwrap_or(&name)).with_extension(extension)
 }
 
 const UNKNOWN: &str =

@@ -1,0 +1,6 @@
+use warpsmith::device::prelude::*;
+
+#[kernel]
+pub fn measure(out: Global<usize>) {
+    out.set(0, crate::host::count());
+}

@@ -1,0 +1,5 @@
+#![no_std]
+
+pub fn value() -> u32 {
+    plain::VALUE
+}

@@ -1,0 +1,3 @@
+#![no_std]
+
+pub const VALUE: u32 = 3000;
