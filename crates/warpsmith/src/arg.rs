@@ -17,15 +17,13 @@ pub(crate) const UNSET: RawArg = RawArg { start: std::ptr::null_mut(), len: 0, w
 /// An argument of [`Queue::launch`](crate::Queue::launch). It borrows its value or its buffer.
 ///
 /// A [`Ptr`], a [`PtrMut`] or a reference to a [tensor map](crate::TensorMap) converts to one. A kernel takes one for each
-/// parameter that is not in shared memory, and for a struct that derives `Parameter` one for each such field, in order.
+/// parameter, and for a struct that derives `Parameter` one for each field, in order. Shared memory takes none.
 #[must_use]
 pub struct Arg<'a> {
     raw: RawArg,
     form: Form,
     element: ElementType,
     access: Option<Access<'a>>,
-    /// The height and the depth, which only `Form::LayersMut` has.
-    sides: Option<[usize; 2]>,
     borrow: PhantomData<&'a mut ()>,
 }
 
@@ -35,7 +33,8 @@ enum Form {
     Buffer,
     BufferMut,
     RowsMut,
-    LayersMut,
+    /// With the height and the depth.
+    LayersMut([usize; 2]),
     Pointer,
     PointerMut,
     /// An optional buffer that is left out.
@@ -74,7 +73,7 @@ impl<'a> Arg<'a> {
     #[inline]
     fn new<T: 'static>(form: Form, start: *mut u8, len: usize, access: Option<Access<'a>>) -> Self {
         let (raw, element) = (RawArg { start, len, width: 0 }, ElementType::of::<T>());
-        Self { raw, form, element, access, sides: None, borrow: PhantomData }
+        Self { raw, form, element, access, borrow: PhantomData }
     }
 
     /// A value, which the launch copies. For a Rust kernel it has exactly the parameter's type, also if that is a `bool` or
@@ -113,7 +112,7 @@ impl<'a> Arg<'a> {
     /// A buffer of `[width, height, depth]` elements, for an `Each3d`.
     #[inline]
     pub fn layers_mut<T: 'static>(buffer: &'a mut Slice<T>, [width, height, depth]: [usize; 3]) -> Self {
-        Self { form: Form::LayersMut, sides: Some([height, depth]), ..Self::rows_mut(buffer, width) }
+        Self { form: Form::LayersMut([height, depth]), ..Self::rows_mut(buffer, width) }
     }
 
     /// `None`, for a parameter such as `Option<&[T]>`. For `Some`, pass the buffer's own argument.
@@ -130,6 +129,12 @@ impl<'a> Arg<'a> {
     #[inline]
     fn writing(self, form: Form) -> Self {
         Self { form, access: self.access.map(|access| access.extent.write()), ..self }
+    }
+
+    /// The height and the depth of a buffer in layers, or zeros.
+    #[inline]
+    fn sides(&self) -> [usize; 2] {
+        if let Form::LayersMut(sides) = self.form { sides } else { [0; 2] }
     }
 
     /// The memory that the kernel gets through this.
@@ -187,7 +192,7 @@ impl<'a> Arg<'a> {
             | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
             (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,
             (ParamKind::SliceMut | ParamKind::PointerMut, _) => Form::BufferMut,
-            (ParamKind::RowsMut, _) if comes_with(ParamKind::Side) => Form::LayersMut,
+            (ParamKind::RowsMut, _) if comes_with(ParamKind::Side) => Form::LayersMut(self.sides()),
             (ParamKind::RowsMut, _) => Form::RowsMut,
             _ => Form::Value,
         };
@@ -213,9 +218,6 @@ impl<'a> Arg<'a> {
             ));
         }
         let RawArg { len, width, .. } = self.raw;
-        if let Some([height, depth]) = self.sides {
-            check_layers(len, [width, height, depth])?;
-        }
         match self.form {
             Form::RowsMut if !len.is_multiple_of(width) => {
                 Err(format!("got {len} elements, which are not whole rows of {width}"))
@@ -230,7 +232,11 @@ impl<'a> Arg<'a> {
             {
                 Ok(RawArg { len: len * size, ..self.raw })
             }
-            Form::RowsMut | Form::LayersMut => Ok(RawArg { len: len / width.max(1), ..self.raw }),
+            Form::RowsMut => Ok(RawArg { len: len / width.max(1), ..self.raw }),
+            Form::LayersMut([height, depth]) => {
+                check_layers(len, [width, height, depth])?;
+                Ok(RawArg { len: len / width.max(1), ..self.raw })
+            }
             _ => Ok(self.raw),
         }
     }
@@ -275,7 +281,7 @@ impl Form {
             Self::Buffer => "`Arg::buffer`",
             Self::BufferMut => "`Arg::buffer_mut`",
             Self::RowsMut => "`Arg::rows_mut`",
-            Self::LayersMut => "`Arg::layers_mut`",
+            Self::LayersMut(_) => "`Arg::layers_mut`",
             Self::None | Self::Presence => "`Arg::none`",
             Self::Pointer => "a `Ptr`",
             Self::PointerMut => "a `PtrMut`",
@@ -314,7 +320,7 @@ pub(crate) fn bind(
                     |why| Error::new(ErrorKind::InvalidArgument, format!("parameter `{}` {why}", param.name));
                 let exact = exact.map(|all| &all[index].element);
                 *raw = arg.bind(param, &params[index + 1..], exact, on).map_err(refuse)?;
-                (sides, is_some) = (arg.sides.unwrap_or_default().into_iter(), arg.form != Form::None);
+                (sides, is_some) = (arg.sides().into_iter(), arg.form != Form::None);
             }
         }
     }

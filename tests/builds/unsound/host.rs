@@ -3,10 +3,18 @@
 use warpsmith::image::{Gfx, Suffix};
 use warpsmith::*;
 
-use crate::kernels::{add, raw};
+use crate::kernels::{CopyingArgs, add, copy, raw};
 
 fn one_buffer_as_input_and_output(gpu: &GpuBackend, mut x: Buffer<u32>) -> Result<()> {
     add(gpu, Launch::over(1), &x, &mut x) // E0502
+}
+
+fn one_buffer_in_two_fields(gpu: &GpuBackend, mut x: Buffer<u32>) -> Result<()> {
+    copy(gpu, Launch::over(1), CopyingArgs { from: &x, to: &mut x }, None) // E0502
+}
+
+fn one_buffer_in_a_field_and_beside_it(gpu: &GpuBackend, x: &Buffer<u32>, mut y: Buffer<u32>) -> Result<()> {
+    copy(gpu, Launch::over(1), CopyingArgs { from: x, to: &mut y }, Some(&mut y)) // E0499
 }
 
 fn a_copy_onto_itself(gpu: &GpuBackend, mut x: Buffer<u32>) -> Result<()> {

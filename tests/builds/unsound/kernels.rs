@@ -20,10 +20,24 @@ mod wider {
 }
 
 #[kernel] // E0716
-pub fn an_alias_that_hides_a_lifetime(_: for_ever::Each<u32>) {}
+pub fn an_alias_that_hides_a_lifetime(_: for_ever::Each<u32>) {} // lifetime may not live long enough
 
 #[kernel] // E0308
 pub fn an_alias_that_hides_an_element(_: wider::Global<u32>) {}
+
+#[derive(Parameter)]
+pub struct Copying<'a> {
+    pub from: &'a [u32],
+    pub to: Each<'a, u32>,
+}
+
+#[kernel]
+pub fn copy(_: Copying, _: Option<Global<u32>>) {}
+
+type ForEver = Copying<'static>;
+
+#[kernel] // E0716
+pub fn a_struct_that_outlives_the_launch(_: ForEver) {}
 
 #[kernel]
 pub fn an_element_that_outlives_the_launch(mut y: Each<u32>) {

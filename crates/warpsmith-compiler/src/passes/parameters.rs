@@ -52,7 +52,7 @@ fn list<'m>(kernel: &Signature, function: Function<'m>, first: Instruction<'m>) 
     let list = first.insert_alloca_before(Type::i64().array(3 * kernel.params.len()));
     let mut slots = (0..function.parameter_count()).map(|slot| function.parameter(slot));
     for (place, param) in kernel.params.iter().enumerate() {
-        // A value of no size has no slot, and any address will do for it.
+        // A value of no size has no slot. Its address is null, which is valid for reading nothing.
         let [mut start, mut len, mut width] = [Value::i64(0); 3];
         for (part, slot) in param.parts().iter().zip(&mut slots) {
             match part {

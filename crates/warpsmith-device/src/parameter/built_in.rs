@@ -53,7 +53,6 @@ macro_rules! views {
             const SHAPE: Shape = $shape;
 
             #[inline(always)]
-            #[allow(unused_unsafe)]
             unsafe fn take($scope: &'a Scope) -> Self {
                 // SAFETY: the argument is valid for its kind. So the launch borrows the buffer, exclusively if the view
                 // writes, the address is not null, the sides are within their limit and match the length, and a tensor

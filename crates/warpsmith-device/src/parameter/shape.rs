@@ -119,4 +119,19 @@ impl Shape {
         );
         self.is_value()
     }
+
+    /// The shape of a field that has no lifetime. It fails to compile unless the host can pass that field as it is.
+    #[track_caller]
+    pub const fn without_views(self) -> Self {
+        assert!(
+            self.own.is_none() || self.is_value(),
+            "this field is a view or a pointer. Make it a view with the struct's own lifetime, as in `Global<'a, f32>`"
+        );
+        let mut parts = self.parts;
+        while let [(_, part), rest @ ..] = parts {
+            part.without_views();
+            parts = rest;
+        }
+        self
+    }
 }

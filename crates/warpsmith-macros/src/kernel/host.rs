@@ -15,7 +15,9 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
     let (mut params, mut conversions, mut args) = (Vec::new(), Vec::new(), Vec::new());
     for param in &kernel.params {
         let (name, ty, index, are_values) = (&param.name, &param.ty, param.index, kernel.are_values());
-        let passed_as = |ty: &dyn ToTokens, is_value: TokenStream| quote_spanned!(param.span=> <#ty as ::warpsmith::__private::Passed<#is_value>>);
+        let passed = quote_spanned!(param.span=> ::warpsmith::__private::Passed);
+        let passed_as =
+            |ty: &dyn ToTokens, is_value| quote_spanned!(param.span=> <#ty as #passed<#is_value>>);
         let (passed, host) = match &param.form {
             Form::Shared => continue,
             Form::Value => (passed_as(ty, quote!(true)), quote!(#ty)),
@@ -45,7 +47,8 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
     [
         quote! {
             #(#attrs)*
-            #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::missing_errors_doc, clippy::let_unit_value)]
+            #[allow(clippy::too_many_arguments, clippy::used_underscore_binding, clippy::missing_errors_doc)]
+            #[allow(clippy::let_unit_value)]
             #vis #safety fn #name #declared(
                 #on: &impl ::warpsmith::Queue,
                 #launch: ::warpsmith::Launch,

@@ -29,6 +29,7 @@ pub fn parts(item: &DeriveInput, data: &DataEnum) -> Result<Parts> {
     };
     Ok(Parts {
         generics: item.generics.clone(),
+        constants: quote!(),
         shape: quote!(__warpsmith_device::Shape::of::<Self>(__warpsmith_device::Kind::Value)),
         // Any bytes give some variant, so the kernel's value is valid even if the host has another idea of the enum.
         take: quote! {

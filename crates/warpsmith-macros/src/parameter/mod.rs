@@ -11,6 +11,8 @@ use syn::{Data, DeriveInput, Error, Generics, Lifetime, Result};
 struct Parts {
     /// The type's generic parameters, with the bounds that both `impl`s need.
     generics: Generics,
+    /// What the other parts use.
+    constants: TokenStream,
     /// The value of `Parameter::SHAPE`.
     shape: TokenStream,
     /// The body of `Parameter::take`, whose parameter is `__warpsmith_scope`.
@@ -34,7 +36,7 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     }
     let own_lifetime = item.generics.lifetimes().next().map(|param| param.lifetime.clone());
     let lifetime: Lifetime = own_lifetime.clone().unwrap_or(syn::parse_quote!('launch));
-    let Parts { generics, shape, take, host, args, twin } = match &item.data {
+    let Parts { generics, constants, shape, take, host, args, twin } = match &item.data {
         Data::Struct(data) => structs::parts(&item, &data.fields, &lifetime)?,
         Data::Enum(data) => enums::parts(&item, data)?,
         Data::Union(_) => {
@@ -67,12 +69,13 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
     Ok(quote! {
         #(#[cfg(not(#is_gpu))] #twin)*
 
-        #[allow(deprecated, private_interfaces, unused_imports, unused_unsafe, unused_variables)]
+        #[allow(deprecated, non_upper_case_globals, private_interfaces, unused_imports, unused_unsafe, unused_variables)]
         #[allow(clippy::inline_always, clippy::let_unit_value, clippy::unused_unit)]
         const _: () = {
             use ::warpsmith::device::__private as __warpsmith_device;
 
             #is_not_pod
+            #constants
 
             #[cfg(#is_gpu)]
             unsafe impl #declared_impossible __warpsmith_device::Addressless for #name #used #impossible {}

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Fields, GenericParam, Generics, Lifetime, Member, Result};
+use syn::{DeriveInput, Error, Fields, GenericParam, Generics, Ident, Lifetime, Member, Result};
 
 use super::Parts;
 use crate::form::{Form, Site, joined};
@@ -21,25 +21,9 @@ struct Field<'a> {
 }
 
 pub fn parts(item: &DeriveInput, fields: &Fields, lifetime: &Lifetime) -> Result<Parts> {
-    let (site, as_param) = (Site { generics: &item.generics, lifetime }, syn::parse_quote!(#lifetime));
-    let parse = |(source, member): (_, Member)| {
-        let &syn::Field { ref ty, .. } = source;
-        match site.form_of(ty)? {
-            Form::Pointer { .. } => Err(Error::new_spanned(
-                ty,
-                "a struct cannot hold a raw pointer. Use `&[T]` or `Global<T>`, or give the kernel the pointer itself",
-            )),
-            form => {
-                let is_generic = item
-                    .generics
-                    .params
-                    .iter()
-                    .any(|own| !matches!(own, GenericParam::Lifetime(_)) && uses(ty, own));
-                Ok(Field { source, member, form, borrows: uses(ty, &as_param), is_generic })
-            }
-        }
-    };
-    let all = fields.iter().zip(fields.members()).map(parse).collect::<Result<Vec<_>>>()?;
+    let site = Site { generics: &item.generics, lifetime };
+    let all = fields.iter().zip(fields.members()).map(|(source, member)| Field::parse(source, member, &site));
+    let all = all.collect::<Result<Vec<_>>>()?;
     let mut generics = item.generics.clone();
     for name in item.generics.type_params().map(|param| &param.ident) {
         generics.make_where_clause().predicates.push(syn::parse_quote!(#name: ::warpsmith::device::Pod));
@@ -57,6 +41,7 @@ pub fn parts(item: &DeriveInput, fields: &Fields, lifetime: &Lifetime) -> Result
     let parameters = Vec::from_iter(all.iter().map(Field::parameter));
     Ok(Parts {
         generics,
+        constants: all.iter().filter_map(Field::constant).collect(),
         shape: quote!(__warpsmith_device::Shape::of_fields(&[#((#names, #parameters::SHAPE)),*])),
         take: quote!(Self { #(#members: #parameters::take(__warpsmith_scope)),* }),
         host,
@@ -105,7 +90,20 @@ fn used_by(generics: &Generics, code: &TokenStream) -> Generics {
     generics
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    fn parse(source: &'a syn::Field, member: Member, site: &Site) -> Result<Self> {
+        let (ty, form) = (&source.ty, site.form_of(&source.ty)?);
+        if let Form::Pointer { .. } = form {
+            let message = "a struct cannot hold a raw pointer. Use `&[T]` or `Global<T>`, or give the kernel the \
+                           pointer itself";
+            return Err(Error::new_spanned(ty, message));
+        }
+        let used = site.generics.params.iter().filter(|param| uses(ty, param));
+        let (lifetimes, others): (Vec<_>, Vec<_>) =
+            used.partition(|own| matches!(own, GenericParam::Lifetime(_)));
+        Ok(Self { source, member, form, borrows: !lifetimes.is_empty(), is_generic: !others.is_empty() })
+    }
+
     fn name(&self) -> String {
         match &self.member {
             Member::Named(name) => name.unraw().to_string(),
@@ -113,17 +111,31 @@ impl Field<'_> {
         }
     }
 
+    /// A constant expression for its `Shape`, unless it is generic.
+    fn shape(&self) -> TokenStream {
+        let ty = &self.source.ty;
+        let elided = without_lifetimes(ty.to_token_stream());
+        self.form.shape(&elided, &quote!(::core::marker::PhantomData), ty.span())
+    }
+
+    /// Checks that a field which does not borrow hides no view. The constant has a name, so that it fails only once.
+    fn constant(&self) -> Option<TokenStream> {
+        let (name, shape) = (self.constant_name(), self.shape());
+        let value = quote_spanned!(self.source.ty.span()=> #shape.without_views().is_pod);
+        (!self.is_generic && !self.borrows).then(|| quote!(const #name: bool = #value;))
+    }
+
+    fn constant_name(&self) -> Ident {
+        format_ident!("__WARPSMITH_IS_POD_{}", self.name())
+    }
+
     /// The argument `IS_POD` of its traits.
     fn is_pod(&self) -> TokenStream {
-        let ty = &self.source.ty;
-        match (self.is_generic, self.borrows) {
-            (true, true) => quote!(false),
-            (true, false) => quote!(_),
-            (false, _) => {
-                let elided = without_lifetimes(ty.to_token_stream());
-                let shape = self.form.shape(&elided, &quote!(::core::marker::PhantomData), ty.span());
-                quote!({ #shape.is_pod })
-            }
+        match (self.is_generic, self.borrows, self.shape()) {
+            (true, true, _) => quote!(false),
+            (true, false, _) => quote!(_),
+            (false, true, shape) => quote!({ #shape.is_pod }),
+            (false, false, _) => self.constant_name().into_token_stream(),
         }
     }
 

@@ -19,6 +19,7 @@ mod layouts;
 mod mistakes;
 mod opencl;
 mod pairing;
+mod parameters;
 mod prebuilt;
 mod project;
 mod rebuilds;

@@ -102,3 +102,16 @@ pub fn firsts(Many { a, b, c, d, e, f }: Many, out: Global<[u32; 8]>) {
         out.set(i, [own.0, own.1, own.2, own.3, own.4, own.5, own.6, own.7].map(|slice| slice[0]));
     }
 }
+
+#[derive(Parameter)]
+pub struct Contested<'a> {
+    pub scratch: Scratch<'a, u32, 2>,
+    pub total: Global<'a, u32>,
+}
+
+/// Both threads write to one element. Only the checker runs it.
+#[kernel(block = 2)]
+pub fn collide(in_shared_memory: bool, job: Contested) {
+    let t = thread_idx().x as u32;
+    if in_shared_memory { job.scratch.tile.set(1, t) } else { job.total.set(0, t) }
+}

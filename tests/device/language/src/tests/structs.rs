@@ -1,4 +1,4 @@
-use warpsmith::{Arg, ErrorKind, Kernel, Launch, Queue, Result};
+use warpsmith::{Arg, ErrorKind, GpuBackend, Kernel, Launch, Queue, Result};
 
 use super::{assert_refused, gpu};
 use crate::kernels::parameters::{Complex, Rounding};
@@ -99,6 +99,16 @@ fn a_struct_holds_dozens_of_buffers_also_in_a_graph() -> Result<()> {
     firsts(&gpu, one, many(), &mut direct)?;
     for out in [direct, replayed] {
         assert!(out.to_vec()?.concat().into_iter().eq(0..48));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_checker_names_the_field_of_a_race() -> Result<()> {
+    let gpu = GpuBackend::open("check", crate::MODULES)?;
+    for (in_shared_memory, name) in [(true, "job.scratch.tile"), (false, "job.total")] {
+        let job = ContestedArgs { scratch: (), total: &mut gpu.zeros(1)? };
+        assert_refused(collide(&gpu, Launch::blocks(1), in_shared_memory, job), ErrorKind::Race, &[name]);
     }
     Ok(())
 }
