@@ -84,3 +84,60 @@ fn tensor_maps_and_associated_types_reach_the_launcher() {
     assert_has(fetch, &["fetch_param_1[128]", "fetch_param_2[128]", "fetch_param_3[128]"]);
     assert!(!fetch.contains(".local"), "a map must stay where the launch put it:\n{fetch}");
 }
+
+const LIBRARY: &str = "#![no_std]
+#![forbid(unsafe_code)]
+use warpsmith::device::prelude::*;
+
+#[derive(Clone, Copy, Parameter)]
+pub enum Sign { Plus, Minus }
+
+#[derive(Clone, Copy, Pod)]
+#[pod(for T in [i32])]
+#[repr(C)]
+pub struct Scaled<T> { pub value: T, pub scale: u32 }
+
+#[derive(Parameter)]
+pub struct Terms<'a> { pub terms: &'a [Scaled<i32>], pub sign: Sign }";
+
+const PROGRAM: &str = r#"use signs::{Scaled, Sign, TermsArgs};
+
+mod jobs {
+    use warpsmith::device::prelude::*;
+
+    #[derive(Parameter)]
+    pub struct Job<'a> { pub input: signs::Terms<'a>, pub out: Each<'a, i32> }
+
+    pub fn describe(job: &JobArgs) -> String { format!("{} elements", job.out.len()) }
+}
+mod kernels;
+warpsmith::include_kernels!();
+
+fn main() -> warpsmith::Result<()> {
+    let gpu = warpsmith::GpuBackend::open("cpu", MODULES)?;
+    let (terms, mut out) = (gpu.upload(&[Scaled { value: 7, scale: 3 }])?, gpu.zeros(1)?);
+    let job = jobs::JobArgs { input: TermsArgs { terms: &terms, sign: Sign::Minus }, out: &mut out };
+    print!("{}: ", jobs::describe(&job));
+    kernels::apply(&gpu, warpsmith::Launch::over(1), job)?;
+    Ok(println!("{:?}", out.to_vec()?))
+}"#;
+
+const KERNEL: &str = "use signs::Sign;
+use warpsmith::device::prelude::*;
+
+#[kernel]
+pub fn apply(job: crate::jobs::Job) {
+    for ((_, out), term) in job.out.zip(job.input.terms) {
+        *out = term.value * term.scale as i32 * if let Sign::Minus = job.input.sign { -1 } else { 1 };
+    }
+}";
+
+#[test]
+fn a_struct_comes_from_the_rest_of_the_crate_or_from_a_library() {
+    let project = Project::new("library_parameters");
+    project.write("signs/Cargo.toml", &Project::package("signs", "")).write("signs/src/lib.rs", LIBRARY);
+    project.manifest("signs.path = \"signs\"").write("src/main.rs", PROGRAM).write("src/kernels.rs", KERNEL);
+    project.build_script(r#".rust("src/kernels.rs").device_dependency("signs")"#);
+    assert_has(&project.ok("run").text, &["1 elements: [-21]"]);
+    assert_has(entry(&project.ptx("kernels"), "apply"), &["apply_param_2[1]", "ld.global.nc"]);
+}
