@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use warpsmith_device::__private::RawArg;
 use warpsmith_image::Signature;
-use warpsmith_image::fast::{ALIGN, FastEntry, Input, Program};
+use warpsmith_image::fast::{ALIGN, FastEntry, Inputs, Program};
 
 use crate::arg::UNSET;
 use crate::driver::Op;
@@ -20,6 +20,9 @@ const RESIDENT_THREADS: usize = 2048;
 /// multiprocessors would finish long before the others.
 const TURNS: [(usize, u32); 3] = [(64, 8), (6, 4), (3, 2)];
 
+/// Which `u32` of an `i64` holds its low bits.
+const LOW_HALF: usize = cfg!(target_endian = "big") as usize;
+
 const VARIABLE: &str = "WARPSMITH_ENTRIES";
 static SETTING: LazyLock<String> = LazyLock::new(|| std::env::var(VARIABLE).unwrap_or_default());
 
@@ -27,6 +30,8 @@ static SETTING: LazyLock<String> = LazyLock::new(|| std::env::var(VARIABLE).unwr
 pub(crate) struct Fast {
     entry: FastEntry,
     program: Program,
+    /// The values that the longest test among the kernel's entries needs.
+    room: usize,
     pub loaded: Arc<Loaded>,
     /// The threads that fill the device.
     resident_threads: usize,
@@ -40,6 +45,39 @@ enum Miss {
     Condition(usize),
     Overflow,
     Shape,
+}
+
+/// A launch whose arguments fit its kernel.
+struct Asked<'a> {
+    geometry: Geometry,
+    args: &'a [RawArg],
+}
+
+impl Inputs for Asked<'_> {
+    #[inline(always)]
+    fn shape(&self) -> [[u32; 3]; 2] {
+        [self.geometry.grid, self.geometry.block]
+    }
+
+    #[inline(always)]
+    fn buffer(&self, param: usize) -> [i64; 3] {
+        let RawArg { start, len, width } = self.args[param];
+        [len.try_into().unwrap_or(i64::MAX), width as i64, (start.addr() % ALIGN) as i64]
+    }
+
+    #[inline(always)]
+    fn field(&self, param: usize, offset: usize, bytes: usize) -> i64 {
+        // SAFETY: `FastEntry::parse` has seen to it that the bytes lie in a value, and the kernel reads them as a number.
+        unsafe {
+            let at = self.args[param].start.add(offset);
+            match bytes {
+                1 => at.read().into(),
+                2 => at.cast::<u16>().read_unaligned().into(),
+                4 => at.cast::<i32>().read_unaligned().into(),
+                _ => at.cast::<i64>().read_unaligned(),
+            }
+        }
+    }
 }
 
 impl Fast {
@@ -80,12 +118,15 @@ impl Fast {
             };
             all.push(Self {
                 program: Program::of(&entry),
+                room: 0,
                 entry,
                 loaded: Arc::new(Loaded::new(signature, checked.definition, function)),
                 resident_threads: gpu.device().multiprocessors.max(1) * RESIDENT_THREADS,
                 explains: AtomicBool::new(*SETTING == "explain"),
             });
         }
+        let room = all.iter().map(|own| own.program.room()).fold(0, usize::max);
+        all.iter_mut().for_each(|own| own.room = room);
         Ok(all)
     }
 
@@ -96,25 +137,8 @@ impl Fast {
     /// The arguments fit the kernel.
     #[inline(always)]
     unsafe fn test(&self, geometry: Geometry, args: &[RawArg], values: &mut [i64]) -> Result<(), Miss> {
-        let read = |input| match input {
-            Input::Grid(axis) => geometry.grid[axis].into(),
-            Input::Block(axis) => geometry.block[axis].into(),
-            Input::Len(param) => args[param].len.try_into().unwrap_or(i64::MAX),
-            Input::Width(param) => args[param].width as i64,
-            Input::Misalignment(param) => (args[param].start.addr() % ALIGN) as i64,
-            // SAFETY: `FastEntry::parse` has seen to it that the bytes lie in a value, and the kernel reads them as a number.
-            Input::Field { param, offset, bytes } => unsafe {
-                let at = args[param].start.add(offset);
-                match bytes {
-                    1 => at.read().into(),
-                    2 => at.cast::<u16>().read_unaligned().into(),
-                    4 => at.cast::<i32>().read_unaligned().into(),
-                    _ => at.cast::<i64>().read_unaligned(),
-                }
-            },
-        };
         self.program
-            .run(values, read)
+            .run(values, &Asked { geometry, args })
             .map_err(|condition| condition.map_or(Miss::Overflow, Miss::Condition))?;
         if self.loaded.function.can_run(&self.loaded.signature, geometry) { Ok(()) } else { Err(Miss::Shape) }
     }
@@ -157,7 +181,7 @@ type Found<'a> = Result<(&'a Fast, &'a [i64]), Option<(&'a Fast, Miss)>>;
 /// The arguments fit the kernel.
 #[inline(always)]
 unsafe fn find<R>(kernel: &Loaded, geometry: Geometry, args: &[RawArg], run: impl FnOnce(Found) -> R) -> R {
-    let room = kernel.fast.iter().map(|own| own.program.room()).fold(0, usize::max);
+    let room = kernel.fast.first().map_or(0, |own| own.room);
     with_scratch(std::iter::repeat_n(0, room), |values| {
         let mut last = None;
         for fast in &kernel.fast {
@@ -211,19 +235,19 @@ pub(crate) unsafe fn choose<R>(
             .entry
             .coarse_axis
             .map(|axis| [asked.grid[axis], shrink(&mut geometry, axis, fast.resident_threads)]);
-        let mut words = fast.program.passed(values).chain(coarse.into_iter().flatten());
-        let count = fast.loaded.signature.params.len() - args.len();
-        with_scratch((0..count).map(|_| words.next().unwrap_or(0)), |words| {
-            let (first, count) = (words.as_mut_ptr(), args.len() + words.len());
-            let arg = |place: usize| {
-                args.get(place).copied().unwrap_or_else(|| RawArg {
-                    start: first.wrapping_add(place - args.len()).cast(),
-                    ..UNSET
-                })
-            };
-            with_scratch((0..count).map(arg), |args| {
-                submit(Op::Launch { kernel: &fast.loaded, geometry, args })
-            })
+        let (passed, coarse) = (fast.program.passed(), coarse.unwrap_or_default());
+        let word = |at: *const u32| RawArg { start: at.cast_mut().cast(), ..UNSET };
+        let arg = |place: usize| match place.checked_sub(args.len()) {
+            None => args[place],
+            Some(added) => match passed.get(added) {
+                Some(&place) => {
+                    word(std::ptr::from_ref(&values[place as usize]).cast::<u32>().wrapping_add(LOW_HALF))
+                }
+                None => word(&coarse[added - passed.len()]),
+            },
+        };
+        with_scratch((0..fast.loaded.signature.params.len()).map(arg), |args| {
+            submit(Op::Launch { kernel: &fast.loaded, geometry, args })
         })
     };
     // SAFETY: passed on from the caller.

@@ -9,7 +9,7 @@ mod text;
 mod words;
 
 pub use polynomial::{Polynomial, Product, Symbol};
-pub use program::Program;
+pub use program::{Inputs, Program};
 
 use crate::{Param, ParamKind, Signature};
 

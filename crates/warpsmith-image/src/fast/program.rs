@@ -1,18 +1,36 @@
 //! A precondition as a few flat lists, which the launcher runs through.
 //!
 //! Each list holds one kind of work. A single list would need a jump through a table for each entry, which costs more than
-//! the arithmetic.
+//! the arithmetic. So does the end of each loop, since the driver's work between two launches makes the processor forget its
+//! branches. The numbers of the launch therefore have fixed places, and are written there whether a condition uses them or not.
 
-use super::{FastEntry, Input, Operator, Polynomial, Quantity};
+use super::{FastEntry, Input, Operator, Polynomial, Quantity, Symbol};
 
-/// The place of a value. Place 0 holds the number 1, and the quantities follow in their order.
+/// The place of a value. Place 0 holds the number 1. Then come the grid, the block, the buffers, and all that is computed.
 type Place = u32;
+
+const GRID: usize = 1;
+const BLOCK: usize = 4;
+/// From here on, each parameter has a length, a width and a misalignment.
+const BUFFERS: usize = 7;
+
+/// The numbers of a launch.
+pub trait Inputs {
+    /// The blocks of the grid, and the threads of a block.
+    fn shape(&self) -> [[u32; 3]; 2];
+    /// The length, the width and the misalignment of a parameter. They may be anything if it is no buffer.
+    fn buffer(&self, param: usize) -> [i64; 3];
+    /// See [`Input::Field`].
+    fn field(&self, param: usize, offset: usize, bytes: usize) -> i64;
+}
 
 /// Tests a precondition, and works out the values that its entry is passed.
 #[derive(Default)]
 pub struct Program {
-    /// The inputs that an axis or a parameter names, in the order of [`Input`]'s variants.
-    inputs: [Vec<(Place, usize)>; 5],
+    /// The place of each quantity.
+    quantities: Vec<Place>,
+    /// The parameters up to the last buffer that is used.
+    buffers: usize,
     fields: Vec<(Place, [usize; 3])>,
     steps: Vec<Step>,
     /// The terms of all conditions. The last of each has its constant, and then the sum must not be negative.
@@ -36,22 +54,32 @@ enum Step {
 
 impl Program {
     pub fn of(entry: &FastEntry) -> Self {
-        let mut program = Self { places: entry.quantities.len() as Place + 1, ..Self::default() };
-        for (place, quantity) in (1..).zip(&entry.quantities) {
-            match *quantity {
-                Quantity::Input(Input::Grid(axis)) => program.inputs[0].push((place, axis)),
-                Quantity::Input(Input::Block(axis)) => program.inputs[1].push((place, axis)),
-                Quantity::Input(Input::Len(param)) => program.inputs[2].push((place, param)),
-                Quantity::Input(Input::Width(param)) => program.inputs[3].push((place, param)),
-                Quantity::Input(Input::Misalignment(param)) => program.inputs[4].push((place, param)),
+        let buffers = entry.quantities.iter().filter_map(|own| match own {
+            Quantity::Input(Input::Len(param) | Input::Width(param) | Input::Misalignment(param)) => {
+                Some(param + 1)
+            }
+            _ => None,
+        });
+        let buffers = buffers.max().unwrap_or(0);
+        let mut program = Self { buffers, places: (BUFFERS + 3 * buffers) as Place, ..Self::default() };
+        for quantity in &entry.quantities {
+            let place = match *quantity {
+                Quantity::Input(Input::Grid(axis)) => (GRID + axis) as Place,
+                Quantity::Input(Input::Block(axis)) => (BLOCK + axis) as Place,
+                Quantity::Input(Input::Len(param)) => (BUFFERS + 3 * param) as Place,
+                Quantity::Input(Input::Width(param)) => (BUFFERS + 3 * param + 1) as Place,
+                Quantity::Input(Input::Misalignment(param)) => (BUFFERS + 3 * param + 2) as Place,
                 Quantity::Input(Input::Field { param, offset, bytes }) => {
-                    program.fields.push((place, [param, offset, bytes]))
+                    program.fields.push((program.places, [param, offset, bytes]));
+                    program.new_place()
                 }
                 Quantity::Derived(operator, ref a, ref b) => {
                     let operands = [a, b].map(|own| program.store(own));
-                    program.steps.push(Step::Apply(place, operator, operands));
+                    program.steps.push(Step::Apply(program.places, operator, operands));
+                    program.new_place()
                 }
-            }
+            };
+            program.quantities.push(place);
         }
         for condition in &entry.conditions {
             let [number, rest] = condition.split_at(1);
@@ -63,8 +91,17 @@ impl Program {
         program
     }
 
+    fn new_place(&mut self) -> Place {
+        self.places += 1;
+        self.places - 1
+    }
+
+    fn place_of(&self, symbol: Symbol) -> Place {
+        self.quantities[usize::from(symbol) - 1]
+    }
+
     fn store(&mut self, sum: &Polynomial) -> Place {
-        sum.as_symbol().map(Place::from).unwrap_or_else(|| {
+        sum.as_symbol().map(|own| self.place_of(own)).unwrap_or_else(|| {
             let (first, last) = self.terms(sum);
             self.steps.extend(first.into_iter().map(Step::Add));
             self.end_with(last)
@@ -73,14 +110,14 @@ impl Program {
 
     fn end_with(&mut self, last: Term) -> Place {
         self.steps.push(Step::Store(self.places, last));
-        self.places += 1;
-        self.places - 1
+        self.new_place()
     }
 
     /// All terms but the last, and the last. A product of more than two factors is stored in pieces first.
     fn terms(&mut self, sum: &Polynomial) -> (Vec<Term>, Term) {
         let mut terms = Vec::from_iter(sum.terms().iter().map(|(product, coefficient)| {
-            let pair = product.factors().map(Place::from).fold([0, 0], |[a, b], next| match a {
+            let factors = Vec::from_iter(product.factors().map(|own| self.place_of(own)));
+            let pair = factors.into_iter().fold([0, 0], |[a, b], next| match a {
                 0 => [b, next],
                 _ => [self.end_with(Term(1, [a, b])), next],
             });
@@ -96,29 +133,25 @@ impl Program {
         self.places as usize
     }
 
-    /// Tests a launch whose numbers `read` gives.
+    /// Tests a launch.
     ///
     /// # Errors
     ///
     /// Gives the place of a condition that fails, or `None` if a number on the way has more than 63 bits.
     #[inline]
-    pub fn run(&self, values: &mut [i64], read: impl Fn(Input) -> i64) -> Result<(), Option<usize>> {
+    pub fn run(&self, values: &mut [i64], launch: &impl Inputs) -> Result<(), Option<usize>> {
         let plus = |sum: i64, Term(coefficient, [a, b]), values: &[i64]| {
             let product = values[a as usize].checked_mul(values[b as usize])?;
             sum.checked_add(product.checked_mul(coefficient)?)
         };
         let mut sum = 0;
-        values[0] = 1;
-        let [grid, block, lens, widths, misalignments] = &self.inputs;
-        grid.iter().for_each(|&(place, axis)| values[place as usize] = read(Input::Grid(axis)));
-        block.iter().for_each(|&(place, axis)| values[place as usize] = read(Input::Block(axis)));
-        lens.iter().for_each(|&(place, param)| values[place as usize] = read(Input::Len(param)));
-        widths.iter().for_each(|&(place, param)| values[place as usize] = read(Input::Width(param)));
-        misalignments
-            .iter()
-            .for_each(|&(place, param)| values[place as usize] = read(Input::Misalignment(param)));
+        let [[a, b, c], [x, y, z]] = launch.shape();
+        values[..BUFFERS].copy_from_slice(&[1, a, b, c, x, y, z].map(i64::from));
+        for (param, own) in values[BUFFERS..].as_chunks_mut().0[..self.buffers].iter_mut().enumerate() {
+            *own = launch.buffer(param);
+        }
         for &(place, [param, offset, bytes]) in &self.fields {
-            values[place as usize] = read(Input::Field { param, offset, bytes });
+            values[place as usize] = launch.field(param, offset, bytes);
         }
         for step in &self.steps {
             match *step {
@@ -145,10 +178,10 @@ impl Program {
         Ok(())
     }
 
-    /// The values that the entry is passed, among those that a successful run has left.
+    /// The places of the values that the entry is passed, among those that a successful run has left.
     #[inline]
-    pub fn passed(&self, values: &[i64]) -> impl ExactSizeIterator<Item = u32> {
-        self.passed.iter().map(|&place| values[place as usize] as u32)
+    pub fn passed(&self) -> &[u32] {
+        &self.passed
     }
 }
 
@@ -157,11 +190,28 @@ mod tests {
     use super::*;
     use crate::Signature;
 
+    struct Length(i64);
+
+    impl Inputs for Length {
+        fn shape(&self) -> [[u32; 3]; 2] {
+            [[2, 3, 5], [7, 11, 13]]
+        }
+
+        fn buffer(&self, _: usize) -> [i64; 3] {
+            [self.0, 17, 4]
+        }
+
+        fn field(&self, _: usize, _: usize, _: usize) -> i64 {
+            unreachable!("the kernel has no value")
+        }
+    }
+
     fn run(line: &str, len: i64) -> Result<Vec<u32>, Option<usize>> {
         let kernel = &Signature::parse_list("kernel k k 0 0 0 0 0 -\nparam x Slice 4 4").unwrap()[0];
         let program = Program::of(&FastEntry::parse(line, kernel).unwrap());
         let mut values = vec![0; program.room()];
-        program.run(&mut values, |_| len).map(|()| program.passed(&values).collect())
+        program.run(&mut values, &Length(len))?;
+        Ok(program.passed().iter().map(|&place| values[place as usize] as u32).collect())
     }
 
     #[test]
