@@ -12,9 +12,18 @@ use crate::unit::Unit;
 
 const NAME: &str = "warpsmith.compare_words";
 
+const ROUTINES: [&str; 2] = ["memcmp", "bcmp"];
+
 fn is_comparison(call: &Instruction) -> bool {
-    call.callee().is_some_and(|callee| ["memcmp", "bcmp"].contains(&&*callee.name()))
-        && call.operands()[2].as_number().is_none()
+    call.callee().is_some_and(|callee| ROUTINES.contains(&&*callee.name()))
+}
+
+/// Sets the linkage of the library's routines. LLVM removes a parameter of an internal function if all its calls agree on it.
+pub fn set_linkage(module: &Module, linkage: Linkage) {
+    module
+        .definitions()
+        .filter(|own| ROUTINES.contains(&&*own.name()))
+        .for_each(|own| own.set_linkage(linkage));
 }
 
 pub fn expand(unit: &mut Unit) -> Result {

@@ -5,8 +5,9 @@
 //! after:   a counted loop, or none
 //! ```
 
-use super::{subnormals, unroll};
+use super::{comparisons, subnormals, unroll};
 use crate::Result;
+use crate::llvm::Linkage;
 use crate::unit::Unit;
 
 /// Resolves the `Option`s that Rust's iterators pass around, without which many a simple loop has no known trip count.
@@ -28,7 +29,11 @@ pub fn thread_jumps(unit: &mut Unit) -> Result {
 
 /// All but what makes loops harder to analyse, such as unrolling those whose number of turns is no constant.
 pub fn simplify(unit: &mut Unit) -> Result {
-    unit.run_llvm("thinlto-pre-link<O3>")
+    // A later pass reads the arguments of these routines, so they must keep their parameters.
+    comparisons::set_linkage(&unit.module, Linkage::External);
+    unit.run_llvm("thinlto-pre-link<O3>")?;
+    comparisons::set_linkage(&unit.module, Linkage::Internal);
+    Ok(())
 }
 
 pub fn fully(unit: &mut Unit) -> Result {

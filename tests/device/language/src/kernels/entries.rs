@@ -97,3 +97,11 @@ pub fn taps(x: &[u32], offsets: &[i32], count: usize, out: Each<u32>) {
         *out = (0..count).map(|k| x[i.wrapping_add_signed(offsets[k] as isize)]).sum();
     }
 }
+
+/// The library compares arrays of this size through a routine, with a constant length.
+#[kernel]
+pub fn equal_arrays(x: &[[u64; 6]], wanted: [u64; 6], out: Each<u32>) {
+    for (i, out) in out {
+        *out = u32::from(x[i] == wanted);
+    }
+}

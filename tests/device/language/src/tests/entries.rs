@@ -187,3 +187,13 @@ fn a_signed_offset_is_checked_in_all_its_bits() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn long_arrays_are_compared_in_full_and_no_further() -> Result<()> {
+    let (gpu, wanted) = (gpu(), [1, 2, 3, 4, 5, 6]);
+    let (x, mut out) =
+        (gpu.upload(&[wanted, [1, 2, 3, 4, 5, 7], [0, 2, 3, 4, 5, 6], wanted])?, gpu.zeros(4)?);
+    equal_arrays(&gpu, Launch::over(4), &x, wanted, &mut out)?;
+    assert_eq!(out.to_vec()?, [1, 0, 0, 1]);
+    Ok(())
+}
