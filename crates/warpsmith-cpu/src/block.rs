@@ -1,12 +1,15 @@
 //! Schedules the threads of a block that wait for each other.
 
+use std::collections::VecDeque;
+use std::mem::take;
 use std::num::NonZeroU64;
 
 use super::idle::Idleness;
-use super::launch::{Fault, Job};
+use super::launch::{Fault, Job, Line};
 use super::stack::{Fiber, Stacks, Step};
 use super::state::{State, Wait};
 use super::{WARP_SIZE, foreign, warp};
+use warpsmith_device::__private::position;
 
 /// A thread that has started and has not ended.
 struct Parked {
@@ -21,10 +24,27 @@ pub(super) enum Status {
     Ready(u64),
 }
 
+/// A block that waits at the grid's barrier.
+struct Aside {
+    block: usize,
+    parked: Vec<Option<Parked>>,
+    shared: Vec<Line>,
+}
+
+/// Why no thread of a block can go on.
+#[derive(PartialEq, Eq)]
+enum Halt {
+    Ended,
+    AtGridBarrier,
+}
+
 pub(super) struct Scheduler<'a> {
     job: &'a Job<'a>,
-    /// By thread, and empty until a thread waits.
+    /// The running block's threads. It is empty until one waits.
     parked: Vec<Option<Parked>>,
+    /// The running block's shared memory.
+    shared: Vec<Line>,
+    aside: VecDeque<Aside>,
     stacks: Stacks,
     idleness: Idleness<'a>,
 }
@@ -32,13 +52,17 @@ pub(super) struct Scheduler<'a> {
 /// Ends the threads that still wait when the launch has failed.
 impl Drop for Scheduler<'_> {
     fn drop(&mut self) {
-        for Parked { fiber, .. } in self.parked.drain(..).flatten() {
-            match self.job.launch.entry.foreign {
-                // SAFETY: the Rust frames of a foreign kernel's fiber own nothing, and its C++ frames end as on a
-                // GPU that traps, where no destructor runs either.
-                Some(_) => unsafe { fiber.abandon(&mut self.stacks) },
-                None => fiber.discard(&mut self.stacks),
+        loop {
+            for Parked { fiber, .. } in self.parked.drain(..).flatten() {
+                match self.job.launch.entry.foreign {
+                    // SAFETY: the Rust frames of a foreign kernel's fiber own nothing, and its C++ frames end as on a
+                    // GPU that traps, where no destructor runs either.
+                    Some(_) => unsafe { fiber.abandon(&mut self.stacks) },
+                    None => fiber.discard(&mut self.stacks),
+                }
             }
+            let Some(block) = self.aside.pop_front() else { return };
+            self.take_up(block);
         }
     }
 }
@@ -46,22 +70,71 @@ impl Drop for Scheduler<'_> {
 impl<'a> Scheduler<'a> {
     /// `stacks` are enough for one block.
     pub fn new(job: &'a Job<'a>, stacks: Stacks) -> Self {
-        Self { job, parked: Vec::new(), stacks, idleness: Idleness::new(&job.workers) }
+        let (parked, shared, aside) = Default::default();
+        let mut scheduler =
+            Self { job, parked, shared, aside, stacks, idleness: Idleness::new(&job.workers) };
+        scheduler.use_shared(Line::zeroed(job.launch.shared_bytes));
+        scheduler
     }
 
-    /// Runs blocks from the current one on, up to the end of the first in which a thread waits.
+    fn use_shared(&mut self, shared: Vec<Line>) {
+        self.shared = shared;
+        State::get().shared.set(self.shared.as_mut_ptr().cast());
+    }
+
+    /// Runs blocks from the current one on. It stops after the first in which a thread waits, when that has ended or has
+    /// reached the grid's barrier.
     pub fn run_blocks(&mut self) -> Result<(), Fault> {
         self.start_fiber()?;
-        if !State::get().has_waited.get() {
-            return Ok(());
+        if State::get().has_waited.get() && self.run_block()? == Halt::AtGridBarrier {
+            self.job.make_room(&mut self.stacks)?;
+            self.set_aside();
+            self.use_shared(Line::zeroed(self.job.launch.shared_bytes));
         }
+        Ok(())
+    }
+
+    pub fn has_blocks_aside(&self) -> bool {
+        !self.aside.is_empty()
+    }
+
+    /// Runs each block that was set aside until it ends, or reaches the grid's barrier again.
+    pub fn pass_grid_barrier(&mut self) -> Result<(), Fault> {
+        for _ in 0..self.aside.len() {
+            let Some(block) = self.aside.pop_front_if(|_| !self.job.has_failed()) else { break };
+            self.take_up(block);
+            if self.run_block()? == Halt::AtGridBarrier {
+                self.set_aside();
+            }
+        }
+        Ok(())
+    }
+
+    fn set_aside(&mut self) {
+        let (block, parked, shared) =
+            (State::get().block.get(), take(&mut self.parked), take(&mut self.shared));
+        self.aside.push_back(Aside { block, parked, shared });
+    }
+
+    fn take_up(&mut self, Aside { block, parked, shared }: Aside) {
+        let state = State::get();
+        state.block.set(block);
+        state.block_idx.set(position(block, self.job.launch.grid));
+        state.next_thread.set(self.job.threads);
+        state.has_waited.set(true);
+        self.parked = parked;
+        self.use_shared(shared);
+    }
+
+    fn run_block(&mut self) -> Result<Halt, Fault> {
         loop {
             for first in (0..self.job.threads).step_by(WARP_SIZE as usize) {
                 self.run_warp(first as usize..(first + WARP_SIZE).min(self.job.threads) as usize)?;
             }
-            if !self.release()? || self.job.has_failed() {
+            let halt = self.release()?;
+            if let Some(halt) = if self.job.has_failed() { Some(Halt::Ended) } else { halt } {
                 self.idleness.stop_waiting();
-                return Ok(());
+                return Ok(halt);
             }
         }
     }
@@ -92,14 +165,16 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Wakes the threads that gave up their turn, or else those at the barrier. False if none is left.
-    fn release(&mut self) -> Result<bool, Fault> {
+    /// Wakes the threads that gave up their turn, or else those at a barrier. It says so if the block is not to go on now.
+    fn release(&mut self) -> Result<Option<Halt>, Fault> {
+        let mut any_at_grid = false;
         let (mut any, mut any_can_run, mut any_paused, mut in_warp) = (false, false, false, None);
         for (thread, parked) in self.parked.iter_mut().enumerate() {
             let Some(Parked { status, .. }) = parked else { continue };
             any = true;
             match status {
                 Status::Waits(Wait::Barrier) => {}
+                Status::Waits(Wait::Grid) => any_at_grid = true,
                 Status::Waits(Wait::Warp { .. } | Wait::Lanes { .. } | Wait::Converge { .. }) => {
                     in_warp = in_warp.or(Some(thread))
                 }
@@ -115,8 +190,11 @@ impl<'a> Scheduler<'a> {
                 return Err(Fault::Deadlock);
             }
             self.parked.iter_mut().flatten().for_each(|parked| parked.status = Status::Ready(0));
+            if any_at_grid {
+                return Ok(Some(Halt::AtGridBarrier));
+            }
         }
-        Ok(any)
+        Ok((!any).then_some(Halt::Ended))
     }
 
     /// Gives the core up if the threads that paused seem to wait for another block.

@@ -1,8 +1,9 @@
 //! Runs the code that Warpsmith's compiler has made for the CPU.
 //!
-//! That code has its own loops over a block's threads, so a worker needs just one fiber, whose stack catches an overflow.
+//! That code has its own loops over a block's threads, so a block needs just one fiber, whose stack catches an overflow.
 //! Whenever the code asks for something, the fiber waits, and the worker answers on its own stack.
 
+use std::collections::VecDeque;
 use std::num::NonZeroU64;
 use std::ptr;
 
@@ -45,113 +46,178 @@ struct Desk {
 ///
 /// The running fiber's code calls this, with the worker of its desk.
 unsafe extern "C" fn ask(worker: *mut Worker, request: Request, number: usize) -> *mut u8 {
+    let yielder = State::get().yielder.get();
     // SAFETY: a desk starts with its worker, and in a kernel the state has the yielder of the running fiber.
     let answer = unsafe {
         (*worker.cast::<Desk>()).request = (request, number);
-        (*State::get().yielder.get()).suspend(Wait::Turn)
+        (*yielder).suspend(Wait::Turn)
     };
+    // Other blocks run while this one waits at the grid's barrier.
+    State::get().yielder.set(yielder);
     ptr::with_exposed_provenance_mut(answer as usize)
 }
 
-/// One worker's part of a launch.
-struct Host<'a> {
-    job: &'a Job<'a>,
+/// All that the code needs to run blocks one after another. A block that waits at the grid's barrier keeps its host.
+struct Host {
     variant: &'static Variant,
+    /// It comes from a `Box`. The code has a pointer to it too.
     desk: *mut Desk,
-    idleness: Idleness<'a>,
+    /// The states, the offers, the frames, the shared memory and the record of a panic, to which the desk points.
+    _memory: (Vec<u32>, Vec<Offer>, Vec<Line>, Vec<Line>, Vec<PanicRecord>),
     /// The texts that are being written. Formatting one value may print another.
     texts: Vec<Vec<u8>>,
 }
 
-/// Runs blocks until none is left.
-pub(super) fn work(job: &Job, variant: &'static Variant, mut stacks: Stacks) -> Result<(), Fault> {
-    let (launch, [width, height, depth]) = (job.launch, job.launch.block);
-    let gangs = match variant.is_warp {
-        true => job.threads.div_ceil(variant.lanes),
-        false => width.div_ceil(variant.lanes) * height * depth,
-    };
-    let waiting = if variant.waits { gangs as usize } else { 0 };
-    let (mut states, mut offers) =
-        (vec![0; waiting], vec![Offer::default(); if variant.lanes == 1 { waiting } else { 0 }]);
-    let mut frames = Vec::<Line>::new();
-    let lines = (waiting * variant.frame_bytes).div_ceil(size_of::<Line>());
-    frames.try_reserve_exact(lines).map_err(|error| Fault::NoStack(error.into()))?;
-    let mut shared = Line::zeroed(if variant.waits { launch.shared_bytes + 2 * SHARED_PADDING } else { 0 });
-    // SAFETY: a record is plain numbers.
-    let mut record: PanicRecord = unsafe { std::mem::zeroed() };
-    let worker = Worker {
-        args: launch.args.as_ptr().cast(),
-        shared: shared.as_mut_ptr().cast::<u8>().wrapping_add(SHARED_PADDING),
-        shared_bytes: launch.shared_bytes,
-        frames: frames.as_mut_ptr().cast(),
-        states: states.as_mut_ptr(),
-        offers: offers.as_mut_ptr(),
-        record: (&raw mut record).cast(),
-        ask,
-        last_poll: 0,
-        grid: launch.grid,
-        shape: launch.block,
-        block: [0; 3],
-        end: 0,
-        gangs,
-        thread: 0,
-    };
-    let desk = &mut Desk { worker, request: (Request::Release, 0) };
-    let mut host = Host { job, variant, desk, idleness: Idleness::new(&job.workers), texts: Vec::new() };
-    let state = State::get();
-    state.worker.set(host.desk.cast());
-    // The code holds no lock while it formats, so a thread that overflows its stack can be ended anywhere.
-    state.may_print.set(false);
-    while let Some(mut batch) = job.take_batch() {
-        while !batch.is_empty() && !job.has_failed() {
-            let first = position(batch.start, launch.grid);
-            let count = batch.len().min((launch.grid[0] - first[0]) as usize).min(MOST_BLOCKS);
-            (host.worker().block, host.worker().end) = (first, first[0] + count as u32);
-            host.run(&mut stacks).inspect_err(|_| {
-                state.block_idx.set(host.worker().block);
-                state.thread.set(host.worker().thread);
-            })?;
-            batch.start += count;
-        }
-        host.idleness.stop_waiting();
-        job.workers.wake_after(batch.end - 1);
-    }
-    Ok(())
+/// One worker's part of a launch.
+struct Shift<'a> {
+    job: &'a Job<'a>,
+    stacks: Stacks,
+    idleness: Idleness<'a>,
+    /// The blocks that wait at the grid's barrier.
+    aside: VecDeque<(Host, Fiber)>,
 }
 
-impl Host<'_> {
-    fn worker(&mut self) -> &mut Worker {
-        // SAFETY: the desk outlives this, and the code that shares it runs only while this waits for its fiber.
-        unsafe { &mut (*self.desk).worker }
+/// Runs blocks until none is left.
+pub(super) fn work(job: &Job, variant: &'static Variant, stacks: Stacks) {
+    let member = job.meeting.join();
+    let mut shift = Shift { job, stacks, idleness: Idleness::new(&job.workers), aside: VecDeque::new() };
+    // The code holds no lock while it formats, so a thread that overflows its stack can be ended anywhere.
+    State::get().may_print.set(false);
+    let mut outcome = shift.start_blocks(variant);
+    while outcome.is_ok() && !job.has_failed() && !shift.aside.is_empty() {
+        member.wait();
+        outcome = shift.pass_grid_barrier();
+    }
+    // The other workers must know of a failure before this one leaves the meeting.
+    outcome.unwrap_or_else(|fault| job.fail(fault));
+    for (_, fiber) in shift.aside {
+        // SAFETY: nothing outside a kernel's thread points into its stack.
+        unsafe { fiber.abandon(&mut shift.stacks) };
+    }
+}
+
+impl Shift<'_> {
+    fn start_blocks(&mut self, variant: &'static Variant) -> Result<(), Fault> {
+        let (job, grid) = (self.job, self.job.launch.grid);
+        let mut host = Host::new(job, variant)?;
+        while let Some(mut batch) = job.take_batch() {
+            while !batch.is_empty() && !job.has_failed() {
+                let first = position(batch.start, grid);
+                let most = if variant.meets_grid { 1 } else { MOST_BLOCKS };
+                let count = batch.len().min((grid[0] - first[0]) as usize).min(most);
+                (host.worker().block, host.worker().end) = (first, first[0] + count as u32);
+                let (run, desk) = (variant.run, host.desk);
+                // SAFETY: the fiber ends or is abandoned before its host goes. `CpuLaunch::run` vouches for the arguments,
+                // and the host has all the memory that the variant asks for.
+                let fiber = unsafe { Fiber::new(&mut self.stacks, move || run(desk.cast())) };
+                if let Some(fiber) = self.run(&mut host, fiber.map_err(Fault::NoStack)?)? {
+                    self.aside.push_back((host, fiber));
+                    job.make_room(&mut self.stacks)?;
+                    host = Host::new(job, variant)?;
+                }
+                batch.start += count;
+            }
+            self.idleness.stop_waiting();
+            job.workers.wake_after(batch.end - 1);
+        }
+        Ok(())
     }
 
-    /// Runs the blocks that the worker names.
-    fn run(&mut self, stacks: &mut Stacks) -> Result<(), Fault> {
-        let (run, desk) = (self.variant.run, self.desk);
-        // SAFETY: the fiber ends or is abandoned below. `CpuLaunch::run` vouches for the arguments, and `work` has made
-        // all the memory that the variant asks for.
-        let mut fiber = unsafe { Fiber::new(stacks, move || run(desk.cast())) }.map_err(Fault::NoStack)?;
-        let mut answer = 0;
-        loop {
-            fiber = match fiber.resume(answer, stacks) {
-                Step::Returned => return Ok(()),
-                Step::Overflowed => return Err(self.job.launch.entry.stack_overflow()),
+    /// Runs each block that was set aside until it ends, or reaches the grid's barrier again.
+    fn pass_grid_barrier(&mut self) -> Result<(), Fault> {
+        for _ in 0..self.aside.len() {
+            let Some((mut host, fiber)) = self.aside.pop_front_if(|_| !self.job.has_failed()) else { break };
+            let waiting = self.run(&mut host, fiber)?;
+            self.aside.extend(waiting.map(|fiber| (host, fiber)));
+            self.idleness.stop_waiting();
+        }
+        Ok(())
+    }
+
+    /// Runs the blocks that the host's worker names. It gives the fiber back if that waits at the grid's barrier.
+    fn run(&mut self, host: &mut Host, mut fiber: Fiber) -> Result<Option<Fiber>, Fault> {
+        let (state, entry, mut answer) = (State::get(), &self.job.launch.entry, 0);
+        state.worker.set(host.desk.cast());
+        let outcome = loop {
+            fiber = match fiber.resume(answer, &mut self.stacks) {
+                Step::Returned => return Ok(None),
+                Step::Overflowed => break Err(entry.stack_overflow()),
+                Step::Waits(fiber, _) if host.request().0 == Request::AwaitGrid => return Ok(Some(fiber)),
                 Step::Waits(fiber, _) => fiber,
             };
             // Printing can panic, and the code cannot be unwound.
-            let outcome = panic::catch(&self.job.launch.entry, || self.serve().map(|word| answer = word));
+            let outcome = panic::catch(entry, || host.serve(&mut self.idleness).map(|word| answer = word));
             if outcome.is_err() || self.job.has_failed() {
                 // SAFETY: nothing outside a kernel's thread points into its stack.
-                unsafe { fiber.abandon(stacks) };
-                return outcome;
+                unsafe { fiber.abandon(&mut self.stacks) };
+                break outcome.map(|()| None);
             }
-        }
+        };
+        state.block_idx.set(host.worker().block);
+        state.thread.set(host.worker().thread);
+        outcome
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        // SAFETY: `new` made it from a `Box`, and the code that shares it never runs again.
+        drop(unsafe { Box::from_raw(self.desk) });
+    }
+}
+
+impl Host {
+    fn new(job: &Job, variant: &'static Variant) -> Result<Self, Fault> {
+        let (launch, [width, height, depth]) = (job.launch, job.launch.block);
+        let gangs = match variant.is_warp {
+            true => job.threads.div_ceil(variant.lanes),
+            false => width.div_ceil(variant.lanes) * height * depth,
+        };
+        let waiting = if variant.waits { gangs as usize } else { 0 };
+        let (mut states, mut offers) =
+            (vec![0; waiting], vec![Offer::default(); if variant.lanes == 1 { waiting } else { 0 }]);
+        let mut frames = Vec::<Line>::new();
+        let lines = (waiting * variant.frame_bytes).div_ceil(size_of::<Line>());
+        frames.try_reserve_exact(lines).map_err(|error| Fault::NoStack(error.into()))?;
+        let mut shared =
+            Line::zeroed(if variant.waits { launch.shared_bytes + 2 * SHARED_PADDING } else { 0 });
+        // SAFETY: a record is plain numbers.
+        let mut record: Vec<PanicRecord> = vec![unsafe { std::mem::zeroed() }];
+        let worker = Worker {
+            args: launch.args.as_ptr().cast(),
+            shared: shared.as_mut_ptr().cast::<u8>().wrapping_add(SHARED_PADDING),
+            shared_bytes: launch.shared_bytes,
+            frames: frames.as_mut_ptr().cast(),
+            states: states.as_mut_ptr(),
+            offers: offers.as_mut_ptr(),
+            record: record.as_mut_ptr().cast(),
+            ask,
+            last_poll: 0,
+            grid: launch.grid,
+            shape: launch.block,
+            block: [0; 3],
+            end: 0,
+            gangs,
+            thread: 0,
+        };
+        let desk = Box::into_raw(Box::new(Desk { worker, request: (Request::Release, 0) }));
+        Ok(Self { variant, desk, _memory: (states, offers, frames, shared, record), texts: Vec::new() })
     }
 
-    fn serve(&mut self) -> Result<u64, Fault> {
+    fn worker(&mut self) -> &mut Worker {
+        // SAFETY: this owns the desk, and the code that shares it runs only while this waits for its fiber.
+        unsafe { &mut (*self.desk).worker }
+    }
+
+    fn request(&self) -> (Request, usize) {
         // SAFETY: as for the worker.
-        match unsafe { (*self.desk).request } {
-            (Request::Release, _) => self.release()?,
+        unsafe { (*self.desk).request }
+    }
+
+    fn serve(&mut self, idleness: &mut Idleness) -> Result<u64, Fault> {
+        match self.request() {
+            (Request::Release, _) => self.release(idleness)?,
+            (Request::AwaitGrid, _) => unreachable!("its block is set aside"),
             (Request::Panic, _) => return Err(self.panic()),
             (Request::OpenText, bytes) => {
                 return Ok(self.texts.push_mut(vec![0; bytes]).as_mut_ptr().expose_provenance() as u64);
@@ -180,7 +246,7 @@ impl Host<'_> {
     }
 
     /// Completes the warp operations that all their lanes have reached, and wakes the gangs that gave up their turn.
-    fn release(&mut self) -> Result<(), Fault> {
+    fn release(&mut self, idleness: &mut Idleness) -> Result<(), Fault> {
         let Worker { states, offers, gangs, block: [x, y, z], grid: [width, height, _], .. } = *self.worker();
         // SAFETY: gangs that wait have a state each, and those of one thread an offer each.
         let (states, offers) = unsafe {
@@ -195,9 +261,8 @@ impl Host<'_> {
         if states.iter().any(|own| own & state::PAUSED != 0) {
             states.iter_mut().for_each(|own| *own &= !state::PAUSED);
             match NonZeroU64::new(std::mem::take(&mut self.worker().last_poll)) {
-                None => self.idleness.stop_waiting(),
-                poll => self
-                    .idleness
+                None => idleness.stop_waiting(),
+                poll => idleness
                     .note((z as usize * height as usize + y as usize) * width as usize + x as usize, poll),
             }
         } else if !has_woken {

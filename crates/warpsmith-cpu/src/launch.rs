@@ -10,6 +10,7 @@ use super::block::Scheduler;
 use super::check::Finding;
 use super::crew::{self, Crew};
 use super::foreign::{self, ForeignKernel};
+use super::grid::Meeting;
 use super::idle::Workers;
 use super::stack::{Role, Stacks};
 use super::state::State;
@@ -86,6 +87,8 @@ pub enum Fault {
     Deadlock,
     /// There was no memory for the thread's stack.
     NoStack(std::io::Error),
+    /// The thread waits at the grid's barrier, and there are stacks for only this many blocks to do so.
+    GridTooLarge(usize),
     /// The checker found a bug.
     Found(Box<Finding>),
     /// The checker has stopped one of its own trial runs.
@@ -103,6 +106,7 @@ pub(super) struct Job<'a> {
     stacks: usize,
     most_workers: usize,
     pub workers: Workers,
+    pub meeting: Meeting,
     /// Blocks start in order, as on a GPU, so that one may wait for an earlier one.
     next_block: AtomicUsize,
     failure: OnceLock<CpuFailure>,
@@ -116,6 +120,11 @@ impl CpuLaunch<'_> {
     /// The number of cores that a launch uses.
     pub fn workers() -> usize {
         rayon_core::current_num_threads()
+    }
+
+    /// How many blocks of that many threads can wait at the grid's barrier, if each thread needs a stack.
+    pub fn most_resident_blocks(threads: usize) -> usize {
+        (Stacks::most_for_grid() / threads).max(1)
     }
 
     /// Runs every thread, and returns when all have ended.
@@ -143,6 +152,7 @@ impl<'a> Job<'a> {
             stacks,
             most_workers: CpuLaunch::workers().min(blocks).min(Stacks::most_workers(stacks)),
             workers: Workers::default(),
+            meeting: Meeting::default(),
             next_block: AtomicUsize::new(0),
             failure: OnceLock::new(),
         }
@@ -192,22 +202,25 @@ impl Job<'_> {
         };
         on_joining();
         match self.launch.entry.compiled {
-            Some(variant) => compiled::work(self, variant, stacks).unwrap_or_else(|fault| self.fail(fault)),
+            Some(variant) => compiled::work(self, variant, stacks),
             None => self.work_on_fibers(stacks),
         }
         state.yielder.set(std::ptr::null());
     }
 
     fn work_on_fibers(&self, stacks: Stacks) {
-        let (state, mut shared) = (State::get(), Line::zeroed(self.launch.shared_bytes));
-        state.shared.set(shared.as_mut_ptr().cast());
+        let state = State::get();
         state.end_block.set(0);
         state.block.set(0);
 
-        let mut scheduler = Scheduler::new(self, stacks);
+        let (member, mut scheduler) = (self.meeting.join(), Scheduler::new(self, stacks));
         let outcome = panic::catch(&self.launch.entry, || {
             while !self.has_failed() && self.start_next_block(state) {
                 scheduler.run_blocks()?;
+            }
+            while !self.has_failed() && scheduler.has_blocks_aside() {
+                member.wait();
+                scheduler.pass_grid_barrier()?;
             }
             Ok(())
         });
@@ -216,6 +229,16 @@ impl Job<'_> {
         }
         // Threads that still wait are unwound here, and their destructors are kernel code.
         drop(scheduler);
+    }
+
+    /// Reserves the stacks for one more block, in the place of one that now waits at the grid's barrier.
+    pub fn make_room(&self, stacks: &mut Stacks) -> Result<(), Fault> {
+        let most = CpuLaunch::most_resident_blocks(self.stacks);
+        if self.blocks > most {
+            return Err(Fault::GridTooLarge(most));
+        }
+        stacks.widen(self.stacks);
+        Ok(())
     }
 
     /// Stops the launch, and blames this worker's running thread unless another has failed first.
@@ -255,7 +278,7 @@ impl Job<'_> {
         state.has_waited.set(false);
         if self.launch.shared_bytes > 0 {
             // What an earlier block left there would make a wrong kernel's result depend on the schedule.
-            // SAFETY: `work` allocated that much, and the last block's threads have ended.
+            // SAFETY: the scheduler has allocated that much, and the last block's threads have ended.
             unsafe { state.shared.get().write_bytes(0, self.launch.shared_bytes) };
         }
         true

@@ -15,6 +15,7 @@ mod check;
 mod compiled;
 mod crew;
 mod foreign;
+mod grid;
 mod idle;
 mod launch;
 mod pages;

@@ -23,6 +23,7 @@ impl Scheduler for Fibers {
         state.site.set(site);
         state.wait(match meeting {
             Meeting::Block => Wait::Barrier,
+            Meeting::Grid => Wait::Grid,
             Meeting::Warp { operation, word, lane } => Wait::Warp { operation, word, lane },
         })
     }

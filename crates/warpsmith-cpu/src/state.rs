@@ -22,6 +22,8 @@ pub(super) type Site = &'static Location<'static>;
 pub(super) enum Wait {
     /// It waits for the block.
     Barrier,
+    /// It waits for all the blocks of the launch.
+    Grid,
     /// It offers `word` to its warp and waits for the other lanes. A shuffle reads the word of `lane`.
     Warp { operation: WarpOperation, word: u32, lane: u8 },
     /// A foreign kernel's thread waits for the lanes of `mask` to be in the same kind of operation.

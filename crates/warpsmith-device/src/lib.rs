@@ -54,8 +54,8 @@ mod pod {
 pub mod prelude {
     pub use crate::{
         Atomic, AtomicInteger, AtomicRef, Dim3, Each, Each2d, Each3d, EachVector, Element, Float, Global,
-        InGlobal, InShared, Lanes, Matrix, Ordering, Parameter, Pod, ReadOnly, Scope, Shared, SharedSlice,
-        SliceViews, Space, Vector, View, Writable, block_dim, block_exclusive_scan, block_idx,
+        GridBarrier, InGlobal, InShared, Lanes, Matrix, Ordering, Parameter, Pod, ReadOnly, Scope, Shared,
+        SharedSlice, SliceViews, Space, Vector, View, Writable, block_dim, block_exclusive_scan, block_idx,
         block_inclusive_scan, block_reduce, erf, erfc, fast, fence, global_dim, global_idx, grid_dim,
         has_arch, kernel, lane_idx, ptx, shuffle, shuffle_down, shuffle_up, shuffle_xor, sync_block,
         sync_warp, thread_idx, unrolled, warp_all, warp_any, warp_ballot, warp_exclusive_scan,

@@ -11,7 +11,7 @@ const MOST_SHARED_BYTES: usize = 227 << 10;
 /// What a launcher passes for a parameter.
 #[derive(Clone, Copy)]
 pub enum Launcher {
-    /// Nothing, because the parameter is spelled `Shared` or `SharedSlice`.
+    /// Nothing, because the parameter is spelled `Shared`, `SharedSlice` or `GridBarrier`.
     Nothing,
     /// One value of the parameter's type.
     Value,
@@ -26,12 +26,13 @@ pub struct Needs {
     shared_end: usize,
     /// The alignment of the `SharedSlice`'s elements, if there is one.
     slice_align: Option<usize>,
+    has_grid_barrier: bool,
 }
 
 impl Needs {
     /// Those of a kernel without parameters.
     pub const fn new(is_unsafe: bool) -> Self {
-        Self { is_unsafe, shared_end: 0, slice_align: None }
+        Self { is_unsafe, shared_end: 0, slice_align: None, has_grid_barrier: false }
     }
 
     /// Adds the next parameter. It fails to compile if that breaks a rule, or is not what the launcher takes it for.
@@ -39,8 +40,8 @@ impl Needs {
     pub const fn add(&mut self, shape: &Shape, launcher: Launcher) {
         match launcher {
             Launcher::Nothing => assert!(
-                matches!(shape.own, Some((Kind::Shared(_) | Kind::SharedSlice, _))),
-                "this type has the name of Warpsmith's shared memory, but is something else. Rename it"
+                matches!(shape.own, Some((Kind::Shared(_) | Kind::SharedSlice | Kind::GridBarrier, _))),
+                "this type has the name of Warpsmith's shared memory or grid barrier, but is something else. Rename it"
             ),
             Launcher::Value => assert!(
                 shape.is_value(),
@@ -64,6 +65,10 @@ impl Needs {
             Some((Kind::SharedSlice, element)) => assert!(
                 self.slice_align.replace(element.align).is_none(),
                 "a kernel has one `SharedSlice` at most: split it with `part`"
+            ),
+            Some((Kind::GridBarrier, _)) => assert!(
+                !core::mem::replace(&mut self.has_grid_barrier, true),
+                "a kernel has one `GridBarrier` at most. It is `Copy`, and can be used any number of times"
             ),
             _ => {}
         }

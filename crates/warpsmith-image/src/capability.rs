@@ -12,6 +12,8 @@ pub enum Capability {
     WideAtomics,
     /// Recursion, and calls through pointers, which formatting uses too.
     DynamicCalls,
+    /// A barrier for all the blocks of a launch.
+    GridBarrier,
 }
 
 /// A set of capabilities.
@@ -19,10 +21,11 @@ pub enum Capability {
 pub struct Capabilities(u8);
 
 /// Each with its word in a signature, and its description.
-const ALL: [(Capability, &str, &str); 3] = [
+const ALL: [(Capability, &str, &str); 4] = [
     (Capability::F64, "f64", "arithmetic on `f64`"),
     (Capability::WideAtomics, "wide-atomics", "atomics of 64 bits"),
     (Capability::DynamicCalls, "dynamic-calls", "recursion or calls through pointers"),
+    (Capability::GridBarrier, "grid-barrier", "a `GridBarrier`"),
 ];
 
 impl Capability {

@@ -57,6 +57,8 @@ pub struct Variant {
     pub waits: bool,
     /// Whether the kernel can print.
     pub prints: bool,
+    /// Whether it can wait at the grid's barrier. A call then runs only one block.
+    pub meets_grid: bool,
 }
 
 /// What the code knows of its launch, and what it shares with the thread of the host that runs it.
@@ -106,6 +108,8 @@ pub enum Request {
     OpenText,
     /// Prints the text that was opened last, to standard error if the number is 1.
     PrintText,
+    /// The block has reached the grid's barrier. The request returns when all others have reached it too, or have ended.
+    AwaitGrid,
 }
 
 /// A thread's part in a warp operation.

@@ -73,6 +73,8 @@ pub enum ParamKind {
     Side,
     /// 1 if the buffer before it was given, and 0 if it was left out. It comes with that argument.
     Presence,
+    /// The address of a zeroed `u32`, in which the blocks meet. They must all run at once. The caller passes no argument.
+    GridBarrier,
 }
 
 /// One entry of an image's own parameter list.
@@ -103,7 +105,7 @@ impl ParamKind {
     pub fn parts(self) -> &'static [Part] {
         match self {
             Self::Value | Self::Opaque => &[Part::Value],
-            Self::Pointer | Self::PointerMut => &[Part::Start],
+            Self::Pointer | Self::PointerMut | Self::GridBarrier => &[Part::Start],
             Self::Slice | Self::SliceMut => &[Part::Start, Part::Len],
             Self::RowsMut => &[Part::Start, Part::Width, Part::Len],
             Self::SharedSlice | Self::Side | Self::Presence => &[Part::Len],
@@ -112,11 +114,11 @@ impl ParamKind {
 
     /// Whether a launch by name has an argument for it. The launch works out the others by itself.
     pub fn takes_argument(self) -> bool {
-        !matches!(self, Self::SharedSlice | Self::Side | Self::Presence)
+        !matches!(self, Self::SharedSlice | Self::Side | Self::Presence | Self::GridBarrier)
     }
 
     /// Prebuilt folders hold these words.
-    const WORDS: [(Self, &'static str); 10] = [
+    const WORDS: [(Self, &'static str); 11] = [
         (Self::Value, "Value"),
         (Self::Slice, "Slice"),
         (Self::SliceMut, "SliceMut"),
@@ -127,6 +129,7 @@ impl ParamKind {
         (Self::Opaque, "Opaque"),
         (Self::Side, "Side"),
         (Self::Presence, "Presence"),
+        (Self::GridBarrier, "GridBarrier"),
     ];
 
     /// The kind that has this word in a signature's text.
@@ -156,6 +159,11 @@ impl Param {
 }
 
 impl Signature {
+    /// The place of its parameter for the grid's barrier, if it has one.
+    pub fn grid_barrier(&self) -> Option<usize> {
+        self.params.iter().position(|param| param.kind == ParamKind::GridBarrier)
+    }
+
     /// That of a kernel of which only the image is known.
     pub fn untyped(entry: &str, slots: impl Iterator<Item = Slot>) -> Self {
         let param = |(index, Slot { size, align }): (usize, Slot)| Param {

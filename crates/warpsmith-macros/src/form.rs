@@ -12,7 +12,7 @@ use syn::{
 pub enum Form {
     /// A number, a `bool`, an array or a generic parameter. The host passes it as it is.
     Value,
-    /// The host passes nothing.
+    /// Shared memory or the grid's barrier. The host passes nothing.
     Shared,
     /// A view, with the type that the host passes.
     View(TokenStream),
@@ -82,7 +82,8 @@ impl Site<'_> {
     }
 
     fn form_of_name(&self, last: &PathSegment, ty: &Type) -> Result<Form> {
-        let PathArguments::AngleBracketed(generics) = &last.arguments else { return Ok(Form::Unknown) };
+        let plain = if last.ident == "GridBarrier" { Form::Shared } else { Form::Unknown };
+        let PathArguments::AngleBracketed(generics) = &last.arguments else { return Ok(plain) };
         let mut arguments = Vec::new();
         for argument in &generics.args {
             match argument {
@@ -90,7 +91,7 @@ impl Site<'_> {
                 other => arguments.push(other),
             }
         }
-        let [GenericArgument::Type(element), rest @ ..] = &arguments[..] else { return Ok(Form::Unknown) };
+        let [GenericArgument::Type(element), rest @ ..] = &arguments[..] else { return Ok(plain) };
         let (name, borrow) = (&last.ident, self.lifetime);
         let (refuse, buffer) = (
             |message: &str| Err(Error::new_spanned(ty, message)),

@@ -314,6 +314,7 @@ pub(crate) fn bind(
             ParamKind::SharedSlice => raw.len = shared_bytes / param.size.max(1),
             ParamKind::Side => raw.len = sides.next().unwrap_or(0),
             ParamKind::Presence => raw.len = is_some.into(),
+            ParamKind::GridBarrier => {}
             _ => {
                 let arg = args.next().expect("the arguments are counted");
                 let refuse =

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use warpsmith_cpu::CpuLaunch;
 use warpsmith_device::__private::RawArg;
 use warpsmith_image::{Image, Module, Param, ParamKind, Signature, Vendor};
 
 use crate::definition::{Defined, Definition};
 use crate::driver::{Function, Slots};
 use crate::fast::{self, Fast};
-use crate::launch::Line;
+use crate::launch::{Geometry, Line};
 use crate::queue::Sealed;
 use crate::{Arg, Error, ErrorKind, GpuBackend, Launch, Result, file};
 
@@ -100,16 +101,40 @@ impl KernelHandle {
     ///
     /// If the kernel cannot be launched with that shape.
     pub fn occupancy(&self, launch: Launch) -> Result<usize> {
+        self.least_occupancy(launch, self.loaded.functions()).map(|(blocks, _)| blocks)
+    }
+
+    /// The most blocks with the shape and the shared memory of `launch` that are sure to run all at once. A kernel with a
+    /// [`GridBarrier`](crate::device::GridBarrier) can always be launched with this many.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel cannot be launched with that shape.
+    pub fn max_blocks(&self, launch: Launch) -> Result<usize> {
+        // They must fit whichever entry the launch takes.
+        let entries = self.loaded.fast.iter().map(|fast| &fast.loaded.function);
+        let (each, geometry) = self.least_occupancy(launch, entries.chain([&self.loaded.function]))?;
+        let blocks = each * self.owner.device().multiprocessors;
+        if self.owner.is_gpu() {
+            return Ok(blocks);
+        }
+        // The CPU takes its blocks in turns. With several of them, the checker can find the races between blocks.
+        let threads = geometry.block.iter().product::<u32>() as usize;
+        Ok(blocks.max(4).min(CpuLaunch::most_resident_blocks(threads)))
+    }
+
+    fn least_occupancy<'a>(
+        &self,
+        launch: Launch,
+        entries: impl Iterator<Item = &'a Function>,
+    ) -> Result<(usize, Geometry)> {
         let Loaded { signature, function, .. } = &*self.loaded;
-        // A kernel whose blocks wait for each other needs them all to fit, whichever entry a launch takes.
         let ask = |geometry| {
-            let mut entries = self
-                .loaded
-                .functions()
-                .filter(|own| own.can_run(signature, geometry) || std::ptr::eq(*own, function));
-            entries.try_fold(usize::MAX, |least, own| {
+            let mut entries =
+                entries.filter(|own| own.can_run(signature, geometry) || std::ptr::eq(*own, function));
+            entries.try_fold((usize::MAX, geometry), |(least, _), own| {
                 // SAFETY: this driver loaded it.
-                Ok(least.min(unsafe { self.owner.driver().occupancy(own, geometry) }?))
+                Ok((least.min(unsafe { self.owner.driver().occupancy(own, geometry) }?), geometry))
             })
         };
         let blocks = launch.geometry(signature, function.limits).and_then(ask);
@@ -155,8 +180,12 @@ pub(crate) struct Loaded {
 impl Loaded {
     pub fn new(signature: Signature, definition: Option<&'static Definition>, function: Function) -> Self {
         let passed = signature.params.iter().filter(|param| param.kind.takes_argument()).count();
-        let is_special =
-            |kind| matches!(kind, ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque);
+        let is_special = |kind| {
+            matches!(
+                kind,
+                ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque | ParamKind::GridBarrier
+            )
+        };
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
         Self { slots, line, fast: Vec::new(), is_plain, passed, signature, definition, function, file: None }

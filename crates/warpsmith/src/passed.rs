@@ -1,7 +1,7 @@
 //! What the host passes for each type of parameter, for the code that `#[kernel]` and `#[derive(Parameter)]` write.
 
 use warpsmith_device::__private::Parameter;
-use warpsmith_device::{Each, Each2d, Each3d, EachVector, Global, Shared, SharedSlice, tensor};
+use warpsmith_device::{Each, Each2d, Each3d, EachVector, Global, GridBarrier, Shared, SharedSlice, tensor};
 
 use crate::{Arg, Pod, Slice, TensorMap, TensorMapMut};
 
@@ -9,8 +9,8 @@ use crate::{Arg, Pod, Slice, TensorMap, TensorMapMut};
 ///
 /// # Safety
 ///
-/// `args` gives one argument of the right type for each that the parameter's shape lists, except for a `SharedSlice` and
-/// the sides of an `Each3d`.
+/// `args` gives one argument of the right type for each that the parameter's shape lists, except for a `SharedSlice`, a
+/// `GridBarrier` and the sides of an `Each3d`.
 #[diagnostic::on_unimplemented(
     message = "the host has nothing to pass for `{Self}`",
     note = "give a struct `#[derive(Parameter)]`"
@@ -135,6 +135,7 @@ passed! {
     };
     impl[T: Pod, const N: usize] Shared<'_, T, N> = (), |()| ();
     impl[T: Pod] SharedSlice<'_, T> = (), |()| ();
+    impl[] GridBarrier<'_> = (), |()| ();
     impl['a, T: Pod, const ROWS: usize] tensor::TensorMap<'a, T, ROWS> = &'a TensorMap<'a, T, ROWS>,
         |map| Arg::from(*map);
     impl['a, T: Pod, const ROWS: usize] tensor::TensorMapMut<'a, T, ROWS> = &'a mut dyn WritableMap<T, ROWS>,

@@ -158,6 +158,14 @@ impl<Q: Sealed + ?Sized> Sealed for &Q {
     }
 }
 
+impl Queue for Target<'_> {}
+
+impl Sealed for Target<'_> {
+    fn target(&self) -> Target<'_> {
+        *self
+    }
+}
+
 impl<'a> Target<'a> {
     #[inline]
     pub(crate) fn gpu(self) -> &'a GpuBackend {
@@ -245,14 +253,27 @@ impl<'a> Target<'a> {
     #[inline(never)]
     unsafe fn launch(self, kernel: &Arc<Loaded>, launch: Launch, args: &[Arg]) -> Result<()> {
         span!(TRACE, "launch", kernel = &*kernel.signature.name);
-        self.validated(kernel, launch, args, |geometry, raw| match geometry.grid.contains(&0) {
-            true => Ok(()),
-            // SAFETY: the arguments and the shape are validated, and the caller vouches for the kernel's code.
-            false => unsafe {
-                fast::choose(kernel, geometry, raw, |op| {
-                    self.submit(Work::Kernel, args.iter().filter_map(Arg::access), std::iter::once(op))
-                })
-            },
+        self.validated(kernel, launch, args, |geometry, raw| {
+            if geometry.grid.contains(&0) {
+                return Ok(());
+            }
+            // Each launch has a word of its own for its grid's barrier, so that launches on two streams never share one.
+            let barrier = kernel
+                .signature
+                .grid_barrier()
+                .map(|place| Ok::<_, Error>((place, self.zeros::<u32>(1)?)))
+                .transpose()?;
+            let word = barrier.as_ref().map(|(_, word)| word.extent().write());
+            with_scratch(raw.iter().copied(), |raw| {
+                barrier.iter().for_each(|(place, word)| raw[*place].start = word.extent().start);
+                let accesses = args.iter().filter_map(Arg::access).chain(word);
+                // SAFETY: the arguments and the shape are validated, and the caller vouches for the kernel's code.
+                unsafe {
+                    fast::choose(kernel, geometry, raw, |op| {
+                        self.submit(Work::Kernel, accesses, std::iter::once(op))
+                    })
+                }
+            })
         })
     }
 

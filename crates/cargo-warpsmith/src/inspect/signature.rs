@@ -23,6 +23,7 @@ pub fn from_layout(signature: &Signature) -> String {
             ParamKind::Pointer => format!("*const {ty}"),
             ParamKind::PointerMut => format!("*mut {ty}"),
             ParamKind::SharedSlice => format!("SharedSlice<{ty}>"),
+            ParamKind::GridBarrier => "GridBarrier".into(),
             _ => ty,
         };
         if param.name.parse::<usize>().is_ok() { ty } else { format!("{}: {ty}", param.name) }

@@ -25,7 +25,9 @@ pub fn find(Unit { module, kernels, .. }: &mut Unit) -> Result {
                 .or_insert_with(|| function.instructions().filter_map(need_of).collect())
                 .iter()
         });
-        kernel.signature.needs = own.chain((!graph.is_plain()).then_some(Capability::DynamicCalls)).collect();
+        let barrier = kernel.signature.grid_barrier().map(|_| Capability::GridBarrier);
+        kernel.signature.needs =
+            own.chain((!graph.is_plain()).then_some(Capability::DynamicCalls)).chain(barrier).collect();
     }
     Ok(())
 }

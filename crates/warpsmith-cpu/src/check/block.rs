@@ -26,6 +26,8 @@ pub(super) struct Block {
     pub parked: Vec<Option<Parked>>,
     pub parked_count: usize,
     pub has_started: bool,
+    /// Whether it has waited at the grid's barrier, and so has stacks of its own.
+    pub has_been_aside: bool,
     /// Whether a thread has given up its turn in this pass.
     pub has_paused: bool,
     pub shared: Vec<Line>,
@@ -48,7 +50,10 @@ impl Block {
         }
         let Some((first, operation)) = found else { return Ok(None) };
         let Some(other) = self.stray(first, lanes) else { return Ok(Some(operation)) };
-        let bug = if self.witness(other).action == Action::Barrier { Bug::Deadlock } else { Bug::Divergence };
+        let bug = match self.witness(other).action {
+            Action::Barrier | Action::GridBarrier => Bug::Deadlock,
+            _ => Bug::Divergence,
+        };
         Err(self.finding(bug, first, other))
     }
 
@@ -72,6 +77,7 @@ impl Block {
         let action = match parked.map(|parked| parked.status) {
             None => Action::End,
             Some(Status::Waits(Wait::Barrier)) => Action::Barrier,
+            Some(Status::Waits(Wait::Grid)) => Action::GridBarrier,
             Some(_) => Action::WarpOperation,
         };
         Witness { block: self.index, thread, action, site: parked.map(|parked| parked.site) }

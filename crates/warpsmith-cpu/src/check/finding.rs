@@ -23,6 +23,8 @@ pub enum Action {
     BlockAtomicWrite,
     /// It waits for its block.
     Barrier,
+    /// It waits for all the blocks of its launch.
+    GridBarrier,
     /// It waits for its warp.
     WarpOperation,
     /// It has returned from the kernel.
@@ -40,6 +42,7 @@ impl std::fmt::Display for Action {
             Self::BlockAtomicRead => "reads atomically, for its block only,",
             Self::BlockAtomicWrite => "writes atomically, for its block only,",
             Self::Barrier => "waits for its block",
+            Self::GridBarrier => "waits for the whole grid",
             Self::WarpOperation => "waits for its warp",
             Self::End => "has ended",
         })

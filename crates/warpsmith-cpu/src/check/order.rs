@@ -49,7 +49,17 @@ pub(super) struct Clocks {
     ending: Ending,
 }
 
+impl Clocks {
+    /// Tells all the block's threads of what happened elsewhere.
+    pub fn learn(&mut self, news: &Known) {
+        self.known.join(news);
+    }
+}
+
 const NEVER: u32 = u32::MAX;
+
+/// The grid's barrier orders accesses as an element does that each block releases. No real element has this address.
+const GRID_BARRIER: usize = 0;
 
 /// What other blocks can ever learn of a block's accesses.
 #[derive(Clone, Copy, Default)]
@@ -251,6 +261,17 @@ impl Order {
         for thread in &mut block.threads {
             block.known.join(&take(&mut thread.known));
         }
+    }
+
+    /// The running block has passed a barrier of its own, and tells the others all that came before.
+    pub fn reach_grid_barrier(&mut self) {
+        self.thread = 0;
+        self.publish(GRID_BARRIER, false, true, true);
+    }
+
+    /// Every block has reached the grid's barrier or has ended. Returns what those that go on then know.
+    pub fn open_grid_barrier(&mut self) -> Known {
+        self.published.remove(&GRID_BARRIER).unwrap_or_default().to_all
     }
 
     pub fn warp_barrier(&mut self, lanes: Range<usize>) {

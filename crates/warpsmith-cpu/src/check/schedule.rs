@@ -2,20 +2,22 @@
 //!
 //! Without a seed, blocks run one after another and threads in order. With a seed, several blocks take turns, each
 //! pass over a block has another order, and threads are interrupted after atomics. The last block always waits for the
-//! others to end, so that no grid barrier can be passed.
+//! others to end, so that a grid barrier made of atomics cannot be passed. A block at the real one is set aside, and once no
+//! other can run, those blocks are admitted again under the same rules.
 //!
 //! When all the threads that run are waiting for ever, the launch has failed. Further blocks are then started only to
 //! learn whether those threads were waiting for one of them.
 
 use std::cell::RefCell;
-use std::mem::swap;
+use std::collections::VecDeque;
+use std::mem::{swap, take};
 use std::ops::Range;
 
 use super::block::{Block, Parked};
 use super::order::Clocks;
 use super::shadow::Shadow;
 use super::stamp::{mix, scramble};
-use super::{Bug, Check, Checker, Finding, Sharing};
+use super::{Action, Bug, Check, Checker, Finding, Sharing};
 use crate::block::Status;
 use crate::launch::{Fault, Job, Line};
 use crate::stack::{Fiber, Role, Stacks, Step};
@@ -46,6 +48,14 @@ impl Random {
     }
 }
 
+/// Why a block has stopped running.
+#[derive(PartialEq, Eq)]
+enum Halt {
+    Paused,
+    AtGridBarrier,
+    Ended,
+}
+
 pub(super) struct Schedule<'a> {
     check: &'a Check<'a>,
     job: &'a Job<'a>,
@@ -54,6 +64,10 @@ pub(super) struct Schedule<'a> {
     /// Ended blocks, whose memory the next ones take over.
     spares: Vec<Block>,
     next_block: usize,
+    /// The blocks that wait at the grid's barrier.
+    aside: Vec<Block>,
+    /// Those that may go on from there, in their order.
+    released: VecDeque<Block>,
     stacks: Stacks,
     /// Whether the threads share memory, or their steps are counted. If not, the plain entry runs them much faster.
     is_watched: bool,
@@ -85,6 +99,8 @@ impl<'a> Schedule<'a> {
             blocks: Vec::new(),
             spares: Vec::new(),
             next_block: 0,
+            aside: Vec::new(),
+            released: VecDeque::new(),
             stacks,
             is_watched,
             stall: None,
@@ -94,12 +110,15 @@ impl<'a> Schedule<'a> {
     pub fn run(&mut self) -> Result<(), Fault> {
         let usual = if self.check.seed == 0 { 1 } else { SHUFFLED_BLOCKS };
         loop {
-            while (self.blocks.is_empty()
-                || self.blocks.len() < usual && self.next_block + 1 < self.job.blocks)
+            while (self.blocks.is_empty() || self.blocks.len() < usual && self.ready_blocks() > 1)
                 && self.admit()
             {}
             if self.blocks.is_empty() {
-                return Ok(());
+                if self.aside.is_empty() {
+                    return Ok(());
+                }
+                self.open_grid_barrier();
+                continue;
             }
             for last in (1..self.blocks.len()).rev() {
                 let other = last - self.random(last + 1);
@@ -108,15 +127,18 @@ impl<'a> Schedule<'a> {
             let mut at = 0;
             while at < self.blocks.len() {
                 self.switch(at);
-                let has_ended = self.run_block(at)?;
+                let halt = self.run_block(at)?;
                 self.switch(at);
                 let index = self.blocks[at].index;
-                if let Some(stall) = self.stall.take_if(|stall| has_ended && stall.first.block == index) {
+                if let Some(stall) =
+                    self.stall.take_if(|stall| halt != Halt::Paused && stall.first.block == index)
+                {
                     return Err(Finding { bug: Bug::WaitForLaterBlock, ..*stall }.into());
                 }
-                match has_ended {
-                    true => self.spares.push(self.blocks.remove(at)),
-                    false => at += 1,
+                match halt {
+                    Halt::Paused => at += 1,
+                    Halt::AtGridBarrier => self.aside.push(self.blocks.remove(at)),
+                    Halt::Ended => self.spares.push(self.blocks.remove(at)),
                 }
             }
             let waiting = self.blocks.iter().map(|block| block.parked_count).sum();
@@ -137,13 +159,26 @@ impl<'a> Schedule<'a> {
         self.checker.borrow_mut().random.below(end)
     }
 
+    /// How many blocks could start, or go on from the grid's barrier.
+    fn ready_blocks(&self) -> usize {
+        self.job.blocks - self.next_block + self.released.len()
+    }
+
+    fn open_grid_barrier(&mut self) {
+        let news = self.checker.borrow_mut().order.open_grid_barrier();
+        self.aside.sort_by_key(|block| block.index);
+        self.aside.iter_mut().for_each(|block| block.clocks.learn(&news));
+        self.released.extend(self.aside.drain(..));
+    }
+
     /// Adds the next block, if there is one and there is room.
     fn admit(&mut self) -> bool {
         let threads = self.job.threads as usize;
-        if self.next_block == self.job.blocks
-            || (self.blocks.len() + 1) * threads.max(16) > MOST_RESIDENT_THREADS
-        {
+        if self.ready_blocks() == 0 || (self.blocks.len() + 1) * threads.max(16) > MOST_RESIDENT_THREADS {
             return false;
+        } else if let Some(block) = self.released.pop_front() {
+            self.blocks.push(block);
+            return true;
         }
         let mut block = self.spares.pop().unwrap_or_else(|| {
             let shared = Line::zeroed(self.job.launch.shared_bytes);
@@ -154,13 +189,14 @@ impl<'a> Schedule<'a> {
                 parked,
                 parked_count: 0,
                 has_started: false,
+                has_been_aside: false,
                 has_paused: false,
                 shared,
                 clocks,
                 arrays,
             }
         });
-        (block.index, block.has_started) = (self.next_block, false);
+        (block.index, block.has_started, block.has_been_aside) = (self.next_block, false, false);
         self.next_block += 1;
         // SAFETY: the vector holds that many lines of plain bytes, and no thread uses them.
         unsafe { block.shared.as_mut_ptr().write_bytes(0, block.shared.len()) };
@@ -180,8 +216,8 @@ impl<'a> Schedule<'a> {
         state.shared.set(block.shared.as_mut_ptr().cast());
     }
 
-    /// Runs a block until it ends, which is `true`, or until a pass in which a thread gave up its turn.
-    fn run_block(&mut self, at: usize) -> Result<bool, Fault> {
+    /// Runs a block until it ends or reaches the grid's barrier, or until a pass in which a thread gave up its turn.
+    fn run_block(&mut self, at: usize) -> Result<Halt, Fault> {
         let (threads, warp_size) = (self.job.threads as usize, self.check.warp_size as usize);
         // A thread's place in an order is its number with some bits flipped, which keeps warps together.
         let span = threads.next_power_of_two();
@@ -197,7 +233,7 @@ impl<'a> Schedule<'a> {
                 }
             }
             let block = &mut self.blocks[at];
-            if std::mem::take(&mut block.has_paused) {
+            if take(&mut block.has_paused) {
                 let paused = |parked: &&mut Parked| matches!(parked.status, Status::Waits(Wait::Turn));
                 block
                     .parked
@@ -205,10 +241,11 @@ impl<'a> Schedule<'a> {
                     .flatten()
                     .filter(paused)
                     .for_each(|parked| parked.status = Status::Ready(0));
-                return Ok(false);
+                return Ok(Halt::Paused);
             }
-            if block.parked_count > 0 {
-                self.pass_barrier(at)?;
+            if block.parked_count > 0 && self.pass_barrier(at)? == Action::GridBarrier {
+                self.reach_grid_barrier(at)?;
+                return Ok(Halt::AtGridBarrier);
             }
         }
         let checker = &mut *self.checker.borrow_mut();
@@ -216,7 +253,16 @@ impl<'a> Schedule<'a> {
         checker.order.end_block();
         checker.progress.end_block(self.blocks[at].index);
         checker.buffers.iter_mut().for_each(|buffer| buffer.tidy(&checker.order));
-        Ok(true)
+        Ok(Halt::Ended)
+    }
+
+    fn reach_grid_barrier(&mut self, at: usize) -> Result<(), Fault> {
+        if !std::mem::replace(&mut self.blocks[at].has_been_aside, true) {
+            self.job.make_room(&mut self.stacks)?;
+        }
+        self.checker.borrow_mut().order.reach_grid_barrier();
+        self.checker.borrow_mut().progress.advance();
+        self.fault()
     }
 
     /// Runs each thread until it ends or first waits. One fiber serves them as long as none does.
@@ -302,20 +348,21 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Every thread that has not ended waits at a barrier.
-    fn pass_barrier(&mut self, at: usize) -> Result<(), Fault> {
+    /// Every thread that has not ended waits at a barrier. Returns which kind that is.
+    fn pass_barrier(&mut self, at: usize) -> Result<Action, Fault> {
         let block = &mut self.blocks[at];
         let first = block.parked.iter().position(Option::is_some).expect("a thread waits");
         if let Some(other) = block.stray(first, 0..block.parked.len()) {
             return Err(block.finding(Bug::Divergence, first, other));
         }
+        let kind = block.witness(first).action;
         block.parked.iter_mut().flatten().for_each(|parked| parked.status = Status::Ready(0));
         let mut checker = self.checker.borrow_mut();
         checker.unwritten_read().map_or(Ok(()), Err)?;
         checker.order.barrier();
         checker.arrays.iter_mut().for_each(Shadow::barrier);
         drop(checker);
-        self.fault()
+        self.fault().map(|()| kind)
     }
 
     /// Names the first thread that spins, and one that waits for something else, or else any other that waits.
@@ -353,8 +400,8 @@ impl<'a> Schedule<'a> {
 /// Ends the threads that still wait when the launch has failed.
 impl Drop for Schedule<'_> {
     fn drop(&mut self) {
-        for Parked { fiber, .. } in self.blocks.iter_mut().flat_map(|block| block.parked.drain(..)).flatten()
-        {
+        let blocks = self.blocks.iter_mut().chain(&mut self.aside).chain(&mut self.released);
+        for Parked { fiber, .. } in blocks.flat_map(|block| block.parked.drain(..)).flatten() {
             fiber.discard(&mut self.stacks);
         }
     }

@@ -73,6 +73,17 @@ impl Stacks {
         (most_for_helpers() / (threads + 1)).max(1)
     }
 
+    /// The most stacks that the blocks of one launch may hold while they wait at the grid's barrier.
+    pub fn most_for_grid() -> usize {
+        *MOST_STACKS / 2
+    }
+
+    /// Adds to the reservation without waiting, because the blocks that hold it cannot end before more have started.
+    pub fn widen(&mut self, threads: usize) {
+        pool().reserved += threads;
+        self.reserved += threads;
+    }
+
     /// Reserves stacks for `threads` that have started and not ended. A helper gets `None` if too few are left.
     pub fn reserve(threads: usize, has_small_frames: bool, role: Role) -> io::Result<Option<Self>> {
         let (reserved, mut pool) = (threads + 1, pool());

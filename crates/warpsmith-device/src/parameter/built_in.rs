@@ -3,7 +3,7 @@
 use super::{Kind, Parameter, Scope, Shape};
 use crate::layout::PlainData;
 use crate::tensor::{Encoded, TensorMap};
-use crate::{Each, Each2d, Each3d, EachVector, Global, Pod, Shared, SharedSlice, Space, View};
+use crate::{Each, Each2d, Each3d, EachVector, Global, GridBarrier, Pod, Shared, SharedSlice, Space, View};
 
 // SAFETY: it reads one value.
 #[diagnostic::do_not_recommend]
@@ -96,6 +96,25 @@ unsafe impl<'a, T: Pod, const N: usize> Parameter<'a, false> for Shared<'a, T, N
     unsafe fn take(scope: &'a Scope) -> Self {
         // SAFETY: the array has its own aligned part of the block's memory.
         Shared(unsafe { View::new(scope.shared_array::<T, N>(), N, scope.place.watch()) })
+    }
+}
+
+// SAFETY: it takes one argument, and then one shared array.
+unsafe impl<'a> Parameter<'a, false> for GridBarrier<'a> {
+    const SHAPE: Shape =
+        Shape { parts: &[("block", Shared::<u32, 2>::SHAPE)], ..Shape::of::<u32>(Kind::GridBarrier) };
+
+    #[inline(always)]
+    unsafe fn take(scope: &'a Scope) -> Self {
+        // SAFETY: the launch has made that word, and the array has its own part of the block's memory. Both outlast the
+        // scope, and neither the scope nor the kernel can keep the barrier for longer.
+        let barrier = unsafe {
+            let word = View::new(scope.next().start.cast(), 1, scope.place.watch());
+            GridBarrier::start(word, View::new(scope.shared_array::<u32, 2>(), 2, scope.place.watch()))
+        };
+        #[cfg(warpsmith_gpu)]
+        scope.barrier.set(Some(barrier));
+        barrier
     }
 }
 

@@ -27,13 +27,33 @@ pub struct Scope {
     shared_end: Cell<usize>,
     /// Where they all end, and a `SharedSlice` starts.
     shared_bytes: usize,
+    /// The kernel's barrier of the grid, which must hear of the thread's end.
+    #[cfg(warpsmith_gpu)]
+    pub(super) barrier: Cell<Option<crate::GridBarrier<'static>>>,
+}
+
+#[cfg(warpsmith_gpu)]
+impl Drop for Scope {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(barrier) = self.barrier.get() {
+            barrier.end();
+        }
+    }
 }
 
 impl Scope {
     /// That of the thread at `place`, in a kernel whose own shared memory has `shared_bytes`.
     #[inline(always)]
     pub fn new(place: Place, args: *const RawArg, shared_bytes: usize) -> Self {
-        Self { place, next: Cell::new(args), shared_end: Cell::new(0), shared_bytes }
+        Self {
+            place,
+            next: Cell::new(args),
+            shared_end: Cell::new(0),
+            shared_bytes,
+            #[cfg(warpsmith_gpu)]
+            barrier: Cell::new(None),
+        }
     }
 
     /// # Safety

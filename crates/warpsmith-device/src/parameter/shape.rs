@@ -45,6 +45,8 @@ pub enum Kind {
     Side,
     /// Whether an optional view is there.
     Presence,
+    /// The word in which the blocks of a launch meet. The launch makes it.
+    GridBarrier,
 }
 
 /// The type of a value, or of a buffer's elements.
@@ -78,6 +80,7 @@ impl Kind {
             Self::SharedSlice => "SharedSlice",
             Self::Side => "Side",
             Self::Presence => "Presence",
+            Self::GridBarrier => "GridBarrier",
         })
     }
 }

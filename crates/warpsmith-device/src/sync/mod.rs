@@ -1,10 +1,12 @@
 //! Waiting for other threads, and ordering memory between them.
 
 mod collective;
+mod grid;
 
 pub use core::sync::atomic::Ordering;
 
 pub use collective::*;
+pub use grid::GridBarrier;
 
 use crate::backend;
 

@@ -100,7 +100,7 @@ pub(crate) fn explain(
             format!("reads {element}, which nothing has written"),
             "On a GPU it holds what an earlier block left. Write it, and call `sync_block` before other threads read it",
         ),
-        Bug::Divergence if report.first.action == Action::Barrier => (
+        Bug::Divergence if matches!(report.first.action, Action::Barrier | Action::GridBarrier) => (
             ErrorKind::Divergence,
             "has a barrier that not all threads of the block reach".into(),
             "Move the call out of the branch, and let threads with no work pass it too",
@@ -119,7 +119,7 @@ pub(crate) fn explain(
             ErrorKind::Deadlock,
             format!("would hang on a small device, because it waits on {element} for a later block"),
             "A later block may have no room to start until this one has ended. Wait only for earlier blocks, or \
-             replace a barrier for the whole grid with two launches. If the loop does end by itself, raise the checker's \
+             use a `GridBarrier`. If the loop does end by itself, raise the checker's \
              `patience`",
         ),
         Bug::EndlessLoop => (
@@ -150,7 +150,7 @@ fn race_fix(finding: &Finding, options: Options) -> &'static str {
             "An atomic is safe only against other atomics. Make both accesses atomic, or order them with a barrier or a release and an acquire"
         }
         _ if a.block != b.block => {
-            "No barrier orders two blocks. Use atomics, two launches, or a release and an acquire with `Scope::Device`"
+            "`sync_block` does not order two blocks. Use atomics, two launches, a `GridBarrier`, or a release and an acquire with `Scope::Device`"
         }
         _ if a.thread / options.warp_size == b.thread / options.warp_size => {
             "The lanes of a warp do not run in step. Put `sync_warp` or `sync_block` between the accesses, or use atomics"

@@ -14,7 +14,8 @@ use crate::prelude::{Prelude, atomics};
 pub const CURRENT: &str = "@warpsmith.current";
 
 /// The functions besides the operations that [`define_late`] defines.
-pub const SERVICES: [&str; 3] = ["warpsmith.panic_record", "warpsmith.open_text", PRINT];
+pub const SERVICES: [&str; 4] = ["warpsmith.panic_record", "warpsmith.open_text", PRINT, AWAIT_GRID];
+pub const AWAIT_GRID: &str = "warpsmith.await_grid";
 pub const PRINT: &str = "warpsmith.print_text";
 
 /// An atomic whose form is this or more is in shared memory, which only one worker reaches.
@@ -113,6 +114,12 @@ fn requests(prelude: &mut Prelude) {
     prelude.define("ptr", "open_text".into(), "i64 %bytes", open);
     let print = format!("{WORKER}{}ret void", ask(Request::PrintText, "%stream"));
     prelude.define("void", "print_text".into(), "i64 %stream", print);
+    prelude.define(
+        "void",
+        "await_grid".into(),
+        "",
+        format!("{WORKER}{}ret void", ask(Request::AwaitGrid, "0")),
+    );
 }
 
 /// Every scope is the whole machine here, and every atomic both acquires and releases.

@@ -27,7 +27,7 @@ use crate::unit::{Kernel, Unit};
 use crate::{CpuArch, Effort, Result};
 
 /// The fields of `cpu::Variant`.
-const VARIANT: &str = "{i64, ptr, ptr, i64, i32, i32, i8, i8, i8, i8}";
+const VARIANT: &str = "{i64, ptr, ptr, i64, i32, i32, i8, i8, i8, i8, i8}";
 
 /// A kernel with more instructions gets no variant for AVX-512, which would add seconds to its build for little speed.
 const MOST_FOR_AVX512: usize = 1000;
@@ -71,6 +71,7 @@ struct Variants<'a> {
     is_quick: bool,
     uses_shared_memory: bool,
     prints: bool,
+    meets_grid: bool,
     text: &'a mut String,
     table: &'a mut Vec<String>,
 }
@@ -106,8 +107,8 @@ impl Variants<'_> {
         };
         // A row ends with its block if the next block's threads do not have the next numbers.
         let joins_rows = layout.joins_blocks && !plan::asks_for(function, &["ordinal"]);
-        let flags =
-            [layout.is_warp, joins_rows, waits, self.prints].map(|flag| format!("i8 {}", u8::from(flag)));
+        let flags = [layout.is_warp, joins_rows, waits, self.prints, self.meets_grid]
+            .map(|flag| format!("i8 {}", u8::from(flag)));
         self.table.push(format!(
             "{VARIANT} {{i64 {}, ptr {fast}, ptr @\"{name}\", i64 {}, i32 {}, i32 {}, {}}}",
             signature.id().cast_signed(),
@@ -175,6 +176,7 @@ pub fn write(unit: &mut Unit) -> Result {
             is_quick: cpu.effort == Effort::Quick,
             uses_shared_memory: reaches("warpsmith.shared_memory"),
             prints: reaches(operations::PRINT),
+            meets_grid: reaches(operations::AWAIT_GRID),
             text: &mut text,
             table: &mut table,
         };

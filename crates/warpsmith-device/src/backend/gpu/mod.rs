@@ -64,6 +64,7 @@ linked! {
     safe fn lane_idx() -> u32;
     safe fn sync_block();
     safe fn sync_warp();
+    safe fn await_grid();
     safe fn ballot(predicate: bool) -> u64;
     safe fn match_word(word: u32) -> u64;
     safe fn shared_base() -> *mut u8;

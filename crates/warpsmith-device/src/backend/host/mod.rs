@@ -76,6 +76,12 @@ pub(crate) fn sync_block() {
 
 #[inline(always)]
 #[track_caller]
+pub(crate) fn sync_grid() {
+    running().0.meet(Meeting::Grid, Location::caller());
+}
+
+#[inline(always)]
+#[track_caller]
 fn meet_warp(operation: WarpOperation, word: u32, lane: u32) -> u64 {
     running().0.meet(Meeting::Warp { operation, word, lane: lane as u8 }, Location::caller())
 }

@@ -96,6 +96,8 @@ pub fn position(index: usize, [width, height, _]: [u32; 3]) -> [u32; 3] {
 pub enum Meeting {
     /// Its block.
     Block,
+    /// All the blocks of its launch.
+    Grid,
     /// Its warp, to which it offers `word`. A shuffle reads the word of `lane`.
     #[expect(missing_docs, reason = "the variant's text says it")]
     Warp { operation: WarpOperation, word: u32, lane: u8 },

@@ -347,6 +347,13 @@ pub(super) fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
                  the same one. WARPSMITH_DEVICE=check names the lines"
             ),
         ),
+        Fault::GridTooLarge(most) => Error::new(
+            ErrorKind::InvalidLaunch,
+            format!(
+                "kernel `{kernel}` synchronises its whole grid, so all its blocks must run at once, but the CPU has stacks for \
+                 only {most} such blocks. Launch at most `KernelHandle::max_blocks`, and loop over the rest in the kernel"
+            ),
+        ),
         Fault::Found(_) | Fault::Stopped => unreachable!("the checker explains its own findings"),
         Fault::TooLarge(why) => Error::new(
             ErrorKind::OutOfMemory,

@@ -1,6 +1,7 @@
 //! Decides which launches are cooperative, which means that all their blocks run at once.
 //!
-//! `cooperative_groups::this_grid().sync()` traps in any other launch, and a trap destroys the context.
+//! `cooperative_groups::this_grid().sync()` traps in any other launch, and a trap destroys the context. A Rust kernel with a
+//! `GridBarrier` would wait for ever.
 
 use std::sync::Mutex;
 
@@ -64,7 +65,7 @@ fn decide(context: &Context, function: &Function, geometry: Geometry, how: GridU
         }
         format!(
             "this GPU holds {most} such blocks at once, and the launch has {blocks}. Launch at most \
-             `KernelHandle::occupancy` times `Device::multiprocessors` blocks, and loop over the rest in the kernel"
+             `KernelHandle::max_blocks`, and loop over the rest in the kernel"
         )
     };
     match how {

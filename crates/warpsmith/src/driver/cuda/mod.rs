@@ -20,6 +20,7 @@ pub(crate) use gpus::{devices, open};
 pub(crate) use module::Entry;
 use pool::Pool;
 use warpsmith_drivers::cuda::sys::{self, *};
+use warpsmith_image::grid::GridUse;
 use warpsmith_image::{CudaDevice, Signature, select};
 
 use super::mailbox::{Mailbox, Port};
@@ -93,7 +94,10 @@ impl Cuda {
     /// The context is current.
     fn function(&self, module: Handle, kernel: &Signature) -> Result<Function> {
         self.mailbox.introduce(kernel);
-        let grid_use = self.grid_users.get(module, &kernel.entry);
+        let grid_use = kernel
+            .grid_barrier()
+            .map(|_| GridUse::Waits)
+            .or_else(|| self.grid_users.get(module, &kernel.entry));
         module::find(&self.context, module, kernel, grid_use, self.device.shared_bytes)
     }
 

@@ -82,7 +82,7 @@ fn describe(api: &'static Api, ordinal: c_int) -> Result<Gpu> {
         memory_bytes: Some(properties.totalGlobalMem),
         is_cpu: false,
         maker: Maker::Amd,
-        capabilities: Capabilities::ALL,
+        capabilities: Capabilities::ALL.iter().filter(|own| *own != crate::Capability::GridBarrier).collect(),
         unusable: gfx.is_none().then(|| format!("`{target}` is no AMD architecture that this release knows")),
     };
     Ok(Gpu { ordinal: ordinal as usize, device, api })

@@ -7,6 +7,7 @@ pub mod compiler;
 pub mod dealing;
 pub mod each;
 pub mod entries;
+pub mod grid;
 pub mod language;
 pub mod launches;
 pub mod numbers;

@@ -6,6 +6,7 @@ mod compiler;
 mod dealing;
 mod each;
 mod entries;
+mod grid;
 mod language;
 mod launches;
 mod numbers;
