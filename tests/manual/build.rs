@@ -34,7 +34,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 )?,
                 Kind::BuildScript => writeln!(tests, "fn {name}() {{\n{code}}}")?,
                 Kind::Native(file) => create(&file)?.write_all(code.as_bytes())?,
-                Kind::Manifest | Kind::Step(_) | Kind::Shown => {}
+                Kind::Manifest | Kind::Quote(_) | Kind::Step(_) | Kind::Shown => {}
             }
         }
     }

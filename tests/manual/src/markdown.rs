@@ -30,6 +30,8 @@ pub enum Kind {
     /// A file in another language, and its path.
     Native(String),
     Manifest,
+    /// A part of a file of the repository, and that file's path.
+    Quote(String),
     Step(Step),
     /// A command, an output or the Metal file.
     Shown,
@@ -106,6 +108,7 @@ impl Page {
             ["opencl"] => Kind::Native(file(".cl")?),
             ["metal"] if file(".metal")? == METAL => Kind::Shown,
             ["toml"] => Kind::Manifest,
+            ["rust" | "toml", "from", file] => Kind::Quote(file.into()),
             ["rust", "file"] if is_tutorial => Kind::Step(Step::Write(file(".rs")?)),
             ["diff", file] if is_tutorial => Kind::Step(Step::Edit(file.into())),
             ["sh", how @ ("run" | "fails")] if is_tutorial => {

@@ -18,6 +18,15 @@ fn a_block_that_no_test_covers_is_refused() {
 }
 
 #[test]
+fn each_quote_stands_in_its_file() {
+    for block in pages().into_iter().flat_map(|page| page.blocks().unwrap()) {
+        let Kind::Quote(file) = &block.kind else { continue };
+        let text = fs::read_to_string(root().join(file)).unwrap();
+        assert!(text.contains(&block.code), "{}: {file} does not have this text", block.place);
+    }
+}
+
+#[test]
 fn cargo_resolves_each_piece_of_a_manifest() {
     let blocks = pages().into_iter().flat_map(|page| page.blocks().unwrap());
     for block in blocks.filter(|block| block.kind == Kind::Manifest) {
