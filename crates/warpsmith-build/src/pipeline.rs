@@ -206,7 +206,7 @@ fn reach_goal(unit: &Unit, goal: Goal) -> Result<Reached, String> {
 
     let mut compiled = step::run(target, &unit.path, unit.digest()?.as_deref(), arch, &unit.flags)?;
     if let Some(inputs) = &mut compiled.entry.inputs {
-        inputs.files.extend(unit.excerpted_files()?);
+        inputs.files.extend(unit.excerpts()?.into_keys());
     }
     watch(unit, compiled.entry.inputs.as_ref());
     cargo::warn(&compiled.warnings);

@@ -1,6 +1,6 @@
 //! Turns the sources that a build script names into modules to build.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use warpsmith_image::{Arch, ArchRequest, Sm, Vendor, parse_archs};
@@ -41,9 +41,9 @@ impl Unit<'_> {
         self.surroundings.map_or(Ok(None), |own| own.digest(&self.path, &self.flags))
     }
 
-    /// The files of which its compile gets only parts.
-    pub fn excerpted_files(&self) -> Result<Vec<PathBuf>, String> {
-        self.surroundings.map_or(Ok(Vec::new()), |own| own.excerpted_files(&self.path, &self.flags))
+    /// The files of which its compile gets only parts, with those parts.
+    pub fn excerpts(&self) -> Result<BTreeMap<PathBuf, String>, String> {
+        self.surroundings.map_or(Ok(BTreeMap::new()), |own| own.excerpts(&self.path, &self.flags))
     }
 
     /// Whether the program is for a system that could not run this file's code, so that nothing needs it.

@@ -233,7 +233,7 @@ impl<'a> Prebuilt<'a> {
         }
         let is_listed = |name: &str| index.facts.iter().any(|fact| fact.name == name);
         let is_new = |path: &PathBuf| places.name(path).is_some_and(|(_, name)| !is_listed(&name));
-        let new = unit.excerpted_files()?.into_iter().find(is_new);
+        let new = unit.excerpts()?.into_keys().find(is_new);
         new.map_or(Ok(()), |path| Err(format!("{} is new among its sources", path.display())))
     }
 

@@ -103,7 +103,8 @@ impl Prebuilt<'_> {
     /// Everything but the images.
     fn index_of(&self, unit: &Unit, outcome: &Outcome) -> Result<Index, String> {
         let (places, mut facts, mut features) = (self.places(unit), Vec::new(), BTreeSet::new());
-        let mut cfgs = BTreeSet::new();
+        // The features and the `cfg`s that only host code asks for do not tell builds apart.
+        let (mut cfgs, excerpts) = (BTreeSet::new(), unit.excerpts()?);
         let source = places.name(&unit.path).ok_or("it lies outside the package and its workspace")?.1;
         // A toolkit can lie in the package, in a Python environment for one.
         let toolkit = unit
@@ -126,7 +127,8 @@ impl Prebuilt<'_> {
                     ));
                 }
                 if unit.is_rust() && kind == Kind::Input {
-                    let text = fs::read_to_string(path).unwrap_or_default();
+                    let whole = || fs::read_to_string(path).unwrap_or_default();
+                    let text = excerpts.get(path).cloned().unwrap_or_else(whole);
                     features.extend(named_features(&text));
                     cfgs.extend(settings::named_platform_cfgs(&text));
                 }

@@ -50,10 +50,14 @@ fn try_compile_returns_the_error_and_leaves_the_cpu() {
 #[test]
 fn a_wrong_build_script_is_told_what_to_change() {
     let project = Project::new("wrong_script");
-    project.write("src/kernels/mod.rs", "").write("native/blur.wgsl", "");
+    project.write("src/kernels/mod.rs", "").write("native/blur.wgsl", "").write("src/lib.rs", KERNELS);
     for (calls, parts) in [
         (r#".rust("kernels.rs")"#, &["there is no file kernels.rs", "package's root"][..]),
         (r#".rust("src/main.rs")"#, &["src/main.rs is a crate root, and has no inline module with a kernel"]),
+        (
+            r#".rust("src/lib.rs")"#,
+            &["src/lib.rs:6: the kernel `fill` stands in a crate root", "`mod kernels { .. }`"],
+        ),
         (r#".file("src/kernels.rs")"#, &["with `.rust(..)`"]),
         (r#".file("native/blur.wgsl")"#, &["no target compiles native/blur.wgsl"]),
         (r#".rust("src/kernels.rs").rust("src/kernels/mod.rs")"#, &["src/kernels.rs and src/kernels/mod.rs"]),

@@ -102,17 +102,24 @@ fn the_prebuilt_folder_follows_shared_code() {
     project
         .write("src/kernels.rs", &kernels)
         .write("src/main.rs", &format!("mod more;\nmod values;\n{MAIN}"));
-    let values = "pub struct Value;\nimpl Value { pub fn get(&self) -> u32 { 1111 } }\n";
+    let values = "pub struct Value;\nimpl Value { pub fn get(&self) -> u32 { steps::STEP } }\n\
+        #[cfg(feature = \"loud\")]\npub fn for_the_host() {}\n";
+    project.manifest("steps.path = \"steps\"\n[features]\nloud = []\n");
+    project.write("steps/Cargo.toml", &Project::package("steps", ""));
+    project.write("steps/src/lib.rs", "pub const STEP: u32 = 1111;\n");
     project.write("src/values.rs", values).write("src/more.rs", "");
-    project.build_script(r#".rust("src/kernels.rs").prebuilt("prebuilt")"#);
+    project.build_script(r#".rust("src/kernels.rs").device_dependency("steps").prebuilt("prebuilt")"#);
     project.clone().set("WARPSMITH_PREBUILD", "1").ok("check");
     hide_rust_src(project.set("WARPSMITH_STRICT", "1"));
     assert_gives(project.write("src/more.rs", "// Only host code is here.\n"), "kernels", "2222");
+    project.ok("check --features loud");
 
     project.write("src/more.rs", "impl Drop for crate::values::Value { fn drop(&mut self) {} }\n");
     assert_has(&project.fails("check"), &["is stale for src/kernels.rs: src/more.rs is new"]);
-    project.write("src/more.rs", "").write("src/values.rs", &values.replace("1111", "2222"));
+    project.write("src/more.rs", "").write("src/values.rs", &values.replace("STEP", "STEP + 1"));
     assert_has(&project.fails("check"), &["is stale for src/kernels.rs: src/values.rs has changed"]);
+    project.write("src/values.rs", values).write("steps/src/lib.rs", "pub const STEP: u32 = 2222;\n");
+    assert_has(&project.fails("check"), &["is stale for src/kernels.rs: steps/src/lib.rs has changed"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What kernels use besides their own modules: the rest of their crate, and its device dependencies.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -55,10 +55,16 @@ impl Surroundings {
         Ok(self.shared(source, flags)?.map(|shared| shared.excerpt.digest.clone()))
     }
 
-    /// The files of which the module's compile gets only parts. The cache does not count them as its inputs.
-    pub fn excerpted_files(&self, source: &Path, flags: &[String]) -> Result<Vec<PathBuf>, String> {
+    /// The files of which the module's compile gets only parts, with those parts. The cache does not count these files
+    /// as its inputs.
+    pub fn excerpts(&self, source: &Path, flags: &[String]) -> Result<BTreeMap<PathBuf, String>, String> {
         let shared = self.shared(source, flags)?;
-        let of_libraries = self.graph()?.into_iter().flat_map(Graph::sources);
-        Ok(shared.iter().flat_map(|shared| shared.excerpt.sources()).chain(of_libraries).collect())
+        let of_libraries = self.graph()?.into_iter().flat_map(Graph::local_excerpts);
+        Ok(shared
+            .iter()
+            .map(|shared| &shared.excerpt)
+            .chain(of_libraries)
+            .flat_map(|own| own.copies.clone())
+            .collect())
     }
 }

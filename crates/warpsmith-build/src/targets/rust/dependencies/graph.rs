@@ -1,7 +1,7 @@
 //! Works out which crates the GPU build needs, from what `cargo metadata` says of the device dependencies.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jzon::JsonValue;
 
@@ -106,9 +106,9 @@ impl Graph {
         key.with_all(self.plain.iter().map(|plain| &plain.digest))
     }
 
-    /// The user's own files that the libraries have parts of.
-    pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
-        self.libraries.iter().filter(|library| library.is_local).flat_map(|library| library.excerpt.sources())
+    /// The excerpts of the libraries that the user may edit.
+    pub fn local_excerpts(&self) -> impl Iterator<Item = &Excerpt> {
+        self.libraries.iter().filter(|library| library.is_local).map(|library| &library.excerpt)
     }
 }
 

@@ -20,6 +20,8 @@ mod resolve;
 pub mod roots;
 mod sides;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod tree;
 
@@ -46,7 +48,7 @@ pub struct Excerpt {
     refused: HashMap<(ItemId, Part), String>,
 
     /// The text of each file that is changed.
-    copies: BTreeMap<PathBuf, String>,
+    pub copies: BTreeMap<PathBuf, String>,
     /// The files that rustc may read as they are.
     whole: BTreeSet<PathBuf>,
     /// The items that it has outside the module of kernels.
@@ -140,10 +142,5 @@ impl Excerpt {
 
     fn root(&self) -> &Path {
         &self.tree.modules[ROOT].file.path
-    }
-
-    /// The files that it has parts of.
-    pub fn sources(&self) -> impl Iterator<Item = PathBuf> {
-        self.copies.keys().cloned()
     }
 }

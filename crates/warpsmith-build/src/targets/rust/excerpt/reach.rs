@@ -6,7 +6,7 @@
 //! Leaving out a function could make a call reach another one of the same name, such as a trait's default. So a function
 //! that is host code leaves something in its place, and the build fails if a kernel does call it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::mentions::{Mention, Mentions, Role};
 use super::resolve::{Part, Resolution, Resolver, Target};
@@ -34,6 +34,8 @@ pub struct Reach<'a> {
     /// The modules that keep more than imports.
     pub modules_with_code: BTreeSet<ModuleId>,
     members: HashSet<String>,
+    /// The types and the trait of each `impl`, which every round asks for.
+    subjects: HashMap<ItemId, BTreeSet<ItemId>>,
     /// Each item to keep, and whether that is so even if it is host code.
     pending: Vec<(ItemId, bool)>,
 }
@@ -42,9 +44,10 @@ impl<'a> Reach<'a> {
     /// What the module of kernels names, directly or not. Without one, it is what the users of a library could name.
     /// [`complete`](Self::complete) adds the rest.
     pub fn new(resolver: &'a Resolver, whole: Option<ModuleId>) -> Self {
-        let (tree, (fates, crates, modules_with_code, members, pending)) =
+        let (tree, (fates, crates, modules_with_code, members, subjects, pending)) =
             (&*resolver.tree, Default::default());
-        let mut reach = Self { resolver, tree, whole, fates, crates, modules_with_code, members, pending };
+        let mut reach =
+            Self { resolver, tree, whole, fates, crates, modules_with_code, members, subjects, pending };
         let is_root = |&id: &ItemId| match (whole, &tree.items[id]) {
             (Some(whole), _) => reach.is_in_whole(id) || tree.modules[whole].declaration == Some(id),
             (None, item) => {
@@ -59,8 +62,10 @@ impl<'a> Reach<'a> {
 
     /// Adds what code uses without naming it: `impl`s, methods, and the traits that are in scope.
     pub fn complete(&mut self) {
+        let is_open = |id: &ItemId| matches!(self.tree.items[*id].kind, Kind::Impl) && !self.is_in_whole(*id);
+        self.subjects =
+            (0..self.tree.items.len()).filter(is_open).map(|id| (id, self.subjects_of(id))).collect();
         loop {
-            self.drain();
             let before = self.fates.len();
             let implied =
                 (0..self.tree.items.len()).filter(|id| !self.fates.contains_key(id) && self.is_implied(*id));
@@ -160,12 +165,12 @@ impl<'a> Reach<'a> {
                     || self.whole.is_none() && self.is_public(id);
                 is_used
                     && matches!(self.tree.items[owner].kind, Kind::Impl)
+                    && self.subjects[&owner].iter().all(is_kept)
                     && self.resolver.trait_of(owner).is_none()
-                    && self.subjects(owner).iter().all(is_kept)
                     && self.resolver.cause(owner, Part::Head).is_none()
             }
             (None, Kind::Impl) => {
-                self.resolver.trait_of(id).is_some() && self.subjects(id).iter().all(is_kept)
+                self.subjects[&id].iter().all(is_kept) && self.resolver.trait_of(id).is_some()
             }
             (None, Kind::Opaque) => {
                 let mentions = self.resolver.mentions(id, Part::Head);
@@ -176,7 +181,7 @@ impl<'a> Reach<'a> {
     }
 
     /// The crate's own types in the header of an `impl`, and its trait.
-    fn subjects(&self, id: ItemId) -> BTreeSet<ItemId> {
+    fn subjects_of(&self, id: ItemId) -> BTreeSet<ItemId> {
         let (item, file) = (&self.tree.items[id], self.tree.file_of(id));
         let head = self.resolver.head(id);
         let header = Vec::from_iter(file.outside_angles(item.keyword + 1..head.end));

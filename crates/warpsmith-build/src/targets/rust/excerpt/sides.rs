@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use warpsmith_image::limits::MOST_DEPTH;
+
 use super::mentions::{Mention, Role};
 use super::resolve::{Part, Resolution, Resolver, Target};
 use super::syntax::{self, is_among, is_capitalised};
@@ -56,6 +58,13 @@ pub const STD_METHODS: &str =
 const ATTRIBUTES: &str = "allow cfg cold default deny deprecated derive doc expect forbid inline must_use non_exhaustive \
     repr track_caller unsafe warn";
 
+/// One search for host code. What lies too deep for it is left for rustc to find.
+#[derive(Default)]
+struct Walk {
+    seen: HashSet<ItemId>,
+    depth: usize,
+}
+
 impl Crates {
     /// `names` are those under which the crate knows Warpsmith.
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
@@ -75,7 +84,7 @@ impl Crates {
                     let path = [&["crate".into()], &path[1..]].concat();
                     let mention = Mention { path, role: Role::Import, is_certain: true };
                     let found = library.resolve(ROOT, &mention);
-                    return library.known_side(&found, Role::Import, &mut HashSet::new());
+                    return library.known_side(&found, Role::Import, &mut Walk::default());
                 }
                 ([_, "device", "prelude", name, ..], Some(Extern::Warpsmith)) if !is_in_prelude(name) => {
                     return None;
@@ -102,41 +111,43 @@ impl Resolver {
     /// Why a part of an item is host code, such as "it uses `Vec`".
     pub fn cause(&self, id: ItemId, part: Part) -> Option<String> {
         if part == Part::Body {
-            return self.cause_in(id, part, &mut HashSet::new());
+            return self.cause_in(id, part, &mut Walk::default());
         }
         // Within a cycle an item counts as device code for the time being, so only this outermost answer is final.
-        let cause = self.cause_of_head(id, &mut HashSet::new());
+        let cause = self.cause_of_head(id, &mut Walk::default());
         self.causes.borrow_mut().insert(id, cause.clone());
         cause
     }
 
-    fn cause_of_head(&self, id: ItemId, seen: &mut HashSet<ItemId>) -> Option<String> {
+    fn cause_of_head(&self, id: ItemId, walk: &mut Walk) -> Option<String> {
         if let Some(known) = self.causes.borrow().get(&id) {
             return known.clone();
-        } else if !seen.insert(id) {
+        } else if walk.depth == MOST_DEPTH || !walk.seen.insert(id) {
             return None;
         }
+        walk.depth += 1;
         let item = &self.tree.items[id];
         let cause = match &item.kind {
-            _ if self.refused.contains_key(&(id, Part::Head)) => self.cause_in(id, Part::Head, seen),
+            _ if self.refused.contains_key(&(id, Part::Head)) => self.cause_in(id, Part::Head, walk),
             Kind::Import(import) => {
-                let side = self.side(&*self.imported(id)?, Role::Import, seen);
+                let side = self.side(&*self.imported(id)?, Role::Import, walk);
                 (side == Some(Side::Host)).then(|| format!("it imports `{}`", import.path.join("::")))
             }
             // An `impl` must have every member that its trait keeps.
-            Kind::Impl if self.trait_of(id).is_some() => self.cause_in(id, Part::Head, seen).or_else(|| {
+            Kind::Impl if self.trait_of(id).is_some() => self.cause_in(id, Part::Head, walk).or_else(|| {
                 let mut needed = item.members.iter().filter(|&&member| !self.is_left_out_of_trait(member));
-                needed.find_map(|&member| self.cause_of_head(member, seen))
+                needed.find_map(|&member| self.cause_of_head(member, walk))
             }),
-            _ => self.cause_in(id, Part::Head, seen),
+            _ => self.cause_in(id, Part::Head, walk),
         };
+        walk.depth -= 1;
         if cause.is_some() {
             self.causes.borrow_mut().insert(id, cause.clone());
         }
         cause
     }
 
-    fn cause_in(&self, id: ItemId, part: Part, seen: &mut HashSet<ItemId>) -> Option<String> {
+    fn cause_in(&self, id: ItemId, part: Part, walk: &mut Walk) -> Option<String> {
         let (mentions, module) = (self.mentions(id, part), self.tree.items[id].module);
         if let Some(cause) = self.refused.get(&(id, part)) {
             return Some(cause.clone());
@@ -149,7 +160,7 @@ impl Resolver {
             |name: &str| item.span.clone().any(|at| file.at(at) == name && file.before(at) == ".");
         let is_of_std = |name: &&String| is_among(name, STD_METHODS) && is_called(name) && !is_own(name);
         let is_host = |mention: &&Mention| {
-            let side = self.side(&self.resolve(module, mention), mention.role, seen);
+            let side = self.side(&self.resolve(module, mention), mention.role, walk);
             side.is_some_and(|side| side != Side::Device)
         };
         let path = mentions.paths.iter().filter(|mention| mention.is_certain).find(is_host);
@@ -159,16 +170,15 @@ impl Resolver {
     }
 
     /// A path whose end is not in the source names what only the host's macros define, such as `crate::MODULES`.
-    fn side(&self, found: &Resolution, role: Role, seen: &mut HashSet<ItemId>) -> Option<Side> {
-        self.known_side(found, role, seen).or(found.targets.is_empty().then_some(Side::Host))
+    fn side(&self, found: &Resolution, role: Role, walk: &mut Walk) -> Option<Side> {
+        self.known_side(found, role, walk).or(found.targets.is_empty().then_some(Side::Host))
     }
 
     /// `None` if nothing is known to have that name.
-    fn known_side(&self, found: &Resolution, role: Role, seen: &mut HashSet<ItemId>) -> Option<Side> {
-        let guessed = || found.guesses.iter().filter_map(|guess| self.crates.side(guess)).min();
+    fn known_side(&self, found: &Resolution, role: Role, walk: &mut Walk) -> Option<Side> {
         let mut side_of = |target: &Target| match target {
             Target::Module(_) => Some(Side::Device),
-            Target::Item(id) if self.cause_of_head(*id, seen).is_none() => Some(Side::Device),
+            Target::Item(id) if self.cause_of_head(*id, walk).is_none() => Some(Side::Device),
             Target::Item(id) if matches!(self.tree.items[*id].kind, Kind::Function) => {
                 Some(Side::Placeholder)
             }
@@ -188,14 +198,25 @@ impl Resolver {
                 _ if !found.calls.is_empty() && role != Role::Import => Some(Side::Device),
                 first => {
                     let is_a_crate = !is_capitalised(first) && (path.len() > 1 || role == Role::Import);
-                    guessed().or((is_a_crate || role == Role::Macro).then_some(Side::Host))
+                    // A glob such as `std::ops::*` is far less likely to bring in a module than a crate is to have that name.
+                    let is_of_core =
+                        |guess: &Vec<String>| guess.len() > path.len() + 1 && is_among(&guess[0], "core std");
+                    let guesses = found
+                        .guesses
+                        .iter()
+                        .filter(|guess| !(is_a_crate && path.len() > 1 && is_of_core(guess)));
+                    let guessed = guesses.filter_map(|guess| self.crates.side(guess)).min();
+                    guessed.or((is_a_crate || role == Role::Macro).then_some(Side::Host))
                 }
             },
         };
         match &found.targets[..] {
             [] => {
                 let calls = found.calls.iter().map(|&id| Target::Item(id));
-                calls.filter_map(|call| side_of(&call)).chain(guessed()).min()
+                calls
+                    .filter_map(|call| side_of(&call))
+                    .chain(found.guesses.iter().filter_map(|guess| self.crates.side(guess)))
+                    .min()
             }
             targets => targets.iter().filter_map(side_of).min(),
         }
@@ -224,7 +245,7 @@ impl Resolver {
     pub fn is_host_derive(&self, id: ItemId, path: Vec<String>) -> bool {
         let mention = Mention { path, role: Role::Macro, is_certain: true };
         let found = self.resolve(self.tree.items[id].module, &mention);
-        self.side(&found, Role::Macro, &mut HashSet::new()) == Some(Side::Host)
+        self.side(&found, Role::Macro, &mut Walk::default()) == Some(Side::Host)
     }
 }
 
