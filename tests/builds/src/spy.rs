@@ -25,6 +25,7 @@ fn main() -> std::io::Result<ExitCode> {
     };
 
     if has("--print=sysroot")
+        && arguments.len() == 1
         && let Ok(sysroot) = var("SPY_SYSROOT")
     {
         println!("{sysroot}");

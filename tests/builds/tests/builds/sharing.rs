@@ -133,8 +133,10 @@ fn a_module_belongs_to_the_root_that_declares_it() {
 
     project.write(
         "src/lib.rs",
-        "pub const VALUE: u32 = 9999;\npub mod kernels;\nwarpsmith::include_kernels!();\n",
+        "pub const VALUE: u32 = 2222;\npub mod kernels;\nwarpsmith::include_kernels!();\n",
     );
+    project.ok("check");
+    edit(&project, "src/lib.rs", "2222", "9999");
     assert_has(&project.fails("check"), &["src/kernels.rs is a module of both src/lib.rs and src/main.rs"]);
 
     fs::remove_dir_all(project.root.join("src")).unwrap();
