@@ -23,6 +23,8 @@ pub fn from_layout(signature: &Signature) -> String {
             ParamKind::Pointer => format!("*const {ty}"),
             ParamKind::PointerMut => format!("*mut {ty}"),
             ParamKind::SharedSlice => format!("SharedSlice<{ty}>"),
+            ParamKind::Side => "usize".into(),
+            ParamKind::Presence => "bool".into(),
             ParamKind::GridBarrier => "GridBarrier".into(),
             _ => ty,
         };

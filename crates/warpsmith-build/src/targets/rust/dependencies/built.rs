@@ -32,7 +32,7 @@ impl Built {
         for message in text.lines().filter_map(|line| jzon::parse(line).ok()) {
             let (target, files) = (&message["target"], message["filenames"].members());
             let mut files = files.filter_map(|file| file.as_str()).map(PathBuf::from);
-            if target["name"].to_string() == nested_cargo::NAME.replace('-', "_") {
+            if target["name"].as_str() == Some(&nested_cargo::NAME.replace('-', "_")) {
                 built.root = files.find(|file| has_extension(file, "rlib"));
             } else {
                 let is_wanted =

@@ -37,11 +37,13 @@ struct Piece {
     is_code: bool,
 }
 
+/// Those of one file, by their offsets and then in their order.
+type Pieces = BTreeMap<(usize, usize), Piece>;
+
 pub struct Copies<'a> {
     reach: &'a Reach<'a>,
     tree: &'a Crate,
-    /// The pieces of each file, by their offsets and then in their order.
-    files: BTreeMap<PathBuf, (&'a File, BTreeMap<(usize, usize), Piece>)>,
+    files: BTreeMap<PathBuf, (&'a File, Pieces)>,
     /// The files that rustc may read as they are.
     pub whole: BTreeSet<PathBuf>,
 }
@@ -59,7 +61,7 @@ impl<'a> Copies<'a> {
 
     /// The text of each copy.
     pub fn texts(&self) -> BTreeMap<PathBuf, String> {
-        let text_of = |file: &File, pieces: &BTreeMap<(usize, usize), Piece>| {
+        let text_of = |file: &File, pieces: &Pieces| {
             let (mut text, mut line, mut read) = (String::new(), 0, 0);
             // The line of the source that the copy has reached can be ahead, after a piece of several lines.
             let mut written = 0;

@@ -57,7 +57,7 @@ pub struct Excerpt {
     pub digest: String,
     /// The same for two crates whose roots differ in nothing that the kernels could tell.
     meaning: String,
-    /// The first names of the paths that lead out of the crate.
+    /// The first names of the paths that lead out of the crate, among which are the crates that it uses.
     pub crates: BTreeSet<String>,
 }
 

@@ -219,7 +219,7 @@ impl Resolver {
             found.targets.push(Target::OnlyOnTheHost);
             return true;
         }
-        // An import may bring in several namespaces, and a glob may fill the ones that a definition leaves free.
+        // A definition hides the globs. A `use` takes every namespace though, so for it a glob may add another meaning.
         if is_settled && search.wanted != Some(Role::Import) || !search.through_globs {
             return is_found;
         }

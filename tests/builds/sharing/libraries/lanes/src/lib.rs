@@ -1,7 +1,13 @@
 //! Device code alone.
 #![no_std]
 
+extern crate gpu as warpsmith;
+
 use gpu::device::prelude::*;
+
+#[derive(Clone, Copy, Pod)]
+#[repr(C)]
+struct Offset(u32);
 
 /// Combines the values of a warp's lanes.
 pub fn across_warp<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
@@ -14,5 +20,5 @@ pub fn across_warp<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> T {
 
 #[inline(never)]
 pub fn offset() -> u32 {
-    100 + if cfg!(feature = "more") { 20 } else { 0 }
+    Offset(100).0 + if cfg!(feature = "more") { 20 } else { 0 }
 }
