@@ -33,7 +33,7 @@ impl<'a, const N: usize> Barriers<'a, N> {
     #[track_caller]
     pub unsafe fn new(memory: Shared<'a, u64, N>, arrivals: usize) -> Self {
         let (barriers, thread) =
-            (Self(Barrier { address: address_of(memory), memory: PhantomData }), thread_idx());
+            (Self(Barrier { address: address_of(*memory), memory: PhantomData }), thread_idx());
         if thread.x | thread.y | thread.z == 0 {
             for index in 0..N {
                 let address = barriers.get(index).address;

@@ -61,9 +61,9 @@ fn shared_address<T>(pointer: *mut T) -> u32 {
     0
 }
 
-/// The same for a parameter. LLVM folds this difference, but would cast a constant pointer at run time.
+/// The same for a view. LLVM folds this difference, but would cast a constant pointer at run time.
 #[inline(always)]
-fn address_of<T: crate::Pod, const N: usize>(memory: crate::Shared<T, N>) -> u32 {
+fn address_of<T: crate::Pod>(memory: crate::SharedSlice<T>) -> u32 {
     let base = crate::backend::shared_base();
     shared_address(base) + (memory.start().addr() - base.addr()) as u32
 }

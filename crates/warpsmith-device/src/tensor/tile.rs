@@ -38,8 +38,28 @@ impl<'a, T: Pod, const ROWS: usize> Tile<'a, T, ROWS> {
     #[track_caller]
     pub fn new<const LEN: usize>(memory: crate::Shared<'a, T, LEN>) -> Self {
         const { assert!(LEN >= tile_len::<T>(ROWS), "give this `Shared` the length `tile_len::<T>(ROWS)`") };
-        // A `Shared` starts at a multiple of 16, so the gap is whole elements.
+        Self::within(*memory)
+    }
+
+    /// Like [`new`](Self::new), for memory whose length is known only at the launch, or a part of some.
+    ///
+    /// # Panics
+    ///
+    /// If `memory` has fewer than [`tile_len`] elements, or does not start at a multiple of their size.
+    #[inline(always)]
+    #[track_caller]
+    pub fn within(memory: crate::SharedSlice<'a, T>) -> Self {
+        if memory.len() < tile_len::<T>(ROWS) {
+            let message = "a tile of \0 rows needs \0 elements of shared memory, but has \0";
+            backend::fail(message, [ROWS, tile_len::<T>(ROWS), memory.len()]);
+        }
         let gap = address_of(memory).wrapping_neg() as usize % ALIGN;
+        if align_of::<T>() < size_of::<T>() && !gap.is_multiple_of(size_of::<T>()) {
+            backend::fail(
+                "the memory of this tile must start at a multiple of \0 bytes",
+                [size_of::<T>(), 0, 0],
+            );
+        }
         Self {
             view: memory.part(gap / size_of::<T>(), ROWS * Self::COLUMNS),
             start: address_of(memory) + gap as u32,

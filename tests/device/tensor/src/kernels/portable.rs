@@ -81,3 +81,15 @@ pub unsafe fn outside(mistake: u32, at: usize, memory: Shared<f16, { tile_len::<
         _ => tile.set(cluster_rank(), at, f16::ONE),
     }
 }
+
+/// Like `layout`, in memory that the launch provides, after `skipped` bytes of it.
+#[kernel(block = 128)]
+pub fn layout_in_a_slice(skipped: usize, output: Global<u32>, memory: SharedSlice<u8>) {
+    let memory = memory.part(skipped, memory.len() - skipped).cast::<u32>();
+    let (t, tile) = (thread_idx().x, Tile::<u32, 16>::within(memory));
+    for index in (t..512).step_by(128) {
+        tile.set(index / 32, index % 32, index as u32);
+    }
+    sync_block();
+    output.vectors::<4>().set(t, tile.vector::<4>(0, 0).0.get(t));
+}

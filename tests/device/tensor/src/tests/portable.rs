@@ -37,6 +37,20 @@ fn a_tile_is_swizzled() {
 }
 
 #[test]
+fn a_tile_fits_in_any_part_of_a_shared_slice_that_is_long_enough() {
+    let (gpu, bytes) = (gpu(), 4 * warpsmith::device::tensor::tile_len::<u32>(16));
+    let mut output = gpu.zeros(512).unwrap();
+    for skipped in [0, 4, 1020] {
+        layout_in_a_slice(&gpu, Launch::blocks(1).shared_bytes(skipped + bytes), skipped, &mut output)
+            .unwrap();
+        assert!(output.to_vec().unwrap().into_iter().eq((0..512).map(|index| index ^ (index / 32 % 8 * 4))));
+    }
+    let short = layout_in_a_slice(&gpu, Launch::blocks(1).shared_bytes(bytes), 4, &mut output);
+    let words = ["a tile of 16 rows needs 768 elements of shared memory, but has 767", "kernels/portable.rs"];
+    assert_refused(short.and_then(|()| gpu.synchronize()), ErrorKind::Panic, &words);
+}
+
+#[test]
 fn fragments_load_multiply_and_store() {
     fn check<T: Half>()
     where
