@@ -7,6 +7,11 @@ use crate::Pod;
 pub(crate) trait Sealed {}
 
 /// The element of a [`View`](crate::View): any [`Pod`](trait@Pod) type, or [`Lanes`] of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot go to a GPU, because it is not `Pod`",
+    label = "not plain data",
+    note = "give a struct `#[derive(Clone, Copy, Pod)]` and `#[repr(C)]`, and store a `bool` or an enum as an integer"
+)]
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Element: Sealed {
     /// What is read and written.
@@ -24,6 +29,7 @@ pub struct Lanes<T, const N: usize>(PhantomData<T>);
 
 impl<T: Pod> Sealed for T {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Pod> Element for T {
     type Value = T;
     type Scalar = T;

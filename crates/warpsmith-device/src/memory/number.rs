@@ -3,6 +3,10 @@
 use crate::{Ordering, Pod, Scope};
 
 /// A type that has atomic operations: the integers of 8 to 64 bits, and the floats of 16 to 64.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no atomic operations",
+    note = "the integers of 8 to 64 bits and the floats have them. For a struct, choose one field with `view.field(|a| &a.b)`"
+)]
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Atomic: Pod + Number {}
 

@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use super::{Atomic, AtomicRef, Element, Space, View, Writable, check_index};
+use crate::Pod;
 use crate::backend::Watch;
 
 /// Elements of type `E` that lie at equal distances in the memory `S`. Every access is bounds-checked.
@@ -94,7 +95,8 @@ impl<E: Element, S: Writable> Strided<'_, E, S> {
     }
 }
 
-impl<'a, T: Atomic, S: Writable> Strided<'a, T, S> {
+// The methods have the bound `Atomic` themselves, so that a struct gets that trait's message.
+impl<'a, T: Pod, S: Writable> Strided<'a, T, S> {
     /// See [`View::atomic`].
     ///
     /// # Panics
@@ -102,7 +104,10 @@ impl<'a, T: Atomic, S: Writable> Strided<'a, T, S> {
     /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
-    pub fn atomic(self, index: usize) -> AtomicRef<'a, T, S> {
+    pub fn atomic(self, index: usize) -> AtomicRef<'a, T, S>
+    where
+        T: Atomic,
+    {
         self.only(index).atomic(0)
     }
 
@@ -113,7 +118,10 @@ impl<'a, T: Atomic, S: Writable> Strided<'a, T, S> {
     /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
-    pub fn atomic_add(self, index: usize, value: T) -> T {
+    pub fn atomic_add(self, index: usize, value: T) -> T
+    where
+        T: Atomic,
+    {
         self.only(index).atomic_add(0, value)
     }
 }

@@ -129,7 +129,8 @@ impl<E: Element, S: Writable> View<'_, E, S> {
     }
 }
 
-impl<'a, T: Atomic, S: Writable> View<'a, T, S> {
+// The methods have the bound `Atomic` themselves, so that a struct gets that trait's message.
+impl<'a, T: Pod, S: Writable> View<'a, T, S> {
     /// The element at `index`, for atomic operations with an ordering and a scope.
     ///
     /// # Panics
@@ -137,7 +138,10 @@ impl<'a, T: Atomic, S: Writable> View<'a, T, S> {
     /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
-    pub fn atomic(self, index: usize) -> AtomicRef<'a, T, S> {
+    pub fn atomic(self, index: usize) -> AtomicRef<'a, T, S>
+    where
+        T: Atomic,
+    {
         // SAFETY: the element is in bounds.
         unsafe { AtomicRef::new(self.at(index), self.watch) }
     }
@@ -152,7 +156,10 @@ impl<'a, T: Atomic, S: Writable> View<'a, T, S> {
     /// If `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
-    pub fn atomic_add(self, index: usize, value: T) -> T {
+    pub fn atomic_add(self, index: usize, value: T) -> T
+    where
+        T: Atomic,
+    {
         self.atomic(index).fetch_add(value, Ordering::Relaxed)
     }
 }

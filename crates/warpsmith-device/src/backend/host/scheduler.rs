@@ -117,7 +117,7 @@ pub enum WarpOperation {
 pub struct Watched {
     /// Where it starts.
     pub address: usize,
-    /// The bytes of one element of the memory.
+    /// The bytes of one element of the view, which a cast or a field makes differ from those of the memory.
     pub size: usize,
     /// How many of those it covers.
     pub count: usize,

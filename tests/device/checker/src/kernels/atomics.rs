@@ -134,13 +134,13 @@ pub fn any_positive(x: &[f32], found: Global<u8>) {
 #[kernel(block = 128, for T in [u8, i8, u16])]
 pub fn beside_plain_stores<T: AtomicInteger + core::ops::BitXor<Output = T>>(
     values: &[T],
-    one: T,
+    [zero, one]: [T; 2],
     cells: Global<T>,
     own: Shared<T, 3>,
 ) {
     let (t, i) = (thread_idx().x, global_idx().x);
     if t < 3 {
-        own.set(t, one ^ one);
+        own.set(t, zero);
     }
     sync_block();
     cells.atomic_add(2 * (i % 3), one);

@@ -81,13 +81,13 @@ fn contended_operations_lose_nothing() -> Result<()> {
 fn narrow_atomics_leave_their_neighbours_alone() -> Result<()> {
     macro_rules! check {
         ($($type:ty),*) => {$(
-            let values = Vec::from_iter((1..500u32).map(|i| (i * i * 7919 >> 3) as $type));
+            let values = Vec::from_iter((1..500u32).map(|i| (i * i * 7919 / 8) as $type));
             let (mixed, count) = (values.iter().fold(0, |all, value| all ^ value), (93 * 128 / 3) as $type);
             for gpu in devices(1) {
                 // The view starts and ends inside a word.
                 let mut cells = gpu.upload(&[99, 0, 0, 0, 0, 0, 0, 0, 0, 99])?;
                 let values = gpu.upload(&values)?;
-                beside_plain_stores::<$type>(&gpu, Launch::blocks(93), &values, 1, &mut cells.slice_mut(1..9))?;
+                beside_plain_stores::<$type>(&gpu, Launch::blocks(93), &values, [0, 1], &mut cells.slice_mut(1..9))?;
                 assert_eq!(cells.to_vec()?, [99, count, mixed, count, mixed, count, 64, 1, 64, 99], "on {gpu}");
             }
         )*};

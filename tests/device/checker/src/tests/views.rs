@@ -95,7 +95,8 @@ fn shared_memory_has_every_shape() -> Result<()> {
 fn a_view_is_refused_just_past_its_limit() -> Result<()> {
     const HALF: usize = 1 << (usize::BITS / 2);
     const TOP: usize = 1 << (usize::BITS - 1);
-    let cases: &[(u32, [usize; 5], std::result::Result<usize, &str>)] = &[
+    type Outcome = std::result::Result<usize, &'static str>;
+    let cases: &[(u32, [usize; 5], Outcome)] = &[
         (0, [2, 3, 4, 0, 0], Ok(24)),
         (0, [5, 5, 1, 0, 0], Err("a volume of 5 layers of 5 elements does not fit in 24 elements")),
         (0, [0, 9, 9, 0, 0], Ok(0)),
