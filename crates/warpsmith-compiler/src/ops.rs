@@ -65,6 +65,11 @@ const OPERATIONS: [(Effect, &[&str]); 8] = [
             "estimate_sin",
             "estimate_sqrt",
             "estimate_tanh",
+            // Only NVIDIA has these. The library asks for them under `has_arch!`.
+            "float8_from_f16x2",
+            "float8_from_f32",
+            "float8_to_f16x2",
+            "packed_dot",
         ],
     ),
     // LLVM has no vector access for which a race is defined. Smaller accesses are its own unordered atomics.

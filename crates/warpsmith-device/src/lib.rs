@@ -64,7 +64,7 @@ pub mod prelude {
     #[cfg(any(warpsmith_gpu, feature = "half"))]
     pub use crate::{bf16, bf16x2, f16, f16x2};
 
-    pub use crate::{Strided, Volume};
+    pub use crate::{F8E4M3, F8E5M2, Philox, Strided, Volume, erf_inv, gamma, ln_gamma, packed_dot};
 }
 
 /// The GPU build names this crate `warpsmith`, so that kernels use the same paths on both sides.

@@ -80,7 +80,6 @@ mod event;
 mod fast;
 mod file;
 mod fill;
-mod float8;
 mod graph;
 mod interop;
 mod kernel;
@@ -107,7 +106,6 @@ pub use devices::{Device, Maker, Memory, UnavailableDriver, devices, unavailable
 pub use error::{Error, ErrorKind, KernelPanic, Result};
 pub use event::Event;
 pub use file::ModuleFile;
-pub use float8::{F8E4M3, F8E5M2};
 pub use graph::{Graph, Recorder};
 pub use interop::Loan;
 pub use kernel::{Kernel, KernelHandle};
@@ -122,7 +120,7 @@ pub use variable::Variable;
 pub use view::{SliceMut, SliceRef};
 #[doc(inline)]
 pub use warpsmith_device as device;
-pub use warpsmith_device::Pod;
+pub use warpsmith_device::{F8E4M3, F8E5M2, Pod};
 pub use warpsmith_image::{Capability, Image, Module};
 
 /// What a [`Module`], its images and a [`Device`] are described with.

@@ -1,7 +1,8 @@
-//! The error function and its complement.
+//! The error function, its complement and its inverse.
 
 use super::exp::{Exponential, exp};
-use super::polynomials::{ERF, ERFC, LN_ERFC};
+use super::log::ln;
+use super::polynomials::{ERF, ERF_INV, ERF_INV_FAR_TAIL, ERF_INV_TAIL, ERFC, LN_ERFC};
 use super::real::{Real, constant, either};
 use super::wide::Wide;
 
@@ -47,4 +48,20 @@ pub fn erfc<T: Real>(x: T) -> T {
     // `2^k` may be subnormal, but not with this much added to `k`.
     let tail = significand * T::power_of_two(k.wrapping_add(96)) * T::power_of_two(-96);
     if x < T::ZERO { two - tail } else { tail }
+}
+
+/// The result is `x` times a smooth function of `w = -ln(1 - x²)`, which is nearly `√w` in the tails.
+#[inline]
+pub fn erf_inv<T: Real>(x: T) -> T {
+    let w = -ln(x.mul_add(-x, T::ONE));
+    let ratio = if w < constant(4.0) {
+        ERF_INV.at(w - constant(2.0))
+    } else if !w.is_finite() {
+        w
+    } else if T::IS_F32 || w < constant(16.0) {
+        ERF_INV_TAIL.at(w.sqrt() - constant(3.0))
+    } else {
+        ERF_INV_FAR_TAIL.at(w.sqrt() - constant(5.0))
+    };
+    x * ratio
 }

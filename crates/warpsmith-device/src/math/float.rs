@@ -4,7 +4,7 @@ use core::fmt::{Debug, Display};
 use core::iter::{Product, Sum};
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
-use super::{basic, error_function, exp, hardware, hyperbolic, inverse_trig, log, power, trig};
+use super::{basic, error_function, exp, gamma, hardware, hyperbolic, inverse_trig, log, power, trig};
 use crate::Pod;
 
 pub(crate) trait Sealed: crate::memory::Sealed {}
@@ -143,6 +143,10 @@ pub trait Float:
     fn sin_cos(self) -> (Self, Self);
     /// The tangent, within 4 ulps.
     fn tan(self) -> Self;
+    /// The sine of `self` times π, within 2 ulps. At an integer it is a zero with the sign of `self`.
+    fn sin_pi(self) -> Self;
+    /// The cosine of `self` times π, within 2 ulps. Halfway between two integers it is `0.0`.
+    fn cos_pi(self) -> Self;
     /// The inverse sine, within 2 ulps.
     fn asin(self) -> Self;
     /// The inverse cosine, within 2 ulps.
@@ -169,6 +173,19 @@ pub trait Float:
     fn erf(self) -> Self;
     /// `1 - erf(self)`, within 4 ulps. On a plain `f32` or `f64`, write [`erfc(x)`](super::erfc()).
     fn erfc(self) -> Self;
+    /// The inverse of the error function, within 4 ulps. It is infinite at -1 and 1, and NaN beyond them.
+    fn erf_inv(self) -> Self;
+
+    /// The gamma function, within 3 ulps. On a plain `f32` or `f64`, write [`gamma(x)`](super::gamma()).
+    ///
+    /// `gamma(n + 1)` is exactly `n!` wherever the type can hold that. A zero gives an infinity of its sign, and a negative
+    /// integer gives NaN.
+    fn gamma(self) -> Self;
+    /// The natural logarithm of the magnitude of [`gamma`](Self::gamma), within 2 ulps. On a plain `f32` or `f64`, write
+    /// [`ln_gamma(x)`](super::ln_gamma()).
+    ///
+    /// Below -2 the function passes through zero again and again. A result between -1 and 1 is there within 2 ulps of 1.
+    fn ln_gamma(self) -> Self;
 }
 
 /// The part of an implementation that comes from the type's own constants and methods of the same names.
@@ -226,10 +243,11 @@ macro_rules! float {
             forward!(power: rsqrt() cbrt() hypot(other) powf(n));
             forward!(exp: exp() exp2() exp_m1());
             forward!(log: ln() log(base) log2() log10() ln_1p());
-            forward!(trig: sin() cos() tan());
+            forward!(trig: sin() cos() tan() sin_pi() cos_pi());
             forward!(inverse_trig: asin() acos() atan() atan2(x));
             forward!(hyperbolic: sinh() cosh() tanh() asinh() acosh() atanh());
-            forward!(error_function: erf() erfc());
+            forward!(error_function: erf() erfc() erf_inv());
+            forward!(gamma: gamma() ln_gamma());
 
             #[inline(always)]
             fn from_f32(value: f32) -> Self {

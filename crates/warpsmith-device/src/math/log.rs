@@ -17,8 +17,20 @@ fn split<T: Real>(x: T) -> (i32, T) {
 /// `ln(2^k * (1 + f))`.
 #[inline(always)]
 fn ln_of_parts<T: Real>(k: i32, f: T) -> T {
+    ln_with_ratio(k, f, f * (f + constant(2.0)).quick_recip())
+}
+
+/// `ln(x)` for a positive normal `x`. It uses no estimate, so it has the same bits on every device.
+#[inline(always)]
+pub fn reproducible_ln<T: Real>(x: T) -> T {
+    let (k, f) = split(x);
+    ln_with_ratio(k, f, f / (f + constant(2.0)))
+}
+
+/// `ln(2^k * (1 + f))`, where `s` is `f / (f + 2)`.
+#[inline(always)]
+fn ln_with_ratio<T: Real>(k: i32, f: T, s: T) -> T {
     // `2s` is `f - sf`, which leaves the error of `s` only in the small term.
-    let s = f * (f + constant(2.0)).quick_recip();
     let square = s * s;
     let ln_1p = s.mul_add(square.mul_add(LN.at(square), -f), f);
     T::from_i32(k).mul_add(LN_2.to().high, ln_1p)

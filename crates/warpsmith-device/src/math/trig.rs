@@ -4,6 +4,7 @@ use core::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use super::polynomials::{COS, SIN};
 use super::real::{Real, constant, either};
+use super::wide::{PI, Wide};
 
 /// The binary expansion of 2/π, after one word for the places before the point.
 #[rustfmt::skip]
@@ -126,4 +127,34 @@ pub fn tan<T: Real>(x: T) -> T {
     let (sin, cos) = near_zero(r);
     let (above, below) = if quadrant & 1 == 0 { (sin, cos) } else { (-cos, sin) };
     above / below
+}
+
+/// The sine and the cosine of `x * π`, for `|x|` up to 2. They use no estimate, so they have the same bits on every device.
+#[inline(always)]
+pub fn sin_cos_pi<T: Real>(x: T) -> (T, T) {
+    let (steps, quadrant) = x.times_to_integer(constant(2.0));
+    let Wide { high, low } = PI.to().times(steps.mul_add(constant(-0.5), x));
+    let square = high * high;
+    let sin = high + (high * square).mul_add(SIN.at(square), low);
+    let cos = T::ONE + square.mul_add(COS.at(square), -high * low);
+    (turn((sin, cos), quadrant), turn((sin, cos), quadrant.wrapping_add(1)))
+}
+
+/// What is left of `x` after the nearest even integer, exactly.
+#[inline(always)]
+fn within_a_period<T: Real>(x: T) -> T {
+    (x * constant(0.5)).round_ties_even().mul_add(constant(-2.0), x)
+}
+
+#[inline]
+pub fn sin_pi<T: Real>(x: T) -> T {
+    let (sin, _) = sin_cos_pi(within_a_period(x));
+    if sin == T::ZERO { sin.copysign(x) } else { sin }
+}
+
+#[inline]
+pub fn cos_pi<T: Real>(x: T) -> T {
+    let (_, cos) = sin_cos_pi(within_a_period(x));
+    // Adding zero makes a zero positive.
+    cos + T::ZERO
 }

@@ -88,7 +88,7 @@ impl Target for Nvptx {
             let why = format!("Warpsmith does not know this LLVM's registers, `{line}`. Update Warpsmith");
             return Err(ErrorKind::Toolchain.because(why));
         }
-        let ptx = ptxas_faults::avoid(&ptx);
+        let ptx = operations::packed::raise_version(ptxas_faults::avoid(&ptx));
         check(&ptx, kernels).map(|()| ptx.into())
     }
 }
@@ -124,12 +124,14 @@ pub fn join(parts: &[String]) -> String {
         let is_common = [".version", ".target", ".address_size", ".extern .shared"]
             .iter()
             .any(|own| line.starts_with(own));
+        // The parts may differ in their versions, of which the first stands for all until it is raised below.
+        let key = if line.starts_with(".version") { ".version" } else { line };
         // The first part defines what the others declare.
-        if !line.starts_with(".extern .global") && (!is_common || declared.insert(line)) {
+        if !line.starts_with(".extern .global") && (!is_common || declared.insert(key)) {
             whole += line;
         }
     }
-    whole
+    operations::packed::raise_version(whole)
 }
 
 fn check(ptx: &str, kernels: &[Kernel]) -> Result {

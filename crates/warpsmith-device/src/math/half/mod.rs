@@ -51,7 +51,7 @@ macro_rules! float {
                 floor() ceil() trunc() round() round_ties_even() fract() div_euclid(divisor) rem_euclid(divisor)
                 sqrt() rsqrt() cbrt() hypot(other) powf(n) exp() exp2() exp_m1() ln() log(base) log2() log10() ln_1p()
                 sin() cos() tan() asin() acos() atan() atan2(x) sinh() cosh() tanh() asinh() acosh() atanh()
-                erf() erfc()
+                sin_pi() cos_pi() erf() erfc() erf_inv() gamma() ln_gamma()
             }
 
             #[inline(always)]

@@ -62,6 +62,18 @@ functions! { |x, y|
     Atanh [3, 3] x.atanh();
     Erf [2, 2] erf(x);
     Erfc [4, 4] erfc(x);
+    SinPi [2, 2] x.sin_pi();
+    CosPi [2, 2] x.cos_pi();
+    ErfInv [4, 4] erf_inv(x);
+    Gamma [3, 3] gamma(x);
+    LnGamma [2, 2] ln_gamma(x);
+}
+
+impl Function {
+    /// Whether the bound at `x` is in ulps of 1, because the `truth` is near one of the zeros that `ln_gamma` has below -2.
+    pub fn is_absolute(self, x: f64, truth: f64) -> bool {
+        self == Self::LnGamma && x < -2.0 && truth.abs() < 1.0
+    }
 }
 
 macro_rules! evaluate {

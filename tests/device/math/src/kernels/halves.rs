@@ -105,3 +105,21 @@ pub fn rounded<T: Float>(arguments: &[T], results: Each<[T; 8]>) {
 pub fn roundings<T: Float>(x: T) -> [T; 8] {
     [x.floor(), x.ceil(), x.trunc(), x.round(), x.round_ties_even(), x.sqrt(), x.recip(), x.abs()]
 }
+
+/// The threads add 1 to four cells in turn, and keep the least and the greatest of `values` in two more.
+#[kernel(block = 64, for T in [f16, bf16])]
+pub fn accumulate<T: Float + warpsmith::device::Atomic>(values: &[T], cells: Global<T>, own: Shared<T, 1>) {
+    let (t, i) = (thread_idx().x, global_idx().x);
+    if t == 0 {
+        own.set(0, T::ZERO);
+    }
+    sync_block();
+    own.atomic(0).fetch_sub(T::ONE, Ordering::Relaxed);
+    cells.atomic_add(i % 4, T::ONE);
+    cells.atomic(4).fetch_min(values[i], Ordering::Relaxed);
+    cells.atomic(5).fetch_max(values[i], Ordering::AcqRel);
+    sync_block();
+    if i == 0 {
+        cells.set(6, own.get(0));
+    }
+}

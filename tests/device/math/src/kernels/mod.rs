@@ -6,4 +6,6 @@ pub mod exact;
 pub mod functions;
 #[cfg(feature = "half")]
 pub mod halves;
+pub mod packed;
+pub mod random;
 pub mod sweep;

@@ -41,7 +41,9 @@ pub fn sweep(function: usize, stride: usize, shares: usize, worst: Each<[f64; 2]
         // Nearly all arbitrary exponents overflow or do nothing, so these aim across the range of results.
         let y = if function == Function::Powf { y.to_bits() as i32 as f32 * 5e-8 / x.ln() } else { y };
         let (got, truth) = (function.generic(x, y), function.generic(f64::from(x), f64::from(y)));
-        if !truth.is_nan() && got.is_sign_negative() != truth.is_sign_negative() {
+        if function.is_absolute(x.into(), truth) {
+            return distance(got, truth, ulp::<f32>(1.0));
+        } else if !truth.is_nan() && got.is_sign_negative() != truth.is_sign_negative() {
             return f64::INFINITY;
         }
         distance(got, truth, ulp::<f32>(truth))

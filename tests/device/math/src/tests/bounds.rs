@@ -34,7 +34,8 @@ fn convention(function: Function, x: f64, y: f64) -> Option<f64> {
         Rsqrt => x.sqrt().recip(),
         Erf => limit,
         Erfc => 1.0 - limit,
-        Atanh if x.abs() > 1.0 => f64::NAN,
+        Atanh | ErfInv if x.abs() > 1.0 => f64::NAN,
+        SinPi | CosPi | ErfInv | Gamma | LnGamma => return fixed_value(function, x),
         _ => function.on_f64(x, y),
     };
     let is_at_one = match function {
@@ -45,6 +46,25 @@ fn convention(function: Function, x: f64, y: f64) -> Option<f64> {
         _ => false,
     };
     (is_special(x) || (takes_two(function) && is_special(y)) || is_at_one || value.is_nan()).then_some(value)
+}
+
+/// The same for the functions that `std` lacks. The values are those of IEEE 754 and of C.
+fn fixed_value(function: Function, x: f64) -> Option<f64> {
+    let is_whole = x.trunc() == x;
+    Some(match function {
+        _ if x.is_nan() => x,
+        SinPi | CosPi if x.is_infinite() => f64::NAN,
+        SinPi if is_whole => 0.0f64.copysign(x),
+        CosPi if x.fract().abs() == 0.5 => 0.0,
+        CosPi if is_whole => 1.0 - 2.0 * (x % 2.0).abs(),
+        ErfInv if is_whole => x / (1.0 - x.abs()),
+        Gamma if x == 0.0 => x.recip(),
+        Gamma if is_whole && x < 0.0 => f64::NAN,
+        LnGamma if is_whole && x <= 0.0 => f64::INFINITY,
+        LnGamma if x == 1.0 || x == 2.0 => 0.0,
+        Gamma | LnGamma if x.is_infinite() => x,
+        _ => return None,
+    })
 }
 
 /// Where the documentation says that `std` falls short.
@@ -62,7 +82,14 @@ fn std_is_worse<T: Float>(function: Function, x: T) -> bool {
 fn arguments_for<T: Float>(function: Function) -> Vec<[T; 2]> {
     let (mut rng, count) = (Rng::with_seed(function as u64), 10_000 * EFFORT);
     if !takes_two(function) {
-        let random = (0..count).map(|_| arguments::random(&mut rng));
+        let random = (0..count).map(|i| match function {
+            // These have zeros or poles at whole and half numbers.
+            SinPi | CosPi | Gamma | LnGamma if i % 3 == 0 => {
+                let near = f64::from(rng.i32(-60..60) >> rng.u8(..4)) / 2.0;
+                T::from_f64(near + (rng.f64() - 0.5) * 2f64.powi(-rng.i32(0..50)))
+            }
+            _ => arguments::random(&mut rng),
+        });
         return arguments::special().into_iter().chain(random).map(|x| [x, T::ZERO]).collect();
     }
     let mut pairs = arguments::pairs::<T>(count, &mut rng);
@@ -92,6 +119,9 @@ fn check<T: Float>(evaluate: Evaluate<T>, precision: usize) -> Result<()> {
                 let error = match fixed.filter(is_exact) {
                     Some(value) if bits(got) == bits(value) => 0.0,
                     Some(_) => f64::INFINITY,
+                    None if function.is_absolute(x.to_f64(), truth.to_f64()) && got.is_finite() => {
+                        (big(got.to_f64()) - truth).to_f64().abs() / T::EPSILON.to_f64()
+                    }
                     None => ulps(got, truth),
                 };
                 if error > worst.0 {
@@ -144,6 +174,24 @@ fn a_kernel_that_fuses_gets_the_same_bits() -> Result<()> {
     }
     compare!(f32, evaluate_32);
     compare!(f64, evaluate_64);
+    Ok(())
+}
+
+#[test]
+fn gamma_gives_every_factorial_that_fits_exactly() -> Result<()> {
+    let gpu = gpu();
+    macro_rules! compare {
+        ($kernel:ident: $type:ty, $last:literal) => {
+            let arguments = gpu.upload(&Vec::from_iter((0..=$last).map(|n| [n as $type + 1.0, 0.0])))?;
+            let mut results = gpu.zeros(arguments.len())?;
+            $kernel(&gpu, Launch::over(arguments.len()), Gamma as usize, &arguments, &mut results)?;
+            for (n, got) in (0..).zip(results.to_vec()?) {
+                assert_eq!(got, [(1..=n).product::<u128>() as $type; 2], "{n}!");
+            }
+        };
+    }
+    compare!(evaluate_32: f32, 13);
+    compare!(evaluate_64: f64, 22);
     Ok(())
 }
 

@@ -4,6 +4,8 @@ mod bounds;
 mod exact;
 #[cfg(feature = "half")]
 mod halves;
+mod packed;
+mod random;
 mod reference;
 mod sweep;
 

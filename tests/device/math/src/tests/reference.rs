@@ -100,6 +100,59 @@ fn erf_and_erfc(x: Big) -> (Big, Big) {
     (ONE - erfc, erfc)
 }
 
+/// The sine of `x * π + right_angles * π/2`.
+fn sin_pi(x: f64, right_angles: i32) -> Big {
+    let (x, steps) = (x % 2.0, (x % 2.0 * 2.0).round());
+    let r = big(x - steps / 2.0) * FRAC_PI_2.scale(1);
+    let sin = series(r, |term, n| (-term * r * r).over(2 * n * (2 * n + 1)));
+    let cos = (ONE - sin * sin).sqrt();
+    [sin, cos, -sin, -cos][(steps as i32 + right_angles).rem_euclid(4) as usize]
+}
+
+/// `ln Γ(n + t)`, where `n` is 1 or 2, as a sum of terms that each vanish with `t`.
+///
+/// It is Stirling's series at `40 + t` less that at 40, less the logarithms of the steps from `n` to 40.
+fn ln_gamma_beside(n: u32, t: Big) -> Big {
+    // Bernoulli's numbers, each over `2k (2k - 1)`.
+    const TERMS: [(f64, u32); 10] = [
+        (1.0, 12),
+        (-1.0, 360),
+        (1.0, 1260),
+        (-1.0, 1680),
+        (1.0, 1188),
+        (-691.0, 360360),
+        (1.0, 156),
+        (-3617.0, 122400),
+        (43867.0, 244188),
+        (-174611.0, 125400),
+    ];
+    let sum = |y: Big| {
+        let square = ONE / (y * y);
+        TERMS.iter().rfold(big(0.0), |sum, &(above, below)| sum * square + big(above).over(below)) / y
+    };
+    let far = big(40.0);
+    let steps = (n..40).fold(big(0.0), |excess, k| excess + t.over(k) * (ONE + excess));
+    big(39.5) * ln_1p(t.over(40)) + t * (ln(far + t) - ONE) + (sum(far + t) - sum(far)) - ln_1p(steps)
+}
+
+/// `ln |Γ(x)|`.
+fn ln_gamma(x: f64) -> Big {
+    match x {
+        ..0.0 => ln(FRAC_PI_2.scale(1) / (big(x) * sin_pi(x, 0)).abs()) - ln_gamma(-x),
+        ..0.5 => ln_gamma_beside(1, big(x)) - ln(big(x)),
+        ..1.5 => ln_gamma_beside(1, big(x) - ONE),
+        _ => ln_gamma_beside(2, big(x) - ONE.scale(1)),
+    }
+}
+
+/// One step of Newton's method from the library's own result, for a positive `x`. It would move a wrong result.
+fn erf_inv(x: f64) -> Big {
+    let y = big(warpsmith::device::erf_inv(x));
+    let (erf, erfc) = erf_and_erfc(y);
+    let excess = if x < 0.5 { erf - big(x) } else { ONE - big(x) - erfc };
+    y - excess * exp(y * y) * FRAC_PI_2.scale(-1).sqrt()
+}
+
 /// The true value, for arguments inside the function's domain that are finite and not zero.
 pub fn truth(function: Function, x: f64, y: f64) -> Big {
     let (b, a) = (big(x), big(x.abs()));
@@ -135,6 +188,12 @@ pub fn truth(function: Function, x: f64, y: f64) -> Big {
         Erf => odd(erf_and_erfc(a).0),
         Erfc if x < 0.0 => ONE + erf_and_erfc(a).0,
         Erfc => erf_and_erfc(a).1,
+        SinPi => sin_pi(x, 0),
+        CosPi => sin_pi(x, 1),
+        ErfInv => odd(erf_inv(x.abs())),
+        Gamma if x < 0.0 && x.floor() % 2.0 != 0.0 => -exp(ln_gamma(x)),
+        Gamma => exp(ln_gamma(x)),
+        LnGamma => ln_gamma(x),
     }
 }
 
@@ -151,6 +210,15 @@ fn the_reference_has_the_bits_that_f64_lacks() {
         (Erfc, 2.9, 4.109787809945886e-5, 1.195e-17),
         (Erfc, 3.1, 1.1648657367199589e-5, 3.460e-17),
         (Erfc, 20.0, 5.395865611607901e-176, -4.630e-17),
+        (SinPi, 1001.1, -0.30901699437501534, 5.870e-17),
+        (CosPi, -0.3, 0.5877852522924731, 3.451e-17),
+        (ErfInv, 0.3, 0.2724627147267543, 9.871e-17),
+        (ErfInv, 0.999999999999, 5.042031898572696, 3.409e-17),
+        (Gamma, 170.3, 1.99158755723589e305, 3.312e-17),
+        (Gamma, -30.7, -1.3275373492818893e-33, 5.809e-17),
+        (LnGamma, 1.00001, -5.7720744027504825e-6, 2.271e-17),
+        (LnGamma, 1.99999, -4.227811104241674e-6, -6.319e-17),
+        (LnGamma, 0.1, 2.252712651734206, -3.647e-17),
     ] {
         let value = truth(function, x, 0.0);
         let found = ((value - big(nearest)) / value).to_f64();

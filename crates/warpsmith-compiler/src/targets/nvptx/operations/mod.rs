@@ -2,11 +2,12 @@
 
 mod math;
 mod memory;
+pub mod packed;
 mod sync;
 mod thread;
 
 use crate::prelude::Prelude;
 
 pub fn define(prelude: &mut Prelude) {
-    [math::add, memory::add, sync::add, thread::add].into_iter().for_each(|add| add(prelude));
+    [math::add, memory::add, packed::add, sync::add, thread::add].into_iter().for_each(|add| add(prelude));
 }

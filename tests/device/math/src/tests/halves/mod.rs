@@ -117,6 +117,18 @@ macro_rules! tests {
             }
 
             #[test]
+            fn atomics_lose_nothing() -> Result<()> {
+                let (gpu, threads) = (gpu(), 15 * 64);
+                let value = |i: usize| if i == 5 { f32::NAN } else { (i * 7 % 201) as f32 - 100.0 };
+                let values = gpu.upload(&Vec::from_iter((0..threads).map(value).map($half::from_f32)))?;
+                let mut cells = gpu.zeros(7)?;
+                accumulate::<$half>(&gpu, Launch::blocks(15), &values, &mut cells)?;
+                let expected = [240.0, 240.0, 240.0, 240.0, -100.0, 100.0, -64.0];
+                assert_eq!(cells.to_vec()?, expected.map($half::from_f32));
+                Ok(())
+            }
+
+            #[test]
             fn roundings_are_correct() -> Result<()> {
                 let (gpu, all) = (gpu(), Vec::from_iter((0..=u16::MAX).map($half::from_bits)));
                 let mut results = gpu.zeros(all.len())?;
@@ -143,7 +155,8 @@ macro_rules! tests {
                     )?;
                     for ([x, y], got) in arguments.iter().zip(results.to_vec()?) {
                         let truth = function.generic(x.to_f64(), y.to_f64());
-                        let error = distance(got, truth, ulp::<$half>(truth));
+                        let scale = if function.is_absolute(x.to_f64(), truth) { 1.0 } else { truth };
+                        let error = distance(got, truth, ulp::<$half>(scale));
                         assert!(error <= 0.501, "{function:?}({x}, {y}) = {got} is {error} ulps off");
                     }
                 }
