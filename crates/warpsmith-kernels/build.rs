@@ -2,9 +2,10 @@
 
 fn main() {
     let mut build = warpsmith_build::Build::new();
-    for routine in ["histogram", "reduce", "rows", "scan", "sort", "transpose"] {
+    for routine in ["histogram", "reduce", "rows", "scan", "segmented", "select", "sort", "transpose"] {
         build.rust(format!("src/{routine}/kernels.rs"));
     }
+    build.rust("src/sort/preparation.rs");
     for module in ["portable", "single", "ampere", "hopper"] {
         build.rust(format!("src/gemm/{module}.rs"));
     }

@@ -22,3 +22,14 @@ pub fn check_len(routine: &str, name: &str, len: usize, wanted: usize) -> Result
     }
     Err(refuse(routine, format!("`{name}` has {len} elements, but must have {wanted}")))
 }
+
+/// Fails unless there are as many `offsets` as this many `segments` have starts and ends.
+pub fn check_offsets(routine: &str, offsets: usize, segments: usize) -> Result<()> {
+    if offsets == segments + 1 {
+        return Ok(());
+    }
+    Err(refuse(
+        routine,
+        format!("`offsets` has {offsets} elements, but must have one more than the {segments} results"),
+    ))
+}

@@ -11,28 +11,39 @@
 //! assert_eq!(sums.to_vec()?, [1, 3, 6]);
 //! # Ok::<(), warpsmith::Error>(())
 //! ```
+//!
+//! For a type or an operator of your own, write a small kernel around the algorithms that the routines are built on. Those
+//! in [`grid`] use a whole launch, which [`launch`] prepares, and those in [`block`] use one block. Such a kernel needs
+//! `.device_dependency("warpsmith-kernels")` in its package's build script.
 #![warn(unnameable_types, clippy::missing_errors_doc)]
 
 mod arguments;
-mod common;
+mod device;
 mod gemm;
 mod histogram;
+pub mod launch;
 mod number;
 mod reduce;
 mod rows;
 mod scan;
+mod segmented;
+mod select;
 mod sort;
 #[cfg(test)]
 mod tests;
 mod transpose;
 mod tuning;
 
+pub use device::key::Key;
+pub use device::{block, grid};
 pub use gemm::{GemmElement, gemm, gemm_transposed};
 pub use histogram::histogram;
 pub use number::Number;
 pub use reduce::{max, min, sum};
 pub use rows::{RowElement, rms_norm, softmax};
 pub use scan::{exclusive_scan, inclusive_scan};
+pub use segmented::{segmented_max, segmented_min, segmented_sum};
+pub use select::select;
 pub use sort::{sort, sort_pairs};
 pub use transpose::transpose;
 

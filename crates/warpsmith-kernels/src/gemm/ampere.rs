@@ -5,9 +5,7 @@ use core::array::from_fn;
 use warpsmith::device::prelude::*;
 use warpsmith::device::tensor::*;
 
-#[path = "order.rs"]
-#[allow(clippy::duplicate_mod)]
-mod order;
+use super::order;
 
 /// A block has a square tile, and a warp 64 by 32 of it.
 pub const SIDE: usize = 128;

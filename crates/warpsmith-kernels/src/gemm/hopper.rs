@@ -8,9 +8,7 @@
 use warpsmith::device::prelude::*;
 use warpsmith::device::tensor::*;
 
-#[path = "order.rs"]
-#[allow(clippy::duplicate_mod)]
-mod order;
+use super::order;
 
 pub const HEIGHT: usize = 128;
 pub const DEPTH: usize = 64;

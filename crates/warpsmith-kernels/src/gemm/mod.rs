@@ -3,6 +3,7 @@
 mod ampere;
 mod hopper;
 mod launch;
+mod order;
 mod path;
 mod portable;
 mod single;

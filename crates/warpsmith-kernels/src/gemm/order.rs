@@ -1,4 +1,4 @@
-//! The order in which blocks take the tiles of the result. Each module of kernels compiles a copy.
+//! The order in which blocks take the tiles of the result.
 
 /// The `[row, column]` of the tile at `index`, of `[down, across]` tiles.
 ///

@@ -10,9 +10,7 @@ use warpsmith::device::prelude::*;
 use warpsmith::device::tensor::{commit_copies, copy_async, wait_for_copies};
 use warpsmith::device::{ReadOnly, View};
 
-#[path = "order.rs"]
-#[allow(clippy::duplicate_mod)]
-mod order;
+use super::order;
 
 const HEIGHT: usize = 64;
 const WIDTH: usize = 128;

@@ -2,19 +2,14 @@
 //!
 //! A team of threads, a power of two, takes each row. A row that fits in the team's registers is read once.
 
-#[cfg(warpsmith_gpu)]
-#[path = "../common.rs"]
-mod common;
 mod operations;
 
 use core::array::from_fn;
 
-use common::prefetch;
 pub use operations::{Element, Operation, RmsNorm, Softmax, Summary};
 use warpsmith::device::prelude::*;
 
-#[cfg(not(warpsmith_gpu))]
-use crate::common;
+use crate::device::tiles::prefetch;
 
 /// The lanes that exchange their summaries by shuffles: a warp, or half of a wide one.
 const LANES: usize = 32;

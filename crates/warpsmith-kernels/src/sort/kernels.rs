@@ -1,228 +1,152 @@
-//! One pass of a radix sort, which moves each key once: "Onesweep", after Adinets and Merrill.
+//! The passes of the ready-made sorts. They have an instance for each size of key, and learn the rest from arguments.
 //!
-//! A block orders its tile by one byte in shared memory. For each value of that byte it learns from earlier blocks how
-//! many such keys they have, and so where its own go.
+//! The first pass encodes the keys as unsigned integers, and the last decodes them.
 
-#[cfg(warpsmith_gpu)]
-#[path = "../common.rs"]
-mod common;
-
-use core::array::from_fn;
-
-use common::read_tile;
-use warpsmith::device::Ordering::Relaxed;
 use warpsmith::device::prelude::*;
+use warpsmith::device::tensor::{commit_copies, copy_async, wait_for_copies};
 
-#[cfg(not(warpsmith_gpu))]
-use crate::common;
+use crate::device::grid::sort::{MOST_ITEMS, Ordered, Tile, items_of};
+use crate::device::grid::{Grid, THREADS};
+use crate::device::key::Bits;
+use crate::device::tiles::{prefetch, window};
+use crate::device::units::{UnitWalk, Units, with_unsigned};
 
-/// The values of a byte.
-pub const DIGITS: usize = 256;
-/// The threads that rank keys together: a warp, or half of a wide one.
-const LANES: usize = 32;
+pub const PAIR_THREADS: usize = 512;
 
-/// A status is zero, or one of these flags with a count: that of the tile alone, or of all tiles up to it.
-const OWN_COUNT: u32 = 1 << 30;
-const WHOLE_COUNT: u32 = 1 << 31;
-const COUNT: u32 = OWN_COUNT - 1;
-
-/// Turns each block's counts of digits into the index at which each digit starts.
-#[kernel(block = DIGITS)]
-pub fn find_starts(counts: Global<u64>, warps: Shared<u64, { DIGITS / LANES }>) {
-    let index = global_idx().x;
-    counts.set(index, block_exclusive_scan(counts.get(index), 0, &warps, |a, b| a + b));
+/// The most keys of a thread in a pass over pairs. The shared memory may allow fewer.
+pub const fn most_pairs<B>() -> usize {
+    match size_of::<B>() {
+        ..=4 => 22,
+        8 => 13,
+        _ => 7,
+    }
 }
 
-/// Where a launch stands in a sort.
-#[derive(Clone, Copy, Pod)]
-#[repr(C)]
-pub struct Pass {
-    /// Which byte of a key is its digit, from the least.
-    pub place: u32,
-    /// Which portion of the input it moves. A portion has whole tiles, and fewer than 2³⁰ keys.
-    pub portion: u32,
-    /// The index at which that starts.
-    pub start: usize,
+/// `masks` are for flipping the keys as they are read, and as they are written.
+#[kernel(block = THREADS, min_blocks = 4, for B in [u16, u32, u64, u128])]
+pub fn scatter_keys<B: Bits>(keys: &[B], moved_keys: Global<B>, masks: [[B; 2]; 2], grid: Grid) {
+    let tile = grid.claim_items(keys, [const { items_of::<B>() }; 2]);
+    let ordered = tile.order(&read_flipped(&tile, keys, masks[0]), B::word_at, |_, _| (), || ());
+    if masks[1][0] == B::ZERO {
+        ordered.write(moved_keys, B::word_at);
+    } else {
+        ordered.for_each(B::word_at, |(_, key, to)| moved_keys.set(to, key.flipped(masks[1])));
+    }
 }
 
-/// Defines kernels that move a portion of `keys` to its places by one digit, and that of `values` too if an item has two
-/// words. Each comes with a constant for the number of items in its tile.
+/// Like [`scatter_keys`]. The values wait in shared memory in their old order, and each slot notes where its key came from.
 ///
-/// `starts` has a row of 256 for each place of each portion, and of one more. A launch reads its own row, and writes that
-/// of the next portion. `statuses` is zero, and has a row of 256 for each block.
-macro_rules! scatter {
-    ($($name:ident, $tile:ident: $blocks:literal blocks of $threads:literal with $items:literal of $words:literal;)*) => {$(
-        pub const $tile: usize = $threads * $items;
-
-        #[kernel(block = $threads, min_blocks = $blocks)]
-        pub fn $name(
-            keys: &[u32],
-            values: &[u32],
-            moved_keys: Global<u32>,
-            moved_values: Global<u32>,
-            pass: Pass,
-            starts: Global<u64>,
-            statuses: Global<u32>,
-            tile: Shared<u32, { $tile * $words }>,
-            counters: Shared<u32, { $threads / LANES * DIGITS }>,
-            shifts: Shared<usize, DIGITS>,
-            warps: Shared<u32, { $threads / LANES }>,
-        ) {
-            let block = Block { pass, starts, statuses, tile: *tile, counters: *counters, shifts: *shifts, warps: *warps };
-            block.scatter::<$threads, $items, $words>([keys, values], [moved_keys, moved_values]);
-        }
-    )*};
-}
-
-scatter! {
-    scatter_keys, KEYS_TILE: 4 blocks of 256 with 32 of 1;
-    scatter_pairs, PAIRS_TILE: 2 blocks of 512 with 20 of 2;
-    scatter_few_pairs, FEW_PAIRS_TILE: 2 blocks of 256 with 16 of 2;
-}
-
-struct Block<'a> {
-    pass: Pass,
-    starts: Global<'a, u64>,
-    statuses: Global<'a, u32>,
-    /// The items, in the order of their digits.
-    tile: SharedSlice<'a, u32>,
-    /// For each warp and digit, first the number of such keys, and then where in the tile the next one goes.
-    counters: SharedSlice<'a, u32>,
-    /// For each digit, what turns an index in the tile into one in the output.
-    shifts: SharedSlice<'a, usize>,
-    warps: SharedSlice<'a, u32>,
-}
-
-impl Block<'_> {
-    #[inline(always)]
-    fn scatter<const THREADS: usize, const ITEMS: usize, const WORDS: usize>(
-        &self,
-        inputs: [&[u32]; 2],
-        outputs: [Global<u32>; 2],
-    ) {
-        let (thread, tile, len) = (thread_idx().x, self.tile.vectors::<WORDS>(), inputs[0].len());
-        let (warp, lane, start) =
-            (thread / LANES, thread % LANES, self.pass.start + block_idx().x * tile.len());
-        let (counters, shift) =
-            (self.counters.matrix(THREADS / LANES, DIGITS).row(warp), self.pass.place % 4 * 8);
-        // The filler comes last in the last tile, where it is not written out.
-        let read = |input: &[u32]| {
-            let own = &input[(start + warp * LANES * ITEMS).min(len)..len];
-            read_tile::<u32, 1, ITEMS>(own, lane, LANES, u32::MAX).map(|[word]| word)
-        };
-
-        let keys = read(inputs[0]);
-        for index in 0..DIGITS / 4 / LANES {
-            counters.vectors::<4>().set(index * LANES + lane, [0; 4]);
-        }
-        sync_warp();
-        for key in unrolled(keys) {
-            counters.atomic_add((key >> shift) as usize % DIGITS, 1);
-        }
-        let values = if WORDS == 2 { read(inputs[1]) } else { keys };
-        sync_block();
-        let [first, count] = self.turn_counts_into_places::<THREADS>();
-        sync_block();
-
-        // If the compiler knew this for the same shift, it would keep every digit in a register since the counting.
-        let shift = shuffle(shift, 0) % 32;
-        for (key, value) in unrolled(keys.into_iter().zip(values)) {
-            let place = take_place(counters, key >> shift) as usize;
-            // The `min` changes nothing, and is cheaper than a check.
-            tile.set(place.min(tile.len() - 1), from_fn(|word| [key, value][word]));
-        }
-        if thread < DIGITS {
-            let row = (self.pass.portion as usize * 4 + self.pass.place as usize) * DIGITS + thread;
-            let start = self.starts.get(row) + u64::from(count_before(self.statuses, count));
-            self.shifts.set(thread, (start as usize).wrapping_sub(first as usize));
-            if block_idx().x + 1 == grid_dim().x {
-                self.starts.set(row + 4 * DIGITS, start + u64::from(count));
-            }
-        }
-        sync_block();
-
-        let fetch = |index: usize| {
-            let item = tile.get(index);
-            (self.shifts.get((item[0] >> shift) as usize % DIGITS).wrapping_add(index), item)
-        };
-        let store = |(to, item): (usize, [u32; WORDS])| {
-            outputs.into_iter().zip(item).for_each(|(output, word)| output.set(to, word));
-        };
-        if len - start >= tile.len() {
-            for step in unrolled(0..ITEMS / 4) {
-                let four: [_; 4] = from_fn(|index| fetch((step * 4 + index) * THREADS + thread));
-                four.into_iter().for_each(store);
-            }
-        } else {
-            (thread..len - start).step_by(THREADS).map(fetch).for_each(store);
-        }
+/// A value is one unit, or has whole words. Each thread has `items` pairs.
+#[kernel(block = PAIR_THREADS, min_blocks = 2, for B in [u8, u16, u32, u64, u128])]
+pub fn scatter_pairs<B: Bits>(
+    keys: &[B],
+    moved_keys: Global<B>,
+    masks: [[B; 2]; 2],
+    values: &[u8],
+    moved_values: Global<u8>,
+    units: Units,
+    items: u32,
+    grid: Grid,
+) {
+    let most = const { most_pairs::<B>() };
+    let (items, size) = ((items as usize).clamp(1, most), units.bytes() as u8 as usize);
+    let mut tile = grid.claim_items(keys, [items, most]);
+    if size_of::<B>() <= 4 {
+        // The loads of the keys, which are needed first, would otherwise queue behind the values.
+        prefetch(window(keys, tile.start, tile.len), 0, most * PAIR_THREADS);
     }
+    let sources = tile.grid.take::<u16>(items * PAIR_THREADS);
+    // SAFETY: `values` is a parameter of the kernel.
+    let waiting = unsafe { start_copy(window(values, tile.start * size, tile.len * size), tile.grid.shared) };
+    let own = read_flipped(&tile, keys, masks[0]);
+    let ordered =
+        tile.order(&own, B::word_at, |slot, index| sources.set(slot, index as u16), wait_for_copies::<0>);
 
-    /// Each of the first threads looks after one digit. It publishes the tile's count of that, and returns where in the tile
-    /// the digit starts, and the count.
-    #[inline(always)]
-    fn turn_counts_into_places<const THREADS: usize>(&self) -> [u32; 2] {
-        let (digit, counters, mut count) = (thread_idx().x, self.counters.matrix(THREADS / LANES, DIGITS), 0);
-        if digit < DIGITS {
-            count = (0..counters.rows()).map(|warp| counters.get(warp, digit)).sum();
-            self.statuses.atomic(block_idx().x * DIGITS + digit).store(OWN_COUNT | count, Relaxed);
-        }
-        let first = block_exclusive_scan(count, 0, &self.warps, |a, b| a + b);
-        if digit < DIGITS {
-            let mut next = first;
-            for warp in unrolled(0..counters.rows()) {
-                let own = counters.get(warp, digit);
-                counters.set(warp, digit, next);
-                next += own;
-            }
-        }
-        [first, count]
+    let pairs = Pairs { ordered, sources, waiting, moved_keys, masks: masks[1], moved_values };
+    if units.count == 1 {
+        with_unsigned!(units.size, |U| pairs.write::<U>());
+    } else {
+        pairs.write_words(size as u32 / 4);
     }
 }
 
-/// The number of keys with this thread's digit in the portion's earlier tiles. It publishes that with this tile's `count`.
+/// This thread's keys, after a flip by `masks`.
 #[inline(always)]
-fn count_before(statuses: Global<u32>, count: u32) -> u32 {
-    let (mut tiles, mut before) = (block_idx().x as u32, 0);
-    let status = |tile: u32| statuses.atomic(tile as usize * DIGITS + thread_idx().x);
-    'search: while tiles > 0 {
-        // Reading several at once hides the latency of all but one.
-        let batch: [u32; 4] = from_fn(|back| status(tiles.saturating_sub(back as u32 + 1)).load(Relaxed));
-        for status in unrolled(batch) {
-            if status == 0 {
-                continue 'search;
-            }
-            before += status & COUNT;
-            tiles -= 1;
-            if status & WHOLE_COUNT != 0 || tiles == 0 {
-                break 'search;
-            }
-        }
+fn read_flipped<B: Bits>(tile: &Tile<B>, keys: &[B], masks: [B; 2]) -> [B; MOST_ITEMS] {
+    let mut own = tile.read(keys);
+    if masks[0] != B::ZERO {
+        unrolled(&mut own).for_each(|key| *key = key.flipped(masks));
     }
-    status(block_idx().x as u32).store(WHOLE_COUNT | (before + count), Relaxed);
-    before
+    own
 }
 
-/// Gives the lanes whose `key` ends in the same byte the next values of that byte's counter, in the lanes' order.
+/// Has the block start to copy `from` into `room`, which has 16 bytes more, and returns where the copy will be.
+///
+/// # Safety
+///
+/// `from` lies in a parameter of the kernel.
 #[inline(always)]
-fn take_place(counters: SharedSlice<u32>, key: u32) -> u32 {
-    let (lane, first_lane) = (thread_idx().x % LANES, lane_idx() / LANES * LANES);
-    // `warp_match` takes a turn for each distinct value. Instead, for each half of the byte, lane `n` works out from four
-    // votes which lanes have `n` there, and each lane then asks the one for its own value.
-    let mut peers = u32::MAX;
-    for low in unrolled([0, 4]) {
-        let mut having = u32::MAX;
-        for bit in unrolled(0..4) {
-            let lacking = (warp_ballot(key & 1 << (low + bit) == 0) >> first_lane) as u32;
-            having &= lacking ^ (lane as u32 >> bit & 1).wrapping_neg();
+unsafe fn start_copy<'a>(from: &[u8], room: SharedSlice<'a, u8>) -> SharedSlice<'a, u8> {
+    // The copy is as far from a whole vector as the original, so that only the two ends are copied by bytes.
+    let (thread, to) = (thread_idx().x, room.part(from.as_ptr().addr() % 16, from.len()));
+    let head = (from.as_ptr().addr().wrapping_neg() % 16).min(from.len());
+    let vectors = (from.len() - head) / 16;
+    if vectors > 0 {
+        let (from, to) = (from[head..].vectors::<16>(), to.part(head, vectors * 16).vectors::<16>());
+        let mut index = thread;
+        while index < to.len() {
+            // SAFETY: the caller vouches for `from`.
+            unsafe { copy_async(to, index, from, index) };
+            index += block_dim().x;
         }
-        peers &= shuffle(having, first_lane + (key >> low) as usize % LANES);
     }
-    let place = counters.get(key as usize % DIGITS) + (peers & ((1 << lane) - 1)).count_ones();
-    sync_warp();
-    if peers >> lane == 1 {
-        counters.set(key as usize % DIGITS, place + 1);
+    commit_copies();
+    let index = if thread < head { thread } else { thread + vectors * 16 };
+    if let Some(&byte) = from.get(index) {
+        to.set(index, byte);
     }
-    sync_warp();
-    place
+    to
+}
+
+/// A tile of pairs that is ready to be written.
+struct Pairs<'a, B: Bits> {
+    ordered: Ordered<'a, B>,
+    /// For each slot, the index of its value in `waiting`.
+    sources: SharedSlice<'a, u16>,
+    waiting: SharedSlice<'a, u8>,
+    moved_keys: Global<'a, B>,
+    masks: [B; 2],
+    moved_values: Global<'a, u8>,
+}
+
+impl<B: Bits> Pairs<'_, B> {
+    /// Writes the pairs, whose values are of type `U`.
+    #[inline(always)]
+    fn write<U: Pod>(&self) {
+        let waiting = self.waiting.cast::<U>();
+        let moved_values = self.moved_values.cast::<U>().part(0, self.moved_keys.len());
+        self.ordered.for_each(B::word_at, |(slot, key, to)| {
+            let value = waiting.get(self.sources.get(slot).into());
+            self.moved_keys.set(to, key.flipped(self.masks));
+            moved_values.set(to, value);
+        });
+    }
+
+    /// Writes pairs whose values have this many `words`. Neighbouring threads take neighbouring words, so that their writes
+    /// join.
+    #[inline(always)]
+    fn write_words(&self, words: u32) {
+        let (waiting, moved_values) = (self.waiting.cast::<u32>(), self.moved_values.cast::<u32>());
+        let mut walk = UnitWalk::new(words);
+        while let (rank, word) = walk.advance()
+            && rank < self.ordered.len
+        {
+            let (slot, key, to) = self.ordered.get(rank, B::word_at);
+            let value = waiting.get(usize::from(self.sources.get(slot)) * words as usize + word as usize);
+            if word == 0 {
+                self.moved_keys.set(to, key.flipped(self.masks));
+            }
+            moved_values.set(to * words as usize + word as usize, value);
+        }
+    }
 }

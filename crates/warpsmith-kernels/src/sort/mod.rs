@@ -1,79 +1,201 @@
 //! Radix sorts.
 
 mod kernels;
+pub(crate) mod passes;
+mod preparation;
 
-use kernels::{DIGITS, FEW_PAIRS_TILE, KEYS_TILE, PAIRS_TILE, Pass};
-use warpsmith::{Launch, Queue, Result, Slice};
+use kernels::{PAIR_THREADS, most_pairs, scatter_keys, scatter_pairs};
+use passes::{PORTION, Passes, Tiling, first_direction};
+use preparation::{FILLED, count_digits, fill_runs, number, permute};
+use warpsmith::{Kernel, Launch, Pod, Queue, Result, Slice};
 
 use crate::arguments::check_len;
-use crate::histogram::count_digits;
+use crate::device::grid::sort::tile_bytes;
+use crate::device::grid::{THREADS, room};
+use crate::device::key::{Bits, Format, Key};
+use crate::device::units::{Units, with_unsigned};
 
-/// A launch counts its keys in 30 bits, so a longer input goes in portions.
-const PORTION: usize = 1 << 29;
-
-/// Enough for the larger tile of pairs.
-pub const PAIRS_SHARED_BYTES: usize = 99 << 10;
-
-/// Sorts `keys` from the least. It borrows as much memory again from the backend's pool.
-///
-/// # Errors
-///
-/// If the pool cannot lend that. The keys are then as they were.
-pub fn sort(on: &impl Queue, keys: &mut Slice<u32>) -> Result<()> {
-    run(on, Path::Keys, PORTION, keys, &mut on.allocate(0)?)
-}
-
-/// Sorts `keys` from the least, and moves each of the `values` with its key. Those of equal keys keep their order.
+/// Sorts `keys` from the least. [`Key`] gives the order of floats.
 ///
 /// It borrows as much memory again from the backend's pool.
 ///
 /// # Errors
 ///
+/// If the pool cannot lend that. The keys are then as they were.
+pub fn sort<K: Key>(on: &impl Queue, keys: &mut Slice<K>) -> Result<()> {
+    Sorter::new(on, K::FORMAT).keys(size_of::<K>(), &mut keys.cast_mut()?)
+}
+
+/// Sorts `keys` from the least, and moves each of the `values` with its key. Those of equal keys keep their order.
+///
+/// It borrows as much memory again from the backend's pool. For values so large that it sorts their indices instead, it
+/// borrows 8 more bytes for each, or 16 if there are more than 2³².
+///
+/// # Errors
+///
 /// If the lengths differ, or the pool cannot lend that. Both are then as they were.
-pub fn sort_pairs(on: &impl Queue, keys: &mut Slice<u32>, values: &mut Slice<u32>) -> Result<()> {
+pub fn sort_pairs<K: Key, V: Pod>(on: &impl Queue, keys: &mut Slice<K>, values: &mut Slice<V>) -> Result<()> {
     check_len("sort_pairs", "values", values.len(), keys.len())?;
-    let has_room = on.backend().device().shared_bytes >= PAIRS_SHARED_BYTES;
-    run(on, if has_room { Path::Pairs } else { Path::FewPairs }, PORTION, keys, values)
+    let sizes = [size_of::<K>(), size_of::<V>()];
+    Sorter::new(on, K::FORMAT).pairs(sizes, &mut keys.cast_mut()?, &mut values.cast_mut()?)
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Path {
-    Keys,
-    Pairs,
-    /// In smaller tiles, for a device with little shared memory.
-    FewPairs,
+/// What a sort depends on besides its buffers. Tests lower the limits, to reach with small inputs what large ones do.
+pub struct Sorter<'a, Q> {
+    on: &'a Q,
+    format: Format,
+    /// The most items of one launch.
+    pub portion: usize,
+    /// The most items whose indices have one word.
+    pub most_narrow_indices: usize,
+    /// The shared memory that a block of pairs may use.
+    pub shared_bytes: usize,
 }
 
-pub fn run(
-    on: &impl Queue,
-    path: Path,
-    portion: usize,
-    keys: &mut Slice<u32>,
-    values: &mut Slice<u32>,
-) -> Result<()> {
-    let (scatter, tile): (fn(_, _, &_, &_, &mut _, &mut _, _, &mut _, &mut _) -> _, _) = match path {
-        Path::Keys => (kernels::scatter_keys, KEYS_TILE),
-        Path::Pairs => (kernels::scatter_pairs, PAIRS_TILE),
-        Path::FewPairs => (kernels::scatter_few_pairs, FEW_PAIRS_TILE),
-    };
-    let (len, portion) = (keys.len(), portion.next_multiple_of(tile));
-    // All memory is taken before a key moves, so that a lack of it leaves them as they are.
-    let (mut spare_keys, mut spare_values) = (on.allocate(len)?, on.allocate(values.len())?);
-    let mut statuses = on.allocate(len.min(portion).div_ceil(tile) * DIGITS)?;
-    let mut starts = on.zeros((len.div_ceil(portion) + 1) * 4 * DIGITS)?;
-    count_digits(on, keys, &mut starts)?;
-    kernels::find_starts(on, Launch::blocks(4), &mut starts)?;
-
-    // An even number of passes ends where it began.
-    let (mut from, mut to) = ((keys, values), (&mut *spare_keys, &mut *spare_values));
-    for place in 0..4 {
-        for (number, start) in (0..).zip((0..len).step_by(portion)) {
-            on.fill(&mut statuses, 0)?;
-            let launch = Launch::blocks((len - start).min(portion).div_ceil(tile));
-            let pass = Pass { place, portion: number, start };
-            scatter(on, launch, from.0, from.1, to.0, to.1, pass, &mut starts, &mut statuses)?;
-        }
-        (from, to) = (to, from);
+impl<'a, Q: Queue> Sorter<'a, Q> {
+    pub fn new(on: &'a Q, format: Format) -> Self {
+        // Two blocks share a multiprocessor where each still gets a large tile. The driver keeps 1 KiB for the second.
+        let all = on.backend().device().shared_bytes;
+        let shared_bytes = if all >= 128 << 10 { (all - 1024) / 2 } else { all };
+        Self { on, format, portion: PORTION, most_narrow_indices: 1 << 32, shared_bytes }
     }
-    Ok(())
+
+    /// Sorts keys of `size` bytes.
+    pub fn keys(&self, size: usize, keys: &mut Slice<u8>) -> Result<()> {
+        match size {
+            1 => self.count_and_fill(keys),
+            2 => self.move_keys::<u16>(&mut keys.cast_mut()?),
+            4 => self.move_keys::<u32>(&mut keys.cast_mut()?),
+            8 => self.move_keys::<u64>(&mut keys.cast_mut()?),
+            _ => self.move_keys::<u128>(&mut keys.cast_mut()?),
+        }
+    }
+
+    /// Sorts keys and values of these sizes.
+    pub fn pairs(
+        &self,
+        [key_size, size]: [usize; 2],
+        keys: &mut Slice<u8>,
+        values: &mut Slice<u8>,
+    ) -> Result<()> {
+        with_unsigned!(key_size, |B| {
+            let keys = &mut keys.cast_mut::<B>()?;
+            let units = units_of(size, values);
+            // Sorting indices and then moving each value once costs about as much as moving 96 more bytes in the passes.
+            let is_small = size <= 32 && size.saturating_sub(4) * key_size <= 96;
+            if is_small && (units.count == 1 || units.size >= 4) && self.pair_tiling::<B>(size).len > 0 {
+                self.move_pairs(keys, size, values)
+            } else {
+                self.move_indices(keys, size, values)
+            }
+        })
+    }
+
+    /// Equal keys have equal bits, so those of one byte can be written from their counts.
+    fn count_and_fill(&self, keys: &mut Slice<u8>) -> Result<()> {
+        let passes = self.count(keys, Tiling::of::<u8>())?;
+        let head = keys.as_ptr().address().wrapping_neg() as usize % FILLED;
+        let launch = Launch::over(keys.len().div_ceil(FILLED) + 1);
+        fill_runs(self.on, launch, &passes.scratch.slice(..256), self.format.decoding(), head, keys)
+    }
+
+    fn move_keys<B: Bits>(&self, keys: &mut Slice<B>) -> Result<()>
+    where
+        count_digits<B>: Kernel,
+        scatter_keys<B>: Kernel,
+    {
+        // All memory is taken before a key moves, so that a lack of it leaves them as they are.
+        let (on, mut spare) = (self.on, self.on.allocate(keys.len())?);
+        let mut passes = self.count(keys, Tiling::of::<B>())?;
+        let [mut from, mut to] = first_direction(on, size_of::<B>(), keys, &mut spare)?;
+        for place in 0..size_of::<B>() {
+            passes.scatter(on, place, |launch, grid| {
+                scatter_keys(on, launch, from, to, self.masks(place), grid)
+            })?;
+            (from, to) = (to, from);
+        }
+        Ok(())
+    }
+
+    /// Moves the values, of `size` bytes, in every pass.
+    fn move_pairs<B: Bits>(&self, keys: &mut Slice<B>, size: usize, values: &mut Slice<u8>) -> Result<()>
+    where
+        count_digits<B>: Kernel,
+        scatter_pairs<B>: Kernel,
+    {
+        let (on, tiling, units) = (self.on, self.pair_tiling::<B>(size), units_of(size, values));
+        let items = (tiling.len / tiling.threads) as u32;
+        let (mut spare_keys, mut spare_values) = (on.allocate(keys.len())?, on.allocate(values.len())?);
+        let mut passes = self.count(keys, tiling)?;
+        let mut keys = first_direction(on, size_of::<B>(), keys, &mut spare_keys)?;
+        let mut values = first_direction(on, size_of::<B>(), values, &mut spare_values)?;
+        for place in 0..size_of::<B>() {
+            let ([keys_from, keys_to], [from, to]) = (&mut keys, &mut values);
+            passes.scatter(on, place, |launch, grid| {
+                scatter_pairs(on, launch, keys_from, keys_to, self.masks(place), from, to, units, items, grid)
+            })?;
+            keys.reverse();
+            values.reverse();
+        }
+        Ok(())
+    }
+
+    /// Sorts the indices of the values, and then moves each value once.
+    fn move_indices<B: Bits>(&self, keys: &mut Slice<B>, size: usize, values: &mut Slice<u8>) -> Result<()>
+    where
+        count_digits<B>: Kernel,
+        scatter_pairs<B>: Kernel,
+    {
+        let (on, len, units) = (self.on, keys.len(), units_of(size, values));
+        let words = if len <= self.most_narrow_indices { 1 } else { 2 };
+        let (mut indices, mut unsorted) = (on.allocate(len * words)?, on.allocate(values.len())?);
+        number(on, Launch::over(len * words), words as u32, &mut indices)?;
+        self.move_pairs(keys, 4 * words, &mut indices.cast_mut()?)?;
+        on.copy(values, &mut unsorted)?;
+        let share = (8 * THREADS as u32).div_ceil(units.count);
+        permute(
+            on,
+            Launch::blocks(len.div_ceil(share as usize)),
+            &unsorted,
+            units,
+            &indices,
+            words as u32,
+            share,
+            values,
+        )
+    }
+
+    fn count<B: Bits>(&self, keys: &Slice<B>, tiling: Tiling) -> Result<Passes>
+    where
+        count_digits<B>: Kernel,
+    {
+        let (on, mut passes) = (self.on, Passes::new(self.on, keys, size_of::<B>(), tiling, self.portion)?);
+        passes.count(on, |launch, grid| count_digits(on, launch, keys, self.format.encoding(), grid))?;
+        Ok(passes)
+    }
+
+    /// The flips of the keys that the pass at `place` reads, and of those that it writes.
+    fn masks<B: Bits>(&self, place: usize) -> [[B; 2]; 2] {
+        let only_if = |applies, masks| if applies { masks } else { [B::ZERO; 2] };
+        [
+            only_if(place == 0, self.format.encoding()),
+            only_if(place + 1 == size_of::<B>(), self.format.decoding()),
+        ]
+    }
+
+    /// The largest tile of pairs with values of `size` bytes that fits in the shared memory. It may be empty.
+    fn pair_tiling<B>(&self, size: usize) -> Tiling {
+        let tiling = |items| {
+            let len = PAIR_THREADS * items;
+            let shared_bytes = tile_bytes::<B>(PAIR_THREADS, len) + room::<u16>(len) + len * size + 16;
+            Tiling { threads: PAIR_THREADS, len, shared_bytes }
+        };
+        let mut tilings = (1..=most_pairs::<B>()).rev().map(tiling);
+        tilings.find(|tiling| tiling.shared_bytes <= self.shared_bytes).unwrap_or(tiling(0))
+    }
+}
+
+/// The spare buffers are aligned for any unit.
+fn units_of(size: usize, values: &Slice<u8>) -> Units {
+    Units::of(size, &[values.as_ptr().address()])
 }

@@ -4,7 +4,7 @@ use warpsmith::device::bf16;
 use warpsmith::{Queue, Result, Slice};
 
 use super::{gpu, random_words};
-use crate::{exclusive_scan, histogram, max, rms_norm, softmax, sort, sum, transpose};
+use crate::{exclusive_scan, histogram, max, rms_norm, segmented_sum, select, softmax, sort, sum, transpose};
 
 /// The input repeats after this many elements. It is odd, so an index that wraps at a power of two finds another value.
 const PERIOD: usize = 65537;
@@ -44,6 +44,19 @@ fn every_routine_counts_past_32_bits() -> Result<()> {
     for index in places {
         assert_eq!(at(&output, index)?, before(index), "the scan at {index}");
     }
+    let (offsets, mut parts) = ([1, 1 << 31, u32::MAX], gpu.zeros(2)?);
+    segmented_sum(&gpu, &input, &gpu.upload(&offsets)?, &mut parts)?;
+    let [a, b, c] = offsets.map(|offset| before(offset as usize));
+    assert_eq!(parts.to_vec()?, [b.wrapping_sub(a), c.wrapping_sub(b)]);
+    // All but the first element are chosen.
+    let (mut flags, mut count) = (gpu.allocate(LEN)?, gpu.zeros(1)?);
+    gpu.fill(&mut flags, 1).and(gpu.fill(&mut flags.slice_mut(..1), 0))?;
+    select(&gpu, &input, &flags, &mut output, &mut count)?;
+    assert_eq!(count.to_vec()?, [LEN as u64 - 1]);
+    for index in places.into_iter().skip(1) {
+        assert_eq!(at(&output, index - 1)?, pattern[index % PERIOD], "the selection at {index}");
+    }
+    drop(flags);
     // The second shape is of whole vectors.
     for [rows, columns] in [[REPEATS, PERIOD], [LEN / 8, 8]] {
         gpu.fill(&mut output, 0)?;

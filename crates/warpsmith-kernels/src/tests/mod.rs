@@ -6,6 +6,8 @@ mod queues;
 mod reduce;
 mod rows;
 mod scan;
+mod segmented;
+mod select;
 mod sort;
 mod transpose;
 mod workers;
@@ -28,6 +30,17 @@ fn random<T>(len: usize, mut draw: impl FnMut(&mut fastrand::Rng) -> T) -> Vec<T
 
 fn random_words(len: usize) -> Vec<u32> {
     random(len, |random| random.u32(..))
+}
+
+/// Elements whose bytes are all random.
+fn random_bits<T: Pod>(len: usize) -> Vec<T> {
+    let mut elements = vec![T::zeroed(); len];
+    fastrand::Rng::with_seed(len as u64).fill(bytemuck::cast_slice_mut(&mut elements));
+    elements
+}
+
+fn bytes_of<T: Pod>(elements: &[T]) -> &[u8] {
+    bytemuck::cast_slice(elements)
 }
 
 /// Elements in the middle of a buffer whose other bytes are poison, as they are themselves if they are an output.
@@ -78,4 +91,11 @@ impl<T: Pod> Fenced<T> {
 fn assert_refused(result: Result<()>, message: &str) {
     let error = result.unwrap_err();
     assert_eq!((error.kind(), &*error.to_string()), (ErrorKind::InvalidArgument, message));
+}
+
+/// The CPU reports a kernel's panic from its launch, and a GPU from the next wait.
+#[track_caller]
+fn assert_panicked(gpu: &GpuBackend, result: Result<()>, message: &str) {
+    let error = result.and(gpu.synchronize()).unwrap_err();
+    assert!(error.kind() == ErrorKind::Panic && error.to_string().ends_with(message), "{error}");
 }

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use warpsmith::{GpuBackend, Result};
 
 use super::random_words;
-use crate::{exclusive_scan, inclusive_scan, sort_pairs};
+use crate::{exclusive_scan, inclusive_scan, segmented_sum, select, sort_pairs};
 
 /// With 64 workers, its blocks want more stacks than Linux allows.
 const LEN: usize = 600_000;
 
-fn sort_and_scan() -> Result<()> {
+fn run_all() -> Result<()> {
     let (cpu, words) = (GpuBackend::open("cpu", crate::MODULES)?, random_words(LEN));
     let mut order = Vec::from_iter(0..LEN as u32);
     let (mut keys, mut values, mut sums) = (cpu.upload(&words)?, cpu.upload(&order)?, cpu.zeros(LEN)?);
@@ -24,6 +24,12 @@ fn sort_and_scan() -> Result<()> {
     assert!(sums.to_vec()? == expected[1..]);
     exclusive_scan(&cpu, &keys, &mut sums)?;
     assert!(sums.to_vec()? == expected[..LEN]);
+    let (flags, mut count) = (Vec::from_iter(words.iter().map(|word| (word % 2) as u8)), cpu.zeros(1)?);
+    select(&cpu, &keys, &cpu.upload(&flags)?, &mut sums, &mut count)?;
+    let odd = Vec::from_iter(words.iter().copied().filter(|word| word % 2 == 1));
+    assert!(count.to_vec()? == [odd.len() as u64] && sums.to_vec()?.starts_with(&odd));
+    segmented_sum(&cpu, &keys, &cpu.upload(&[0, LEN as u32])?, &mut sums.slice_mut(..1))?;
+    assert_eq!(sums.slice(..1).to_vec()?, expected[LEN..]);
     sort_pairs(&cpu, &mut keys, &mut values)?;
     order.sort_by_key(|&index| words[index as usize]);
     assert!(values.to_vec()? == order);
@@ -32,9 +38,9 @@ fn sort_and_scan() -> Result<()> {
 
 /// It runs itself in child processes, which have those pools. They use the CPU whatever device is asked for.
 #[test]
-fn sorts_and_scans_end_with_any_number_of_workers() -> Result<()> {
+fn all_end_with_any_number_of_workers() -> Result<()> {
     if std::env::var_os("SUITE_WORKERS").is_some() {
-        return sort_and_scan();
+        return run_all();
     }
     for count in ["1", "3", "64", "256"] {
         let mut command = Command::new(std::env::current_exe().unwrap());

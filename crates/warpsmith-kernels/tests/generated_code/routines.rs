@@ -22,7 +22,18 @@ fn transpose() {
 
 #[test]
 fn reduce() {
-    guard("reduce::kernels", "reduce", |kernel| kernel.count("LDG.128") >= 8);
+    guard("reduce::kernels", "", |kernel| kernel.count("LDG.128") >= 8);
+}
+
+#[test]
+fn segmented() {
+    guard("segmented::kernels", "", |kernel| kernel.count("LDG.128") >= 8);
+}
+
+/// It reads 32 flags with two loads, and has a copy for each width of element.
+#[test]
+fn select() {
+    guard("select::kernels", "select", |kernel| kernel.count("LDG.128") >= 6 && kernel.count("STG.128") >= 4);
 }
 
 #[test]
@@ -42,7 +53,8 @@ fn histogram() {
 /// Its loads are of single words, which keep the keys in order. The votes are its cost, and `R2P` halves that.
 #[test]
 fn sort() {
-    guard("sort::kernels", "scatter", |kernel| kernel.count("R2P") >= 8 && kernel.count("MATCH") == 0);
+    guard("sort::kernels", "scatter", |kernel| kernel.count("R2P") >= 7 && kernel.count("MATCH") == 0);
+    guard("sort::preparation", "count_digits_u32", |kernel| kernel.count("LDG.128") >= 4);
 }
 
 #[test]
