@@ -1,0 +1,3 @@
+fn main() {
+    warpsmith_build::Build::new().rust("src/kernels.rs").device_dependency("warpsmith-kernels").compile();
+}

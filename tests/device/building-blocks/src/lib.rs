@@ -1,0 +1,7 @@
+//! The building blocks of `warpsmith-kernels`, on types of awkward sizes and with an operator that is not commutative.
+#![cfg(test)]
+
+mod kernels;
+mod tests;
+
+warpsmith::include_kernels!();
