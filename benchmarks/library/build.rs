@@ -1,14 +1,15 @@
-//! Builds CUB as a shared library. It chooses its kernels in host code, so it cannot be a module of kernels.
+//! Builds this package's kernels, and CUB as a shared library. CUB chooses its kernels in host code, so it cannot be a module.
 
 use std::path::PathBuf;
 use std::process::Command;
 
-use warpsmith_build::{ComputeTarget, NvidiaTarget};
+use warpsmith_build::{Build, ComputeTarget, NvidiaTarget};
 
 fn main() {
+    Build::new().rust("src/kernels.rs").device_dependency("warpsmith-kernels").compile();
     println!("cargo::rerun-if-changed=peers/cub.cu");
     let library = PathBuf::from(std::env::var_os("OUT_DIR").unwrap()).join("libcub.so");
-    // It takes most of a minute, and nobody measures with a debug build.
+    // It takes minutes, and nobody measures with a debug build.
     if std::env::var("PROFILE").unwrap() != "release" {
         return std::fs::write(library, "").unwrap();
     }

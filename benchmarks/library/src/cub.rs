@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use libloading::Library;
-use warpsmith::{Buffer, GpuBackend, Queue};
+use warpsmith::{Buffer, GpuBackend, Launch, Queue, Slice};
 
 use crate::Result;
 use crate::bench::Bench;
@@ -46,6 +46,21 @@ impl Cub {
         let stream = self.gpu.default_stream().as_raw();
         // SAFETY: passed on from the caller.
         check(unsafe { (self.function)(scratch, &mut bytes, buffers.as_ptr(), self.len, stream) })
+    }
+}
+
+pub fn address<T>(slice: &Slice<T>) -> u64 {
+    slice.as_ptr().address()
+}
+
+/// Fails unless our result has the same bytes as CUB's. The GPU compares them, because they may be gigabytes.
+pub fn check_equal(name: &str, ours: &Slice<u8>, theirs: &Slice<u8>) -> Result {
+    let (gpu, len) = (ours.backend(), ours.len());
+    let mut first = gpu.upload(&[u64::MAX])?;
+    crate::kernels::first_difference(gpu, Launch::over(len.div_ceil(16)), ours, theirs, &mut first)?;
+    match first.to_vec()?[0] {
+        u64::MAX if len == theirs.len() => Ok(()),
+        index => Err(format!("{name}: byte {index} differs from CUB's").into()),
     }
 }
 

@@ -3,9 +3,14 @@
 mod cub;
 mod cublas;
 mod gemm;
+mod kernels;
+mod own;
 mod primitives;
 mod pytorch;
 mod rows;
+mod segmented;
+mod select;
+mod sort;
 
 use std::path::PathBuf;
 
@@ -13,12 +18,17 @@ use benchmarks_common::bench::{self, Bench};
 use benchmarks_common::{Result, data, report};
 use warpsmith::GpuBackend;
 
+warpsmith::include_kernels!();
+
 type Part = fn(&mut Bench) -> Result;
 
 const PARTS: &[(&str, Part)] = &[
     ("reduce", primitives::reduce),
     ("scan", primitives::scan),
-    ("sort", primitives::sort),
+    ("sort", sort::run),
+    ("select", select::run),
+    ("segmented", segmented::run),
+    ("own", own::run),
     ("histogram", primitives::histogram),
     ("transpose", primitives::transpose),
     ("rows", rows::run),

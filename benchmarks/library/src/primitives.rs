@@ -1,4 +1,4 @@
-//! Reductions, scans, sorts and the histogram beside CUB, and the transpose beside a copy.
+//! Reductions, scans and the histogram beside CUB, and the transpose beside a copy.
 
 use std::fmt::Debug;
 
@@ -8,16 +8,12 @@ use warpsmith_kernels as ours;
 
 use crate::Result;
 use crate::bench::{Bench, Case, time_on_device};
-use crate::cub::Cub;
+use crate::cub::{Cub, address};
 use crate::data::{self, check};
 
-const LEN: usize = 1 << 28;
+pub const LEN: usize = 1 << 28;
 
 type Routine<T> = fn(&GpuBackend, &Slice<T>, &mut Slice<T>) -> warpsmith::Result<()>;
-
-fn address<T>(slice: &Slice<T>) -> u64 {
-    slice.as_ptr().address()
-}
 
 /// Checks and times one of our routines from `input` to `output`, and CUB's of the same `name`.
 fn beside_cub<T: Pod + Debug + Sync>(
@@ -99,52 +95,6 @@ pub fn scan(bench: &mut Bench) -> Result {
             (&input.cast()?, &mut output.cast_mut()?, 1 << 31),
             is_right,
         )?;
-    }
-    Ok(())
-}
-
-pub fn sort(bench: &mut Bench) -> Result {
-    let (gpu, words) = (&bench.gpu.clone(), data::words(LEN, 4));
-    let (shuffled, indices) =
-        (gpu.upload(&words)?, gpu.upload(&(0..LEN as u32).into_par_iter().collect::<Vec<_>>())?);
-    let [mut keys, mut values] = [gpu.allocate(LEN)?, gpu.allocate(LEN)?];
-    let spares = [gpu.allocate::<u32>(LEN)?, gpu.allocate(LEN)?];
-    let buffers = [&keys, &spares[0], &values, &spares[1]].map(|buffer| address(buffer));
-    let mut sorted = Vec::new();
-    for (name, has_values) in [("sort_pairs", true), ("sort", false)] {
-        let cub = Cub::new(bench, name, LEN)?;
-        // Both sort in place, so the untimed call restores the input.
-        let queue = |side, call, keys: &mut Slice<u32>, values: &mut Slice<u32>| match (call, side) {
-            (0, _) => Ok(gpu.copy(&shuffled, keys).and(gpu.copy(&indices, values))?),
-            (_, 0) if has_values => Ok(ours::sort_pairs(gpu, keys, values)?),
-            (_, 0) => Ok(ours::sort(gpu, keys)?),
-            // SAFETY: these are two pairs of buffers of that length.
-            _ => unsafe { cub.run(&buffers) },
-        };
-        for side in 0..2 {
-            (0..2).try_for_each(|call| queue(side, call, &mut keys, &mut values))?;
-            let got = keys.to_vec()?;
-            if has_values {
-                // Pairs that rise strictly, and whose values lead to their keys, are the input in its stable order.
-                let places = values.to_vec()?;
-                check(name, &places, |index, place| {
-                    words.get(place as usize) == Some(&got[index])
-                        && (index == 0 || (got[index - 1], places[index - 1]) < (got[index], place))
-                })?;
-                sorted = got;
-            } else {
-                check(name, &got, |index, key| key == sorted[index])?;
-            }
-        }
-        let case = Case {
-            group: "radix sort",
-            name: format!("{name}, 2^28 u32"),
-            work: LEN as f64 / 1e9,
-            unit: "Gkeys/s",
-        };
-        bench.compare(case, &["CUB"], |side| {
-            time_on_device(gpu, 1, |call| queue(side, call, &mut keys, &mut values))
-        })?;
     }
     Ok(())
 }
