@@ -43,6 +43,14 @@ impl<'m> Value<'m> {
         Some((numbers().predicates.find(call!(GetICmpPredicate(self.raw())))?, operands))
     }
 
+    /// The same for a comparison of floats, with LLVM's name for what is tested.
+    pub fn as_float_comparison(self) -> Option<(&'static str, [Self; 2])> {
+        Some((
+            self.with_opcode(Opcode::FloatCompare)?.predicate_word(),
+            self.operands_of(Opcode::FloatCompare)?,
+        ))
+    }
+
     /// Whether this is an `or` whose operands share no bit.
     pub fn is_disjoint_or(self) -> bool {
         self.with_opcode(Opcode::Or).is_some() && call!(GetIsDisjoint(self.raw())) != 0

@@ -1,7 +1,7 @@
 //! Answers the question of which lanes are running, where it must be all of them.
 //!
 //! A reduction or a scan asks that first, and has a long second form for a warp that lacks some. A lane that has
-//! panicked is not running, so the question stays wherever a check or a call can come before it. A fast entry has lost most
+//! panicked is not running, so the question stays wherever a call, or a check that only some lanes may fail, can come before it. A fast entry has lost most
 //! of its checks by now.
 //!
 //! ```text
@@ -24,7 +24,10 @@ fn asks(instruction: &Instruction) -> bool {
 }
 
 /// The instructions that a lane can reach after it has passed a place at which another lane may have ended.
-fn after_an_end<'m>(flow: &Dominators<'m>) -> HashSet<Instruction<'m>> {
+fn after_an_end<'m>(
+    flow: &Dominators<'m>,
+    ends_all_or_none: impl Fn(Block<'m>) -> bool,
+) -> HashSet<Instruction<'m>> {
     // A function with a body may panic, and so may one that is called through a pointer.
     let may_end = |own: &Instruction| {
         own.opcode() == Opcode::Call
@@ -34,7 +37,8 @@ fn after_an_end<'m>(flow: &Dominators<'m>) -> HashSet<Instruction<'m>> {
     let (mut found, mut pending) = (HashSet::new(), Vec::<Block>::new());
     for &block in &flow.order {
         let rest = Vec::from_iter(block.instructions().into_iter().skip_while(|own| !may_end(own)));
-        if !rest.is_empty() || block.successors().iter().any(|next| flow.ends_thread(*next)) {
+        let is_check = block.successors().iter().any(|next| flow.ends_thread(*next));
+        if !rest.is_empty() || is_check && !ends_all_or_none(block) {
             pending.extend(block.successors());
         }
         found.extend(rest);
@@ -65,11 +69,17 @@ pub fn answer(unit: &mut Unit) -> Result {
         let (Some(known), Some(flow)) = (Uniformity::of(function, &warp), Dominators::of(function)) else {
             continue;
         };
-        let doubtful = after_an_end(&flow);
-        let whole = known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole());
+        let whole = Vec::from_iter(
+            known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole()).map(|(_, block)| block),
+        );
+        let doubtful = after_an_end(&flow, |block| {
+            whole.contains(&block)
+                && block.terminator().condition().is_some_and(|own| known.shape(own).is_uniform())
+        });
         let questions = Vec::from_iter(
             whole
-                .flat_map(|(_, block)| block.instructions())
+                .iter()
+                .flat_map(|block| block.instructions())
                 .filter(|own| asks(own) && !doubtful.contains(own)),
         );
         questions.iter().for_each(|own| own.replace_uses_with(Value::i64(u64::MAX >> (64 - lanes))));

@@ -324,6 +324,19 @@ impl Body {
             "x as @ * 1.5 + shift as @",
             "keys[t] as @ / h as @",
         ]);
+        let limit = self.pick(&["n as @", "w as @ - 1.0", "h as @ + 0.5", "big as @", "(n as @).min(9.5)"]);
+        let clamped = self.pick(&[
+            "(#)",
+            "(#)",
+            "(#).max(0.0).min(LIMIT)",
+            "(#).min(LIMIT).max(2.0).floor()",
+            "(#).clamp(-1.5, (LIMIT).max(0.0))",
+            "(#).min(LIMIT) + 1.0",
+        ]);
+        let (float, cast) = (
+            clamped.replace('#', float).replace("LIMIT", limit),
+            self.pick(&["usize", "usize", "i32 as usize"]),
+        );
         let index = self.pick(&[
             "bin",
             "bin.min(n)",
@@ -331,7 +344,7 @@ impl Body {
             "bin.min(big) % 50",
             "if bin < n { bin } else { 0 }",
         ]);
-        self.lines.push(format!("{{\nlet place = {};\nlet bin = place as usize;", float.replace('@', ty)));
+        self.lines.push(format!("{{\nlet place = {};\nlet bin = place as {cast};", float.replace('@', ty)));
         self.lines
             .push(format!("sum ^= (bin as {ty}).to_bits() as u32 ^ ((place - bin as {ty}) * 8.0) as u32;"));
         self.add(index);

@@ -276,6 +276,9 @@ impl<'m> Ranges<'m, '_> {
                     (_, "smax") if !is_unsigned => {
                         facts.extend([0, 1].map(|at| own.clone().less(&read(at), 0)))
                     }
+                    (_, "fptoui.sat" | "fptosi.sat") if is_unsigned == (name == "fptoui.sat") => {
+                        *facts = self.facts_of_cast(&own, operands[0], reading, scope)
+                    }
                     (Opcode::RemainderSigned, _) if !is_unsigned => {
                         let divisor = read(1).needing(&self.not_negative(operands[1], scope)?);
                         facts.extend([

@@ -42,6 +42,11 @@ impl<'m> Ranges<'m, '_> {
             }
             self.guess(header, [before, latch], &tests, outside);
         }
+        if self.steps_left.get() == 0 {
+            // The answers that were cut short get another try.
+            self.forget();
+            (self.known.block_scopes, self.known.inner_scopes) = Default::default();
+        }
     }
 
     /// An estimate of how often a loop comes back to its header at most. Nothing may rest on it.

@@ -20,7 +20,7 @@
 //! |---|---|
 //! | `launch`, `trials`, `precondition` | The quantities and the needs, whether launches are likely to meet them, and their final form. |
 //! | `inputs`, `terms` | The term of each value. |
-//! | `atoms` | What is known of each atom from its definition. |
+//! | `atoms`, `floats` | What is known of each atom from its definition. |
 //! | `conditions`, `scopes` | The facts that branches give. |
 //! | `counters` | The facts of loops. |
 //! | `search`, `fits`, `proofs`, `distances` | Bounds on polynomials, and the proofs that are made of them. |
@@ -30,6 +30,7 @@ mod conditions;
 mod counters;
 mod distances;
 mod fits;
+mod floats;
 mod inputs;
 mod launch;
 mod precondition;
@@ -59,6 +60,8 @@ const FIRST_ATOM: Symbol = 1 << 14;
 
 /// The steps that the analysis may take for each instruction, and for a kernel of any size. After that it proves no more.
 const STEPS: [usize; 2] = [8, 36_000];
+/// The steps of a question that finds its answer are given back, up to this many. A stencil has many checks that all take long.
+const MOST_REFUNDED: usize = 400_000;
 
 /// How the bits of an integer are read as a number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,8 +78,8 @@ pub enum Purpose {
     Conditions,
     /// Whether values are small. Checks give facts too.
     Sizes,
-    /// Only whether accesses lie apart.
-    Distances,
+    /// Only what needs no bounds on loops, such as whether accesses lie apart.
+    Outline,
 }
 
 /// The least and the greatest value.
@@ -105,6 +108,7 @@ pub struct Ranges<'m, 'k> {
     kernel: &'k Signature,
     purpose: Purpose,
     steps_left: Cell<usize>,
+    refunds_left: usize,
     /// The steps that will be left when the current search has to give up.
     search_ends_at: Option<usize>,
     /// Each with a range that holds everywhere.
@@ -145,6 +149,7 @@ impl<'m, 'k> Ranges<'m, 'k> {
             kernel,
             purpose,
             steps_left: Cell::new(STEPS[0] * function.instructions().count() + STEPS[1]),
+            refunds_left: MOST_REFUNDED,
             search_ends_at: None,
             atoms: Vec::new(),
             symbols: HashMap::new(),
@@ -152,10 +157,29 @@ impl<'m, 'k> Ranges<'m, 'k> {
             known: Known::default(),
         };
         ranges.add_places();
-        if purpose != Purpose::Distances {
+        if purpose != Purpose::Outline {
+            // Loops that are too hard must leave time for the questions.
+            let kept = ranges.steps_left.get() / 2;
+            ranges.steps_left.update(|left| left - kept);
             ranges.bound_loops();
+            ranges.steps_left.update(|left| left + kept);
         }
         Some(ranges)
+    }
+
+    /// Asks a question about a block. Only the questions that fail use up the analysis's steps for good.
+    pub fn ask<R>(
+        &mut self,
+        block: Block<'m>,
+        question: impl FnOnce(&mut Self, Scope) -> Option<R>,
+    ) -> Option<R> {
+        let before = self.steps_left.get();
+        let scope = self.scope_of(block);
+        let answer = question(self, scope)?;
+        let refund = (before - self.steps_left.get()).min(self.refunds_left);
+        self.refunds_left -= refund;
+        self.steps_left.update(|left| left + refund);
+        Some(answer)
     }
 
     /// Counts steps of about equal cost, and returns whether the analysis may go on.

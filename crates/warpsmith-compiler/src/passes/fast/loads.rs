@@ -106,7 +106,7 @@ pub fn pass_stores(Unit { module, kernels, .. }: &mut Unit) -> Result {
         let Some((fast, function)) = fast.as_mut().zip(module.function(&signature.entry)) else { continue };
         let (buffers, most_words) = (buffers(function, signature), MOST_WORDS[usize::from(fast.is_deep)]);
         let own = fast.own_signature(signature);
-        let Some(mut ranges) = Ranges::of(function, &own, &mut fast.launch, Purpose::Distances) else {
+        let Some(mut ranges) = Ranges::of(function, &own, &mut fast.launch, Purpose::Outline) else {
             continue;
         };
         let buffer = |pointer| buffer_of(pointer).filter(|start| buffers.contains_key(start));

@@ -66,30 +66,38 @@ fn indices(function: Function<'_>) -> HashSet<Value<'_>> {
 fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges<'m, '_>) -> usize {
     let (flow, indices, mut plans) = (ranges.flow.clone(), indices(function), Vec::new());
     for &block in flow.order.iter().filter(|block| !flow.ends_thread(**block)) {
-        let scope = ranges.scope_of(block);
         for instruction in block.instructions() {
             let is_use = matches!(instruction.opcode(), Opcode::Compare | Opcode::UnsignedToFloat)
                 && is_wide(instruction.operands()[0]);
             if (is_use || indices.contains(&instruction))
-                && let Some((needs, form)) = plan(instruction, ranges, scope)
-                    .or_else(|| Some((plan_unsigned(instruction, ranges, scope)?, Form::Unsigned)))
+                && let Some((needs, form)) = ranges.ask(block, |ranges, scope| {
+                    plan(instruction, ranges, scope)
+                        .or_else(|| Some((plan_unsigned(instruction, ranges, scope)?, Form::Unsigned)))
+                })
             {
                 ranges.launch.demand(&needs);
                 plans.push((instruction, form));
             }
         }
     }
-    // A length that a check still reads is worth narrowing for that alone.
-    let mut lengths = Vec::new();
-    for parameter in (0..function.parameter_count())
-        .map(|slot| function.parameter(slot))
+    // A length that a check still reads is worth narrowing for that alone. So is a `usize` argument that multiplies loaded data.
+    let is_argument =
+        |own: &Instruction| own.opcode() == Opcode::ExtractValue && own.operands()[0].is_parameter();
+    let parameters = (0..function.parameter_count()).map(|slot| function.parameter(slot));
+    let mut inputs = Vec::new();
+    for input in parameters
+        .chain(function.instructions().filter(is_argument).map(|own| *own))
         .filter(|own| indices.contains(own))
     {
-        if let Some(needs) =
-            ranges.small(parameter, Scope::EVERYWHERE).zip(ranges.not_negative(parameter, Scope::EVERYWHERE))
+        let is_factor = |user: Instruction| {
+            user.opcode() == Opcode::Multiply && plans.iter().all(|(own, _)| *own != user)
+        };
+        if (input.is_parameter() || input.instructions_using().any(is_factor))
+            && let Some(needs) =
+                ranges.small(input, Scope::EVERYWHERE).zip(ranges.not_negative(input, Scope::EVERYWHERE))
         {
             ranges.launch.demand(&needs.0.and(&needs.1));
-            lengths.push(parameter);
+            inputs.push(input);
         }
     }
 
@@ -99,15 +107,15 @@ fn narrow_in<'m>(module: &'m Module, function: Function<'m>, ranges: &mut Ranges
     sums.iter().for_each(|own| signed_sums::rewrite(own, &flow));
     casts.iter().for_each(|own| conversions::rewrite(module, own));
     plans.iter().for_each(|&(instruction, form)| rewrite(module, instruction, form));
-    let (narrow, first) = (
-        module.function(&format!("{PREFIX}narrow")).expect("it is declared"),
-        function.first_instruction().expect("it has some"),
-    );
-    for length in lengths {
+    let narrow = module.function(&format!("{PREFIX}narrow")).expect("it is declared");
+    for input in inputs {
+        // An argument's field is taken out anew at the kernel's start.
+        let first = function.first_instruction().expect("it has some");
+        let whole = input.as_instruction().map_or(input, |own| *first.insert_copy_before(own));
         let call = first.insert_call_before(narrow, &[Value::i64(0)]).as_instruction().expect("it is a call");
         call.promise_below(1 << 31);
-        length.replace_uses_with(first.insert_cast_before(Opcode::ZeroExtend, *call, Type::i64()));
-        call.set_operand(0, length);
+        input.replace_uses_with(first.insert_cast_before(Opcode::ZeroExtend, *call, Type::i64()));
+        call.set_operand(0, whole);
     }
     let changed = plans
         .iter()

@@ -63,8 +63,7 @@ fn remove_in(ranges: &mut Ranges, notes: &mut Notes, doubts: Doubts) -> usize {
             continue;
         };
         let Some(failure) = [yes, no].into_iter().find(|next| flow.ends_thread(*next)) else { continue };
-        let scope = ranges.scope_of(block);
-        let needs = ranges.always(condition, failure == no, scope);
+        let needs = ranges.ask(block, |ranges, scope| ranges.always(condition, failure == no, scope));
         let is_doubtful =
             doubts != Doubts::Use && needs.as_ref().is_some_and(|needs| ranges.launch.is_doubtful(needs));
         if is_doubtful && doubts == Doubts::Note {

@@ -25,12 +25,7 @@ fn is_test(instruction: Instruction) -> bool {
 }
 
 pub fn assume(unit: &mut Unit) -> Result {
-    super::analyse(
-        unit,
-        Purpose::Conditions,
-        |_| true,
-        |_, function, ranges, _| assume_in(function, ranges),
-    )?;
+    super::analyse(unit, Purpose::Outline, |_| true, |_, function, ranges, _| assume_in(function, ranges))?;
     let tests = unit
         .module
         .functions()

@@ -24,7 +24,7 @@ pub const PASSES: Passes = Passes {
         (Phase::Read, Pass::on_unit("nvptx-entries", passes::describe_entries)),
         (Phase::Link, Pass::on_module("nvptx-align-tiles", passes::align_for_tiles)),
         (Phase::Link, Pass::on_unit("nvptx-narrow-integers", passes::prefer_narrow_integers)),
-        (Phase::Tune, Pass::on_unit("nvptx-bit-counts", passes::hide_bit_counts)),
+        (Phase::Tune, Pass::on_unit("nvptx-single-instructions", passes::keep_single_instructions)),
         (Phase::Finish, Pass::on_unit("nvptx-registers", passes::allow_registers)),
         (Phase::Finish, Pass::on_module("nvptx-casts", passes::cast_natively)),
         (Phase::Finish, Pass::on_module("nvptx-square-roots", passes::hide_square_roots)),

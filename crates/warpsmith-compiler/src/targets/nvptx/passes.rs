@@ -110,24 +110,30 @@ pub fn hide_square_roots(module: &Module) {
     }
 }
 
-/// Keeps the back end from working out whether a count of bits is odd with a dozen shifts. The count takes one instruction.
+/// Hides from the back end some operations that take one instruction, where it would choose many. It would test whether a count
+/// of bits is odd with a dozen shifts, and work out the distance of two bytes in registers of 16 bits.
 ///
 /// ```text
 /// before:  call i32 @llvm.ctpop.i32(i32 %x)
 /// after:   call i32 asm "popc.b32 $0, $1;"(i32 %x)
 /// ```
-pub fn hide_bit_counts(unit: &mut Unit) -> Result {
-    for (bits, register) in [(32, 'r'), (64, 'l')] {
-        let Some(count) = unit.module.function(&format!("llvm.ctpop.i{bits}")) else { continue };
-        let name = format!("warpsmith.count_bits.{bits}");
-        count.set_name(&name);
+pub fn keep_single_instructions(unit: &mut Unit) -> Result {
+    for (intrinsic, bits, more, instruction) in
+        [("ctpop", 32, "", "popc.b32"), ("ctpop", 64, "", "popc.b64"), ("abs", 32, ", i1 %unused", "abs.s32")]
+    {
+        let Some(general) = unit.module.function(&format!("llvm.{intrinsic}.i{bits}")) else { continue };
+        let (name, register, widening) = (
+            format!("warpsmith.{instruction}"),
+            if bits == 32 { 'r' } else { 'l' },
+            if bits == 32 { "bitcast" } else { "zext" },
+        );
+        general.set_name(&name);
         unit.module.link(Module::parse(&format!(
-            "define i{bits} @{name}(i{bits} %x) alwaysinline {{
-               %count = call i32 asm \"popc.b{bits} $0, $1;\", \"=r,{register}\"(i{bits} %x) nounwind willreturn memory(none)
-               %whole = {} i32 %count to i{bits}
+            "define i{bits} @{name}(i{bits} %x{more}) alwaysinline {{
+               %result = call i32 asm \"{instruction} $0, $1;\", \"=r,{register}\"(i{bits} %x) nounwind willreturn memory(none)
+               %whole = {widening} i32 %result to i{bits}
                ret i{bits} %whole
-             }}",
-            if bits == 32 { "bitcast" } else { "zext" }
+             }}"
         ))?)?;
         unit.module.function(&name).iter().for_each(|own| own.set_linkage(Linkage::Internal));
         unit.run_neutral_llvm("always-inline,globaldce")?;

@@ -105,3 +105,17 @@ pub fn equal_arrays(x: &[[u64; 6]], wanted: [u64; 6], out: Each<u32>) {
         *out = u32::from(x[i] == wanted);
     }
 }
+
+/// Each of its 25 indices takes the range analysis a long search.
+#[kernel(block = [32, 8])]
+pub fn box_sums(x: &[u32], width: i32, height: i32, out: Each2d<u32>) {
+    for ([column, row], out) in out {
+        let at = |dx: i32, dy: i32| {
+            (row as i32 + dy).clamp(0, height - 1) * width + (column as i32 + dx).clamp(0, width - 1)
+        };
+        *out = (-2..=2)
+            .flat_map(|dy| (-2..=2).map(move |dx| (dx, dy)))
+            .map(|(dx, dy)| x[at(dx, dy) as usize])
+            .sum();
+    }
+}

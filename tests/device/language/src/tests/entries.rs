@@ -197,3 +197,19 @@ fn long_arrays_are_compared_in_full_and_no_further() -> Result<()> {
     assert_eq!(out.to_vec()?, [1, 0, 0, 1]);
     Ok(())
 }
+
+#[test]
+fn a_large_stencil_loses_all_its_checks() -> Result<()> {
+    let signatures = crate::MODULES.iter().flat_map(|module| module.signatures());
+    let kernel = signatures.into_iter().find(|own| own.name == "entries::box_sums").expect("it is built");
+    test_support::assert_has(&kernel.remarks.join("\n"), &["Checks in the fast entry: none of"]);
+
+    let (gpu, x) = (gpu(), numbers(7 * 3, 1000));
+    let mut out = gpu.zeros(x.len())?;
+    box_sums(&gpu, Launch::over([7, 3]), &gpu.upload(&x)?, 7, 3, (&mut out, 7))?;
+    let at = |i: i32, k: i32| (i / 7 + k / 5 - 2).clamp(0, 2) * 7 + (i % 7 + k % 5 - 2).clamp(0, 6);
+    assert!(
+        out.to_vec()?.into_iter().eq((0..21).map(|i| (0..25).map(|k| x[at(i, k) as usize]).sum::<u32>()))
+    );
+    Ok(())
+}
