@@ -41,7 +41,10 @@ impl Trials {
                 Input::Len(_) if trial == 0 => 1 << 14,
                 _ if trial == 0 => 100,
                 Input::Grid(_) | Input::Block(_) => up_to(7),
-                Input::Len(_) if dice.is_multiple_of(2) => 1 << 30,
+                // Lengths that were all round would make it seem usual that a step divides them.
+                Input::Len(_) if dice.is_multiple_of(2) => {
+                    (1 << 30) - (dice >> 12) as i64 % 1000 * i64::from(!dice.is_multiple_of(8))
+                }
                 _ if dice % 4 == 1 => up_to(24),
                 _ => up_to(7),
             };
