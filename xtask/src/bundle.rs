@@ -11,7 +11,8 @@ pub const SCRIPT: &str = "xtask/run.sh";
 /// The packages whose tests run on whichever driver `WARPSMITH_DEVICE` names.
 const SUITES: &str = "--package suite --package image-pipeline --package dependencies --package math-suite \
     --package differential --package checker-suite --package launchers --package cuda-cpu --package cuda-example \
-    --package runtime-suite --package tensor-suite --package warpsmith-kernels";
+    --package runtime-suite --package tensor-suite --package warpsmith-kernels --package building-blocks-suite \
+    --package own-operator --package solver";
 
 const MOST_BYTES: u64 = 48 << 20;
 

@@ -58,7 +58,16 @@ fn check_what_is_built(workspace: &Workspace, built: &Built, step: &dyn Fn(&str)
 
     step("the suites and the demo under the checker");
     for (_, program) in built.programs().filter(|(name, _)| {
-        ["suite", "runtime_suite", "tensor_suite", "warpsmith_kernels", "image-pipeline"].contains(name)
+        [
+            "suite",
+            "runtime_suite",
+            "tensor_suite",
+            "warpsmith_kernels",
+            "building_blocks_suite",
+            "own-operator",
+            "image-pipeline",
+        ]
+        .contains(name)
     }) {
         // That test chooses the CPU itself, and has run above.
         let arguments = ["--quiet", "--skip", "any_number_of_workers"];

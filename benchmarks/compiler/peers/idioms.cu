@@ -157,3 +157,11 @@ KERNEL(256) rounded_division(IN(int) x, int len, int divisor, OUT(unsigned) out,
     }
     out[i] = sum;
 }
+
+KERNEL(256) rev_in_a_struct(IN(float) x, int len, OUT(float) out, int n) {
+    int i = GLOBAL(x);
+    if (i >= n) return;
+    float sum = 0;
+    for (int k = len - 1; k >= 0; k--) sum = 0.9f * sum + x[i + k];
+    out[i] = sum;
+}

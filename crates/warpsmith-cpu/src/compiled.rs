@@ -57,13 +57,22 @@ unsafe extern "C" fn ask(worker: *mut Worker, request: Request, number: usize) -
     ptr::with_exposed_provenance_mut(answer as usize)
 }
 
+/// What a desk points to.
+#[expect(dead_code, reason = "the code uses it through pointers")]
+struct Memory {
+    states: Vec<u32>,
+    offers: Vec<Offer>,
+    frames: Vec<Line>,
+    shared: Vec<Line>,
+    record: Vec<PanicRecord>,
+}
+
 /// All that the code needs to run blocks one after another. A block that waits at the grid's barrier keeps its host.
 struct Host {
     variant: &'static Variant,
     /// It comes from a `Box`. The code has a pointer to it too.
     desk: *mut Desk,
-    /// The states, the offers, the frames, the shared memory and the record of a panic, to which the desk points.
-    _memory: (Vec<u32>, Vec<Offer>, Vec<Line>, Vec<Line>, Vec<PanicRecord>),
+    _memory: Memory,
     /// The texts that are being written. Formatting one value may print another.
     texts: Vec<Vec<u8>>,
 }
@@ -201,7 +210,12 @@ impl Host {
             thread: 0,
         };
         let desk = Box::into_raw(Box::new(Desk { worker, request: (Request::Release, 0) }));
-        Ok(Self { variant, desk, _memory: (states, offers, frames, shared, record), texts: Vec::new() })
+        Ok(Self {
+            variant,
+            desk,
+            _memory: Memory { states, offers, frames, shared, record },
+            texts: Vec::new(),
+        })
     }
 
     fn worker(&mut self) -> &mut Worker {

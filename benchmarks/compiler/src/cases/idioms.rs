@@ -3,7 +3,8 @@
 use benchmarks_common::data::Rng;
 
 use super::{Set, line};
-use crate::compare::both;
+use crate::compare::{Outcome, both};
+use crate::inputs::Run;
 use crate::kernels::idioms as kernels;
 use crate::peers::idioms as peers;
 
@@ -18,7 +19,7 @@ macro_rules! idioms {
             let x = &run.random(n + LEN - 1, $draw)?;
             both!(run, line(n, 256), out: [$type; n],
                 kernels::$name(x, LEN as u32, $($argument,)? out), (x, LEN as i32, $($argument,)? out, n as i32))
-        })),*]
+        })),*, ("rev_in_a_struct", rev_in_a_struct)]
     };
 }
 
@@ -40,6 +41,13 @@ pub const SET: Set = idioms! {
     from_le_bytes(|random| random.u8(..)) -> u32;
     rounded_division(|random| random.i32(-1_000_000..1_000_000), 37) -> u32;
 };
+
+fn rev_in_a_struct(run: &Run) -> Outcome {
+    let n = run.size(6_000_011, 300);
+    let x = &run.random(n + LEN - 1, float)?;
+    both!(run, line(n, 256), out: [f32; n],
+        kernels::rev_in_a_struct(kernels::SignalArgs { x, len: LEN as u32, out }), (x, LEN as i32, out, n as i32))
+}
 
 fn float(random: &mut Rng) -> f32 {
     random.f32() * 2.0 - 1.0

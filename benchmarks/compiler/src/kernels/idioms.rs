@@ -214,3 +214,23 @@ pub fn rounded_division(x: &[i32], len: u32, divisor: u32, out: Each<u32>) {
         *out = sum;
     }
 }
+
+#[derive(Parameter)]
+pub struct Signal<'a> {
+    pub x: &'a [f32],
+    pub len: u32,
+    pub out: Each<'a, f32>,
+}
+
+/// `rev`, with its views in a struct.
+#[kernel(block = 256, fma)]
+pub fn rev_in_a_struct(signal: Signal) {
+    let (x, len) = (signal.x, signal.len as usize);
+    for (i, out) in signal.out {
+        let mut sum = 0.0;
+        for value in x[i..i + len].iter().rev() {
+            sum = 0.9 * sum + value;
+        }
+        *out = sum;
+    }
+}

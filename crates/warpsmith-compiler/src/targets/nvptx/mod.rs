@@ -88,7 +88,7 @@ impl Target for Nvptx {
             let why = format!("Warpsmith does not know this LLVM's registers, `{line}`. Update Warpsmith");
             return Err(ErrorKind::Toolchain.because(why));
         }
-        let ptx = operations::packed::raise_version(ptxas_faults::avoid(&ptx));
+        let ptx = raise_version(ptxas_faults::avoid(&ptx));
         check(&ptx, kernels).map(|()| ptx.into())
     }
 }
@@ -117,6 +117,27 @@ pub(super) fn machine(arch: Sm) -> Result<Machine> {
     }
 }
 
+/// Plain sm_89 and sm_90 get PTX 7.8, which older drivers load. This raises that for code with an instruction which needs more.
+fn raise_version(ptx: String) -> String {
+    const FLOAT8: [&str; 2] = [".e4m3x2", ".e5m2x2"];
+    const COPY_ENGINE: [&str; 7] = [
+        ".tensormap",
+        "cp.async.bulk",
+        ".expect_tx",
+        "fence.proxy.async",
+        "fence.mbarrier_init",
+        "arrive.relaxed",
+        "shared::cluster.b64",
+    ];
+    let has = |words: &[&str]| words.iter().any(|word| ptx.contains(word));
+    let version = match () {
+        () if ptx.contains("\n.target sm_89") && has(&FLOAT8) => "8.1",
+        () if has(&COPY_ENGINE) => "8.0",
+        () => return ptx,
+    };
+    ptx.replacen(".version 7.8\n", &format!(".version {version}\n"), 1)
+}
+
 /// Makes one image of those of a module's parts, in the order of their numbers.
 pub fn join(parts: &[String]) -> String {
     let (mut whole, mut declared) = (String::new(), HashSet::new());
@@ -131,7 +152,7 @@ pub fn join(parts: &[String]) -> String {
             whole += line;
         }
     }
-    operations::packed::raise_version(whole)
+    raise_version(whole)
 }
 
 fn check(ptx: &str, kernels: &[Kernel]) -> Result {
@@ -149,4 +170,19 @@ fn check(ptx: &str, kernels: &[Kernel]) -> Result {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_version_rises_only_for_instructions_that_need_it() {
+        for (target, instruction, version) in [
+            ("sm_89", "cvt.rn.f16x2.e4m3x2", "8.1"),
+            ("sm_90", "cvt.rn.f16x2.e4m3x2", "7.8"),
+            ("sm_90", "prefetch.tensormap", "8.0"),
+        ] {
+            let ptx = super::raise_version(format!(".version 7.8\n.target {target}\n{instruction}"));
+            assert!(ptx.starts_with(&format!(".version {version}\n")), "{ptx}");
+        }
+    }
 }

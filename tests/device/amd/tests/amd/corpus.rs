@@ -58,14 +58,14 @@ fn the_ready_made_kernels_build_and_fit_a_blocks_shared_memory() {
     let folders =
         workspace("crates/warpsmith-kernels/src").read_dir().unwrap().map(|item| item.unwrap().path());
     let files = folders.flat_map(|folder| {
-        ["kernels.rs", "portable.rs", "single.rs", "hopper.rs"].map(|name| folder.join(name))
+        ["kernels.rs", "portable.rs", "single.rs", "hopper.rs", "preparation.rs"]
+            .map(|name| folder.join(name))
     });
     let files = Vec::from_iter(files.filter(|file| file.is_file()));
     assert!(files.len() >= 3, "{files:?}");
     for (file, arch) in files.iter().flat_map(|file| [(file, "gfx942"), (file, "gfx1100")]) {
         for kernel in builds(file, arch) {
-            // The sort asks the device, and has smaller tiles in the place of these.
-            assert!(kernel.shared_bytes <= 64 << 10 || kernel.name == "scatter_pairs", "{kernel}");
+            assert!(kernel.shared_bytes <= 64 << 10, "{kernel}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 mod math;
 mod memory;
-pub mod packed;
+mod packed;
 mod sync;
 mod thread;
 

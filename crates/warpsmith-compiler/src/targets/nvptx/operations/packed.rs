@@ -43,10 +43,3 @@ fn float8_conversions(prelude: &mut Prelude) {
         prelude.define("i32", format!("float8_to_f16x2.{format}"), "i32 %pair", body);
     }
 }
-
-/// Raises the version of PTX for sm_89 that converts 8-bit floats. Other code keeps the version that older drivers load.
-pub fn raise_version(ptx: String) -> String {
-    let is_too_old =
-        ptx.contains("\n.target sm_89") && FLOAT8.iter().any(|own| ptx.contains(&format!(".{own}x2")));
-    if is_too_old { ptx.replacen(".version 7.8\n", ".version 8.1\n", 1) } else { ptx }
-}
