@@ -5,7 +5,8 @@
 ;| param n Value 8 8
 ;| file src/kernels.rs
 ; run: describe-operations whole-warps
-; Whole warps leave at the first test, and single lanes at the second. A lane may have panicked before the third.
+; Whole warps leave at the first test, and single lanes at the second. A lane may have panicked before the third,
+; but not at the check that has been proved.
 ; has: store i64 4294967295
 ; has: %second = call i64 @warpsmith.ballot
 ; has: %third = call i64 @warpsmith.ballot
@@ -17,9 +18,15 @@ start:
   %thread = call i32 @warpsmith.thread_idx.x()
   %wide = zext i32 %thread to i64
   %warp = lshr i64 %wide, 5
+  %is_first = icmp eq i32 %thread, 0
   %has_row = icmp ult i64 %warp, %n
   br i1 %has_row, label %row, label %end
 row:
+  br i1 %is_first, label %proved, label %ask
+proved:
+  store i64 0, ptr %y
+  br i1 true, label %ask, label %panic
+ask:
   %first = call i64 @warpsmith.ballot(i1 true)
   store i64 %first, ptr %y
   %has_element = icmp ult i64 %wide, %n

@@ -60,10 +60,11 @@ pub fn answer(unit: &mut Unit) -> Result {
         if !kernel.function_in(&unit.module).instructions().any(|own| asks(&own)) {
             continue;
         }
+        // A check that has been proved is still a branch on a constant.
         machine.run_passes_on(
             &mut unit.module,
             &kernel.signature.entry,
-            "lower-switch,loop-simplify,lcssa",
+            "simplifycfg,lower-switch,loop-simplify,lcssa",
         )?;
         let function = kernel.function_in(&unit.module);
         let (Some(known), Some(flow)) = (Uniformity::of(function, &warp), Dominators::of(function)) else {

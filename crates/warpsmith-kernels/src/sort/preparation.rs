@@ -49,7 +49,7 @@ pub fn fill_runs(starts: &[u64], decoding: [u8; 2], head: usize, keys: Global<u8
 #[kernel(block = THREADS)]
 pub fn number(words: u32, indices: Each<u32>) {
     for (position, word) in indices {
-        *word = if words == 1 { position } else { position / 2 >> (position % 2 * 32) } as u32;
+        *word = if words == 1 { position } else { (position / 2) >> (position % 2 * 32) } as u32;
     }
 }
 

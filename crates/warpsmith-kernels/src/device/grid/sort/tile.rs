@@ -214,6 +214,7 @@ impl<T: Pod> Ordered<'_, T> {
             let fetch =
                 |step: usize| (step < items).then(|| self.fetch(step * threads + thread_idx().x, &digit));
             let four: [_; 4] = from_fn(|index| fetch(batch * 4 + index));
+            #[expect(clippy::manual_flatten, reason = "a plain loop is sure to keep the four in registers")]
             for fetched in unrolled(four) {
                 if let Some((to, item)) = fetched {
                     output.set(to, item);
