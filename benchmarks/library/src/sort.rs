@@ -52,11 +52,14 @@ pub fn run(bench: &mut Bench) -> Result {
     Ok(())
 }
 
+/// How the host compares two keys.
+type Order<K> = fn(&K, &K) -> Ordering;
+
 /// Checks and times a sort of keys from the start of `input`, with values of `size` bytes from the end of `random`.
 fn compare<K: Key + Debug + Sync>(
     bench: &mut Bench,
     routine: Routine,
-    (input, order): (&Slice<K>, fn(&K, &K) -> Ordering),
+    (input, order): (&Slice<K>, Order<K>),
     (random, size): (&Slice<u32>, usize),
 ) -> Result {
     let (gpu, key) = (&bench.gpu.clone(), type_name::<K>().rsplit(':').next().unwrap_or_default());
