@@ -23,6 +23,11 @@ pub fn is_operator(function: &Function) -> bool {
     function.demangled().contains(" as core::ops::arith::")
 }
 
+/// rustc marks either the function or its calls.
+fn is_always_inlined(function: Function) -> bool {
+    function.has("alwaysinline") || function.calls().any(|call| call.call_has("alwaysinline"))
+}
+
 pub fn allow(Unit { module, .. }: &mut Unit) -> Result {
     if !module.definitions().any(|function| function.has_text(REQUESTED)) {
         return Ok(());
@@ -33,8 +38,9 @@ pub fn allow(Unit { module, .. }: &mut Unit) -> Result {
         if is_operator(&function) && !is_library(&function) {
             function.remove("noinline");
             function.add("alwaysinline");
-        } else if is_library(&function) && function.has("alwaysinline") {
+        } else if is_library(&function) && is_always_inlined(function) {
             function.remove("alwaysinline");
+            function.calls().for_each(|call| call.remove_from_call("alwaysinline"));
             held_back.push(function.name());
         }
     }

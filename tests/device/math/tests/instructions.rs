@@ -1,4 +1,4 @@
-//! The PTX of the packed operations. It needs ptxas, and no GPU.
+//! The PTX of the packed operations and the random numbers. It needs ptxas, and no GPU.
 
 use std::path::Path;
 use std::process::Command;
@@ -34,5 +34,30 @@ fn each_architecture_gets_the_instructions_that_it_has() {
         let status =
             ptxas.args(["-arch", arch]).arg(&file).arg("-o").arg(file.with_extension("cubin")).status();
         assert!(status.unwrap().success(), "{arch}");
+    }
+}
+
+/// ptxas fuses only sums and products that name no rounding.
+#[test]
+fn fma_frees_only_the_kernels_own_sums() {
+    let (folder, target) = (tempfile::tempdir().unwrap(), RustTarget::new("nvptx64-nvidia-cuda").unwrap());
+    let file = folder.path().join("random.ptx");
+    target.compile(Path::new("src/kernels/random.rs"), &file, "sm_80", &[]).unwrap();
+    let ptx = std::fs::read_to_string(&file).unwrap();
+    let entry = |kernel: &str| {
+        let (_, entry) = ptx.split_once(&format!(".entry {kernel}(")).expect(kernel);
+        entry.split_once("\n}\n").unwrap().0
+    };
+    for float in ["f32", "f64"] {
+        let counts = |kernel| {
+            ["add", "sub", "mul", "fma.rn"]
+                .map(|name| entry(kernel).matches(&format!("{name}.{float}")).count())
+        };
+        let [.., explicit] = counts("draw");
+        assert_eq!(
+            [counts("draw"), counts("draw_fused")],
+            [[0, 0, 0, explicit], [1, 0, 0, explicit]],
+            "{float}"
+        );
     }
 }
