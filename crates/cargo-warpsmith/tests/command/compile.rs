@@ -148,6 +148,6 @@ fn the_ir_is_printed_after_any_pass() {
         |pass: &str, code| machine.run(&format!("compile tiles.rs --arch 80 --print-after {pass}"), code);
     after("find-kernels", 0).has(&[";| kernel reverse reverse 256 1 1", "@warpsmith.kernel.reverse("]);
     after("size-stack", 0).has(&["void @reverse("]).lacks("warpsmith.kernel.");
-    after("optimize", 2).has(&["no pass `optimize`", "find-kernels, nvptx-entries"]);
+    after("optimize", 2).has(&["no pass `optimize`", "spread-parameters, nvptx-entries"]);
     machine.run("compile a.cl --print-after optimise", 2).has(&["only a Rust file"]);
 }
