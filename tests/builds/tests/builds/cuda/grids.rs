@@ -38,7 +38,7 @@ fn every_way_to_launch_is_cooperative_or_refused() {
         let text = project.gpus(gpu).ok("run").text;
         assert_has(
             &text,
-            &[image, "InvalidLaunch: ", "cannot launch `whole_grid`", "`KernelHandle::occupancy`"],
+            &[image, "InvalidLaunch: ", "cannot launch `whole_grid`", "`KernelHandle::max_blocks`"],
         );
         assert_eq!(text.matches("holds 2 such blocks at once, and the launch has 3").count(), 4, "{text}");
     }
