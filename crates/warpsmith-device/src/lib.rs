@@ -31,6 +31,7 @@ mod report;
 mod sync;
 pub mod tensor;
 mod warp;
+mod wgmma;
 
 pub use compiler::unrolled;
 pub use each::{Each, Each2d, Each3d, EachVector, Mapped, Partner, Vector, Zipped};

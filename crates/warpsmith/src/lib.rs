@@ -94,6 +94,7 @@ mod scratch;
 mod slice;
 mod stream;
 mod tensor_map;
+mod tiling;
 mod trace;
 mod variable;
 mod view;

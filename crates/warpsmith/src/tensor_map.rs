@@ -6,10 +6,8 @@ use warpsmith_device::__private::EncodedTensorMap;
 use warpsmith_device::tensor::Tile;
 use warpsmith_device::{InGlobal, ReadOnly};
 
+use crate::tiling::Tiling;
 use crate::{Arg, Error, ErrorKind, Pod, Result, Slice};
-
-/// The width of every tile.
-pub(crate) const ROW_BYTES: usize = 128;
 
 /// A row-major matrix from which a kernel loads [tiles](Tile) of `ROWS` rows, at most 256.
 ///
@@ -97,17 +95,6 @@ impl<T, const ROWS: usize> fmt::Debug for TensorMapMut<'_, T, ROWS> {
     }
 }
 
-/// A matrix and its tiles, without their type.
-#[derive(Clone, Copy)]
-pub(crate) struct Tiling {
-    pub address: u64,
-    pub element_bytes: usize,
-    pub shape: [usize; 2],
-    /// In elements.
-    pub stride: usize,
-    pub tile_rows: usize,
-}
-
 fn encode<T: Pod, const ROWS: usize, S>(
     elements: &Slice<T>,
     shape: [usize; 2],
@@ -115,7 +102,8 @@ fn encode<T: Pod, const ROWS: usize, S>(
 ) -> Result<EncodedTensorMap<T, ROWS, S>> {
     const { assert!(Tile::<T, ROWS>::COLUMNS > 0 && ROWS <= 256, "the copy engine moves 256 rows at most") };
     let address = elements.as_ptr().address();
-    let tiling = Tiling { address, element_bytes: size_of::<T>(), shape, stride, tile_rows: ROWS };
+    let tiling =
+        Tiling { address, element_bytes: size_of::<T>(), shape: &shape, strides: &[stride], tile_rows: ROWS };
     tiling.check(elements.len()).map_err(|why| refuse(ErrorKind::InvalidArgument, why))?;
     let owner = elements.backend();
     let bytes = owner.driver().encode_tensor_map(&tiling).ok_or_else(|| {
@@ -127,35 +115,4 @@ fn encode<T: Pod, const ROWS: usize, S>(
 
 fn refuse(kind: ErrorKind, why: String) -> Error {
     Error::new(kind, format!("cannot make a tensor map: {why}"))
-}
-
-impl Tiling {
-    /// Whether the engine can move this matrix, and would keep to a buffer of `len` elements.
-    fn check(&self, len: usize) -> Result<(), String> {
-        let Self { address, element_bytes, shape: [rows, columns], stride, .. } = *self;
-        if [rows, columns].iter().any(|side| !(1..=1 << 31).contains(side)) {
-            return Err(format!("the matrix is {rows} by {columns}, and each side must be from 1 to 2^31"));
-        }
-        if stride < columns {
-            return Err(format!("rows of {columns} elements overlap with a stride of {stride}"));
-        }
-        let stride_bytes = stride as u128 * element_bytes as u128;
-        if !stride_bytes.is_multiple_of(16) || stride_bytes >= 1 << 40 {
-            return Err(format!(
-                "the rows are {stride_bytes} bytes apart, which must be a multiple of 16 below 2^40. Pad them"
-            ));
-        }
-        let needed = (rows as u128 - 1) * stride as u128 + columns as u128;
-        if needed > len as u128 {
-            return Err(format!(
-                "{rows} rows of {columns} with a stride of {stride} take {needed} elements, but there are {len}"
-            ));
-        }
-        match address % 16 {
-            0 => Ok(()),
-            excess => {
-                Err(format!("the matrix must start at a multiple of 16 bytes, but is {excess} bytes off"))
-            }
-        }
-    }
 }

@@ -31,7 +31,7 @@ pub(crate) use self::slots::Slots;
 use crate::definition::Definition;
 use crate::kernel::Loaded;
 use crate::launch::{Geometry, Limits};
-use crate::tensor_map::Tiling;
+use crate::tiling::Tiling;
 use crate::{Device, Error, Image, Module, Result};
 
 /// A driver whose devices can be listed and asked for by name.

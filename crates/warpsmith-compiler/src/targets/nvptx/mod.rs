@@ -3,6 +3,7 @@
 mod operations;
 mod passes;
 mod ptxas_faults;
+mod warpgroups;
 
 use std::collections::HashSet;
 
@@ -23,6 +24,7 @@ pub const PASSES: Passes = Passes {
     own: &[
         (Phase::Read, Pass::on_unit("nvptx-entries", passes::describe_entries)),
         (Phase::Link, Pass::on_module("nvptx-align-tiles", passes::align_for_tiles)),
+        (Phase::Link, Pass::on_unit("nvptx-wgmma", warpgroups::write)),
         (Phase::Link, Pass::on_unit("nvptx-narrow-integers", passes::prefer_narrow_integers)),
         (Phase::Tune, Pass::on_unit("nvptx-single-instructions", passes::keep_single_instructions)),
         (Phase::Finish, Pass::on_unit("nvptx-registers", passes::allow_registers)),

@@ -28,7 +28,7 @@ use super::{Driver, Function, Handle, Op, OpenFile};
 use crate::definition::Definition;
 use crate::launch::Geometry;
 use crate::locks::lock;
-use crate::tensor_map::Tiling;
+use crate::tiling::Tiling;
 use crate::{Device, Error, ErrorKind, Image, Module, Result};
 
 pub(crate) struct Cuda {

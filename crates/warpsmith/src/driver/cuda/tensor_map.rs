@@ -3,7 +3,7 @@
 use super::api::cu;
 use super::context::Context;
 use super::sys::*;
-use crate::tensor_map::{ROW_BYTES, Tiling};
+use crate::tiling::{ROW_BYTES, Tiling};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) fn encode(context: &Context, tiling: &Tiling) -> Result<[u8; 128]> {
@@ -13,7 +13,7 @@ pub(super) fn encode(context: &Context, tiling: &Tiling) -> Result<[u8; 128]> {
             "tensor maps need a driver for CUDA 12. Update the driver",
         ));
     };
-    let Tiling { address, element_bytes, shape: [rows, columns], stride, tile_rows } = *tiling;
+    let Tiling { address, element_bytes, shape, strides, tile_rows } = *tiling;
     // The engine only copies, so unsigned integers stand for every type of their size.
     let data_type = match element_bytes {
         1 => CU_TENSOR_MAP_DATA_TYPE_UINT8,
@@ -21,20 +21,23 @@ pub(super) fn encode(context: &Context, tiling: &Tiling) -> Result<[u8; 128]> {
         4 => CU_TENSOR_MAP_DATA_TYPE_UINT32,
         _ => CU_TENSOR_MAP_DATA_TYPE_UINT64,
     };
-    let (extents, strides) = ([columns as u64, rows as u64], [(stride * element_bytes) as u64]);
-    let (tile, steps) = ([(ROW_BYTES / element_bytes) as u32, tile_rows as u32], [1, 1]);
+    // The driver counts dimensions from the columns on.
+    let (mut extents, mut gaps) = ([0; 5], [0; 4]);
+    extents.iter_mut().zip(shape.iter().rev()).for_each(|(to, side)| *to = *side as u64);
+    gaps.iter_mut().zip(strides.iter().rev()).for_each(|(to, stride)| *to = (stride * element_bytes) as u64);
+    let (tile, steps) = ([(ROW_BYTES / element_bytes) as u32, tile_rows as u32, 1, 1, 1], [1; 5]);
     let (_current, mut map) = (context.enter()?, CUtensorMap { opaque: [0; 16] });
-    // SAFETY: the context is current, and each array has the length that a rank of 2 asks for.
+    // SAFETY: the context is current, and each array has the length that the highest rank asks for.
     unsafe {
         cu!(
             context.api,
             maps.cuTensorMapEncodeTiled(
                 &mut map,
                 data_type,
-                2,
+                shape.len() as u32,
                 address,
                 extents.as_ptr(),
-                strides.as_ptr(),
+                gaps.as_ptr(),
                 tile.as_ptr(),
                 steps.as_ptr(),
                 CU_TENSOR_MAP_INTERLEAVE_NONE,
