@@ -30,6 +30,7 @@ mod parameter;
 mod report;
 mod sync;
 pub mod tensor;
+pub mod tiles;
 mod warp;
 mod wgmma;
 
@@ -86,6 +87,7 @@ pub mod __private {
     pub use crate::parameter::*;
     pub use crate::report::*;
     pub use crate::tensor::Encoded as EncodedTensorMap;
+    pub use crate::tiles::private::*;
 
     /// This crate's source, which `warpsmith-build` compiles for the GPU. It is embedded because a build script
     /// has no reliable way to find a dependency's folder.

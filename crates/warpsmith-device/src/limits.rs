@@ -2,6 +2,7 @@
 
 use crate::layout::shared_start;
 use crate::parameter::{Kind, Shape};
+use crate::tiles::private::{TileNeeds, TilePlans};
 
 /// The longest side of an `Each2d` or an `Each3d`. A GPU is much faster with positions of 32 bits.
 pub const MOST_SIDE: usize = i32::MAX as usize;
@@ -27,12 +28,15 @@ pub struct Needs {
     /// The alignment of the `SharedSlice`'s elements, if there is one.
     slice_align: Option<usize>,
     has_grid_barrier: bool,
+    /// Those of its tiles, if it is a `#[kernel(tiles)]`.
+    tiles: Option<TileNeeds>,
 }
 
 impl Needs {
     /// Those of a kernel without parameters.
-    pub const fn new(is_unsafe: bool) -> Self {
-        Self { is_unsafe, shared_end: 0, slice_align: None, has_grid_barrier: false }
+    pub const fn new(is_unsafe: bool, has_tiles: bool) -> Self {
+        let tiles = if has_tiles { Some(TileNeeds::NONE) } else { None };
+        Self { is_unsafe, shared_end: 0, slice_align: None, has_grid_barrier: false, tiles }
     }
 
     /// Adds the next parameter. It fails to compile if that breaks a rule, or is not what the launcher takes it for.
@@ -48,6 +52,17 @@ impl Needs {
                 "the launcher takes this parameter for one value, so each instance must be `Pod`, a `bool` or an enum"
             ),
             Launcher::AsAsked => {}
+        }
+        match (shape.own, &mut self.tiles) {
+            (Some((Kind::Tiles(own), _)), Some(tiles)) => return tiles.add(own),
+            (Some((Kind::Tiles(_), _)), None) => {
+                panic!("only a kernel on tiles takes a `Left`, a `Right` or an `EachTile`. Write `#[kernel(tiles)]`")
+            }
+            (None | Some((Kind::Value | Kind::Slice | Kind::Presence, _)), _) | (_, None) => {}
+            _ => panic!(
+                "a kernel on tiles has no threads of its own, so it writes only through an `EachTile`. Its other parameters \
+                 are `Left`, `Right`, slices and values"
+            ),
         }
         match shape.own {
             Some((Kind::Pointer | Kind::PointerMut, _)) => assert!(
@@ -77,6 +92,12 @@ impl Needs {
             self.add(part, Launcher::AsAsked);
             parts = rest;
         }
+    }
+
+    /// The plans of a `#[kernel(tiles)]`. `cluster` is that option, or 0.
+    #[track_caller]
+    pub const fn tile_plans(&self, cluster: usize) -> TilePlans {
+        self.tiles.as_ref().expect("the kernel has tiles").plans(cluster)
     }
 
     /// The size of a block's shared memory, up to where a `SharedSlice` starts.

@@ -5,6 +5,7 @@
 mod built_in;
 mod scope;
 mod shape;
+mod tiles;
 
 use core::marker::PhantomData;
 

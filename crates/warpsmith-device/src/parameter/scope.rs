@@ -60,13 +60,19 @@ impl Scope {
     ///
     /// The launch has another argument.
     #[inline(always)]
-    pub(super) unsafe fn next(&self) -> RawArg {
+    pub(crate) unsafe fn next(&self) -> RawArg {
         let own = self.next.get();
         // SAFETY: the caller vouches for the argument, and the address after it is at most the end of the list.
         unsafe {
             self.next.set(own.add(1));
             *own
         }
+    }
+
+    /// Whether the checker runs this thread.
+    #[cfg(all(not(warpsmith_gpu), feature = "std"))]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.place.watch().is_on()
     }
 
     /// The bytes of the next argument, as a number.

@@ -3,6 +3,7 @@
 use core::any::{TypeId, type_name};
 
 use crate::layout::{PlainData, array_layout, value_layout};
+use crate::tiles::private::{TileRole, TileShape};
 
 /// A parameter or a part of one, with its name. An empty name adds nothing to that of the whole.
 pub type Field = (&'static str, Shape);
@@ -47,6 +48,10 @@ pub enum Kind {
     Presence,
     /// The word in which the blocks of a launch meet. The launch makes it.
     GridBarrier,
+    /// The buffer of a tensor that is loaded or stored in tiles.
+    Tiles(TileShape),
+    /// The shape and the strides of that tensor.
+    Layout,
 }
 
 /// The type of a value, or of a buffer's elements.
@@ -81,6 +86,9 @@ impl Kind {
             Self::Side => "Side",
             Self::Presence => "Presence",
             Self::GridBarrier => "GridBarrier",
+            Self::Tiles(TileShape { role: TileRole::Output, .. }) => "SliceMut",
+            Self::Tiles(_) => "Slice",
+            Self::Layout => "Layout",
         })
     }
 }

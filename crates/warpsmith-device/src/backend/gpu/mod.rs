@@ -12,7 +12,7 @@ mod watch;
 
 pub(crate) use atomic::fence;
 pub(crate) use memory::*;
-pub(crate) use panic::fail;
+pub(crate) use panic::{fail, report_at};
 pub use pod::Pod;
 pub(crate) use pod::assert_any_bits;
 pub use stride::{Place, Stride, Stride2d, Stride3d};

@@ -78,7 +78,7 @@ pub(crate) fn fail(message: &'static str, values: [usize; 3]) -> ! {
 }
 
 #[inline(always)]
-fn report_at(location: &Location, message: &str, [a, b, c]: [usize; 3]) -> ! {
+pub(crate) fn report_at(location: &Location, message: &str, [a, b, c]: [usize; 3]) -> ! {
     report(kernel_id(), location, message.as_ptr(), message.len() as u32, a, b, c)
 }
 

@@ -27,6 +27,11 @@ impl Watch {
         Self { is_on, word: None }
     }
 
+    #[cfg(feature = "std")]
+    pub fn is_on(self) -> bool {
+        self.is_on
+    }
+
     /// The watch for a view that is cast from one with elements of type `T`.
     #[inline(always)]
     pub fn cast_from<T>(self) -> Self {
