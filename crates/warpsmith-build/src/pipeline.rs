@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use warpsmith_image::{Arch, Sm};
+use warpsmith_image::{Arch, Sm, TILE_ARCHS};
 
 use crate::artifact::Artifact;
 use crate::cache::Inputs;
@@ -84,13 +84,14 @@ pub fn build(units: &[Unit], given: Vec<Option<Outcome>>, plan: &Plan, keeps_inp
     reach(units, &goals, &mut outcomes, keeps_inputs);
 
     // Only a compile tells which architectures the kernels themselves ask for.
-    let further = goals.iter().zip(&outcomes).map(|(goals, outcome)| {
+    let further = units.iter().zip(&goals).zip(&outcomes).map(|((unit, goals), outcome)| {
         let images =
             outcome.images.iter().filter(|image| !goals.is_empty() && matches!(image.arch, Arch::Sm(_)));
-        plan.further_goals(
-            goals,
-            images.flat_map(|image| &image.interface.kernels).filter_map(|k| k.min_arch),
-        )
+        let asked = images.flat_map(|image| &image.interface.kernels).flat_map(|kernel| {
+            let for_tiles = TILE_ARCHS.into_iter().filter(|own| kernel.has_tiles() && Some(*own) >= unit.min_arch.max(kernel.min_arch));
+            for_tiles.chain(kernel.min_arch)
+        });
+        plan.further_goals(goals, asked)
     });
     reach(units, &further.collect::<Vec<_>>(), &mut outcomes, keeps_inputs);
     outcomes

@@ -63,7 +63,11 @@ const PHASES: [(Phase, &[Pass]); 8] = [
             Pass::on_module("mark-convergent", convergence::mark),
             Pass::on_module("inline-panics", panics::inline_paths),
             Pass::on_unit("allow-fusing", fusion::allow),
+            Pass::on_unit("describe-tiles", tiles::describe),
             Pass::on_unit("undo-abstractions", optimise::undo_abstractions),
+            Pass::on_unit("contain-panics", tiles::panics::contain),
+            Pass::on_unit("flatten-teams", tiles::flatten),
+            Pass::on_unit("prove-agreement", tiles::prove),
             Pass::on_unit("has-arch", has_arch::answer),
             Pass::on_module("subnormals", subnormals::answer),
             Pass::on_module("bit-selects", bit_selects::protect),
@@ -147,7 +151,7 @@ const PHASES: [(Phase, &[Pass]); 8] = [
 ];
 
 /// The last pass that sees the whole of a module which is split into [parts](crate::parts).
-const BEFORE_THE_SPLIT: &str = "undo-abstractions";
+const BEFORE_THE_SPLIT: &str = "prove-agreement";
 
 pub const LLVM_OPTIONS: &[&CStr] = &[
     // An array stays in registers only if every loop over it is unrolled, so a GPU wants far more of that than a CPU.

@@ -37,6 +37,11 @@ pub trait Target: Any {
         64
     }
 
+    /// Whether it compiles kernels on tiles. The CPU leaves those to the host's compile, in which a team is one thread.
+    fn has_teams(&self) -> bool {
+        true
+    }
+
     fn tuning(&self) -> Tuning;
 
     /// How the symbols start that the [parts](crate::parts) of a module share, if the target's images can be joined.

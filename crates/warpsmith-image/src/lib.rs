@@ -29,7 +29,7 @@ mod version;
 pub use arch::{Arch, ArchError, ArchRequest, Code, Gfx, Sm, Suffix, Vendor, parse_archs};
 pub use capability::{Capabilities, Capability};
 pub use image::{Format, Image, Module};
-pub use options::KernelOptions;
+pub use options::{KernelOptions, TILE_ARCHS, tile_path};
 pub use select::{CudaDevice, NoImage, select};
 pub use select_gfx::select_gfx;
 pub use signature::{Param, ParamKind, Part, Signature, Slot};

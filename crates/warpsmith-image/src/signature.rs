@@ -75,6 +75,8 @@ pub enum ParamKind {
     Presence,
     /// The address of a zeroed `u32`, in which the blocks meet. They must all run at once. The caller passes no argument.
     GridBarrier,
+    /// One of the two values that tell a kernel on tiles about the tensor in the buffer before it. It comes with that argument.
+    Layout,
 }
 
 /// One entry of an image's own parameter list.
@@ -104,7 +106,7 @@ impl ParamKind {
     /// follow this.
     pub fn parts(self) -> &'static [Part] {
         match self {
-            Self::Value | Self::Opaque => &[Part::Value],
+            Self::Value | Self::Opaque | Self::Layout => &[Part::Value],
             Self::Pointer | Self::PointerMut | Self::GridBarrier => &[Part::Start],
             Self::Slice | Self::SliceMut => &[Part::Start, Part::Len],
             Self::RowsMut => &[Part::Start, Part::Width, Part::Len],
@@ -114,11 +116,11 @@ impl ParamKind {
 
     /// Whether a launch by name has an argument for it. The launch works out the others by itself.
     pub fn takes_argument(self) -> bool {
-        !matches!(self, Self::SharedSlice | Self::Side | Self::Presence | Self::GridBarrier)
+        !matches!(self, Self::SharedSlice | Self::Side | Self::Presence | Self::GridBarrier | Self::Layout)
     }
 
     /// Prebuilt folders hold these words.
-    const WORDS: [(Self, &'static str); 11] = [
+    const WORDS: [(Self, &'static str); 12] = [
         (Self::Value, "Value"),
         (Self::Slice, "Slice"),
         (Self::SliceMut, "SliceMut"),
@@ -130,6 +132,7 @@ impl ParamKind {
         (Self::Side, "Side"),
         (Self::Presence, "Presence"),
         (Self::GridBarrier, "GridBarrier"),
+        (Self::Layout, "Layout"),
     ];
 
     /// The kind that has this word in a signature's text.
@@ -162,6 +165,11 @@ impl Signature {
     /// The place of its parameter for the grid's barrier, if it has one.
     pub fn grid_barrier(&self) -> Option<usize> {
         self.params.iter().position(|param| param.kind == ParamKind::GridBarrier)
+    }
+
+    /// Whether it is a kernel on tiles.
+    pub fn has_tiles(&self) -> bool {
+        self.params.iter().any(|param| param.kind == ParamKind::Layout)
     }
 
     /// That of a kernel of which only the image is known.

@@ -10,13 +10,14 @@ use crate::definition::Definition;
 use crate::engine::{Access, Extent};
 use crate::kernel::Loaded;
 use crate::queue::Target;
-use crate::{Error, ErrorKind, GpuBackend, Ptr, PtrMut, Result, Slice};
+use crate::tensor::Sides;
+use crate::{Error, ErrorKind, GpuBackend, Ptr, PtrMut, Result, Slice, Tensor, TensorMut};
 
 pub(crate) const UNSET: RawArg = RawArg { start: std::ptr::null_mut(), len: 0, width: 0 };
 
 /// An argument of [`Queue::launch`](crate::Queue::launch). It borrows its value or its buffer.
 ///
-/// A [`Ptr`], a [`PtrMut`] or a reference to a [tensor map](crate::TensorMap) converts to one. A kernel takes one for each
+/// A [`Ptr`], a [`PtrMut`] or a reference to a [`Tensor`] or a [tensor map](crate::TensorMap) converts to one. A kernel takes one for each
 /// parameter, and for a struct that derives `Parameter` one for each field, in order. Shared memory takes none.
 #[must_use]
 pub struct Arg<'a> {
@@ -37,6 +38,9 @@ enum Form {
     LayersMut([usize; 2]),
     Pointer,
     PointerMut,
+    /// With the address of its sides, which it borrows.
+    Tensor(*const Sides),
+    TensorMut(*const Sides),
     /// An optional buffer that is left out.
     None,
     /// Whether the buffer before it is there. Typed launchers add it, so that their arguments need no more work.
@@ -137,6 +141,13 @@ impl<'a> Arg<'a> {
         if let Form::LayersMut(sides) = self.form { sides } else { [0; 2] }
     }
 
+    /// Those of a tensor.
+    pub(crate) fn tensor_sides(&self) -> Option<&'a Sides> {
+        let (Form::Tensor(sides) | Form::TensorMut(sides)) = self.form else { return None };
+        // SAFETY: the argument borrows its tensor.
+        Some(unsafe { &*sides })
+    }
+
     /// The memory that the kernel gets through this.
     #[inline]
     pub(crate) fn access(&self) -> Option<Access<'a>> {
@@ -190,6 +201,9 @@ impl<'a> Arg<'a> {
             }
             (ParamKind::Pointer, Form::Pointer)
             | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
+            (ParamKind::Slice, Form::Tensor(_)) | (ParamKind::SliceMut, Form::TensorMut(_)) if comes_with(ParamKind::Layout) => self.form,
+            (ParamKind::Slice, _) if comes_with(ParamKind::Layout) => Form::Tensor(std::ptr::null()),
+            (ParamKind::SliceMut, _) if comes_with(ParamKind::Layout) => Form::TensorMut(std::ptr::null()),
             (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,
             (ParamKind::SliceMut | ParamKind::PointerMut, _) => Form::BufferMut,
             (ParamKind::RowsMut, _) if comes_with(ParamKind::Side) => Form::LayersMut(self.sides()),
@@ -268,6 +282,20 @@ impl<'a, T: 'static> From<PtrMut<'a, T>> for Arg<'a> {
     }
 }
 
+impl<'a, T: 'static> From<&'a Tensor<'_, T>> for Arg<'a> {
+    #[inline]
+    fn from(tensor: &'a Tensor<'_, T>) -> Self {
+        Self { form: Form::Tensor(&tensor.sides), ..Self::buffer(tensor.elements) }
+    }
+}
+
+impl<'a, T: 'static> From<&'a mut TensorMut<'_, T>> for Arg<'a> {
+    #[inline]
+    fn from(tensor: &'a mut TensorMut<'_, T>) -> Self {
+        Self::buffer(tensor.elements).writing(Form::TensorMut(&tensor.sides))
+    }
+}
+
 impl fmt::Debug for Arg<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Arg({:?} of {})", self.form, (self.element.name)())
@@ -283,6 +311,8 @@ impl Form {
             Self::RowsMut => "`Arg::rows_mut`",
             Self::LayersMut(_) => "`Arg::layers_mut`",
             Self::None | Self::Presence => "`Arg::none`",
+            Self::Tensor(_) => "a `Tensor`",
+            Self::TensorMut(_) => "a `TensorMut`",
             Self::Pointer => "a `Ptr`",
             Self::PointerMut => "a `PtrMut`",
         }
@@ -314,7 +344,7 @@ pub(crate) fn bind(
             ParamKind::SharedSlice => raw.len = shared_bytes / param.size.max(1),
             ParamKind::Side => raw.len = sides.next().unwrap_or(0),
             ParamKind::Presence => raw.len = is_some.into(),
-            ParamKind::GridBarrier => {}
+            ParamKind::GridBarrier | ParamKind::Layout => {}
             _ => {
                 let arg = args.next().expect("the arguments are counted");
                 let refuse =

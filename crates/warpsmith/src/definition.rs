@@ -4,7 +4,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use warpsmith_cpu::CpuEntry;
-use warpsmith_device::__private::{ElementType, Field, Kind, shared_start};
+use warpsmith_device::__private::{ElementType, Field, Kind, TilePlans, TileShape, shared_start};
 use warpsmith_image::{Module, Param, ParamKind, Signature, Vendor};
 
 use crate::kernel::Source;
@@ -17,6 +17,8 @@ pub struct Definition {
     /// Zeros if the kernel declares no block shape.
     pub block: [usize; 3],
     pub shared_bytes: usize,
+    /// Those of a kernel on tiles.
+    pub tile_plans: Option<&'static TilePlans>,
     /// The parameters as the source has them.
     pub fields: &'static [Field],
     /// The same without their structs, once a launch has needed that.
@@ -38,6 +40,8 @@ pub(crate) struct HostParam {
     pub element: ElementType,
     /// Whether it is a `Global`, which has the same kind as an `Each`.
     pub is_global: bool,
+    /// Its tiles, if it is the buffer of a tensor.
+    pub tiles: Option<TileShape>,
 }
 
 pub(crate) struct SharedArray {
@@ -85,12 +89,14 @@ impl Flat {
                     _ => {}
                 }
                 let is_global = matches!(kind, Kind::Global);
+                let tiles = if let Kind::Tiles(shape) = kind { Some(shape) } else { None };
                 let kind = kind.word().and_then(ParamKind::from_word);
                 self.params.extend(kind.map(|kind| HostParam {
                     name: name.clone(),
                     kind,
                     element,
                     is_global,
+                    tiles,
                 }));
             }
             self.add(&name, shape.parts, shared_bytes);

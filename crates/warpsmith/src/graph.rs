@@ -166,7 +166,7 @@ impl Step {
             Op::Launch { kernel, geometry, args } => {
                 let (mut args, mut values) = (args.to_vec(), Vec::new());
                 for (arg, param) in args.iter_mut().zip(&*kernel.signature.params) {
-                    if matches!(param.kind, ParamKind::Value | ParamKind::Opaque) {
+                    if matches!(param.kind, ParamKind::Value | ParamKind::Opaque | ParamKind::Layout) {
                         // SAFETY: the argument has the parameter's size. It may have padding.
                         let mut value =
                             unsafe { std::slice::from_raw_parts(arg.start.cast(), param.size) }.to_vec();

@@ -170,6 +170,7 @@ pub(crate) struct Loaded {
     pub fast: Vec<Fast>,
     /// Whether each parameter takes its argument as it is, once the compiler has checked its type.
     pub is_plain: bool,
+    pub has_tiles: bool,
     /// The number of arguments that a launch takes.
     pub passed: usize,
     /// Keeps code that is not embedded loaded.
@@ -183,12 +184,12 @@ impl Loaded {
         let is_special = |kind| {
             matches!(
                 kind,
-                ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque | ParamKind::GridBarrier
+                ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque | ParamKind::GridBarrier | ParamKind::Layout
             )
         };
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
-        Self { slots, line, fast: Vec::new(), is_plain, passed, signature, definition, function, file: None }
+        Self { slots, line, fast: Vec::new(), is_plain, has_tiles: signature.has_tiles(), passed, signature, definition, function, file: None }
     }
 
     /// The code of its checked entry, and of the fast one that large launches take.

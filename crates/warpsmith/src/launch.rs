@@ -116,6 +116,11 @@ impl Launch {
         Self { counts_threads: false, ..Self::over(blocks) }
     }
 
+    /// The launch of a `#[kernel(tiles)]` by its name. Its teams follow from its result and from the device.
+    pub fn tiles() -> Self {
+        Self::blocks([0, usize::MAX, 0])
+    }
+
     /// Sets the shape of a block.
     pub fn threads(self, block: impl Shape) -> Self {
         Self { block: Some(block.extent()), ..self }
@@ -154,6 +159,9 @@ impl Launch {
 
     pub(crate) fn geometry(&self, kernel: &Signature, limits: Limits) -> Result<Geometry> {
         let refuse = |why: String| Err(Error::new(ErrorKind::InvalidLaunch, why));
+        if *self == Self::tiles() {
+            return refuse("`Launch::tiles` is for a `#[kernel(tiles)]`. Use `Launch::over` or `Launch::blocks`".into());
+        }
         let block = match (self.block, kernel.block.map(|block| block.map(|n| n as usize))) {
             (Some(given), Some(declared)) if given != declared => {
                 return refuse(format!(

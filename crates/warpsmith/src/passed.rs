@@ -1,16 +1,17 @@
 //! What the host passes for each type of parameter, for the code that `#[kernel]` and `#[derive(Parameter)]` write.
 
 use warpsmith_device::__private::Parameter;
+use warpsmith_device::tiles::{EachTile, Left, Right};
 use warpsmith_device::{Each, Each2d, Each3d, EachVector, Global, GridBarrier, Shared, SharedSlice, tensor};
 
-use crate::{Arg, Pod, Slice, TensorMap, TensorMapMut};
+use crate::{Arg, Pod, Slice, Tensor, TensorMut, TensorMap, TensorMapMut};
 
 /// The host's side of a kernel's parameter. With `IS_VALUE` the host passes the type itself, as one value.
 ///
 /// # Safety
 ///
 /// `args` gives one argument of the right type for each that the parameter's shape lists, except for a `SharedSlice`, a
-/// `GridBarrier` and the sides of an `Each3d`.
+/// `GridBarrier`, the sides of an `Each3d` and the layout of a tensor.
 #[diagnostic::on_unimplemented(
     message = "the host has nothing to pass for `{Self}`",
     note = "give a struct `#[derive(Parameter)]`"
@@ -136,6 +137,12 @@ passed! {
     impl[T: Pod, const N: usize] Shared<'_, T, N> = (), |()| ();
     impl[T: Pod] SharedSlice<'_, T> = (), |()| ();
     impl[] GridBarrier<'_> = (), |()| ();
+    impl['a, T: Pod, const ROWS: usize, const COLUMNS: usize] Left<'a, T, ROWS, COLUMNS> = Tensor<'a, T>,
+        |tensor| Arg::from(&*tensor);
+    impl['a, T: Pod, const ROWS: usize, const COLUMNS: usize, const STRIP: usize] Right<'a, T, ROWS, COLUMNS, STRIP> =
+        Tensor<'a, T>, |tensor| Arg::from(&*tensor);
+    impl['a, T: Pod, const ROWS: usize, const COLUMNS: usize] EachTile<'a, T, ROWS, COLUMNS> = TensorMut<'a, T>,
+        |tensor| Arg::from(tensor);
     impl['a, T: Pod, const ROWS: usize] tensor::TensorMap<'a, T, ROWS> = &'a TensorMap<'a, T, ROWS>,
         |map| Arg::from(*map);
     impl['a, T: Pod, const ROWS: usize] tensor::TensorMapMut<'a, T, ROWS> = &'a mut dyn WritableMap<T, ROWS>,

@@ -26,6 +26,7 @@ pub fn from_layout(signature: &Signature) -> String {
             ParamKind::Side => "usize".into(),
             ParamKind::Presence => "bool".into(),
             ParamKind::GridBarrier => "GridBarrier".into(),
+            ParamKind::Layout => "Layout".into(),
             _ => ty,
         };
         if param.name.parse::<usize>().is_ok() { ty } else { format!("{}: {ty}", param.name) }

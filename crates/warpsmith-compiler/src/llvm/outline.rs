@@ -17,6 +17,18 @@ impl Module {
             .for_each(erase);
     }
 
+    /// In the function of this name, which has no result, makes a return of each chosen call. Those never come back.
+    pub fn return_in_place_of(&mut self, name: &str, is_chosen: impl Fn(Instruction) -> bool) {
+        let all = self.function(name).into_iter().flat_map(Function::instructions);
+        for chosen in Vec::from_iter(all.filter(|own| is_chosen(*own))) {
+            let block = chosen.block();
+            assert!(block.successors().is_empty(), "nothing follows a call that never comes back");
+            let rest = Vec::from_iter(block.instructions().into_iter().skip_while(|own| *own != chosen));
+            call!(BuildRetVoid(chosen.builder()));
+            rest.into_iter().rev().for_each(erase);
+        }
+    }
+
     /// Gives each chosen instruction a function of its own, which will be inlined, and calls that in its place.
     pub fn outline(&mut self, is_chosen: impl Fn(Instruction) -> bool) {
         let chosen = self.definitions().flat_map(Function::instructions).filter(|i| is_chosen(*i));

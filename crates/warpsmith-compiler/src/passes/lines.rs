@@ -8,7 +8,7 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use crate::analysis::addresses::pointer_of;
-use crate::llvm::{Function, Module, Symbol, Value};
+use crate::llvm::{Function, Instruction, Module, Symbol, Value};
 
 /// The folders that the build gives `core` and the device library.
 const LIBRARIES: [&str; 2] = ["library/", "warpsmith-device/"];
@@ -33,6 +33,11 @@ pub fn lift(module: &Module) {
 pub fn uses_of(symbol: Symbol) -> String {
     let lines: BTreeSet<_> = symbol.instructions_using().filter_map(|user| user.line_in(is_users)).collect();
     lines.iter().take(5).map(|line| format!("\n --> {line}")).collect()
+}
+
+/// The same for one instruction.
+pub fn place_of(instruction: Instruction) -> String {
+    instruction.line_in(is_users).map(|line| format!("\n --> {line}")).unwrap_or_default()
 }
 
 /// The same for the user's calls that lead to `function` through the fewest functions of the libraries.

@@ -35,6 +35,7 @@ pub mod rolled_loops;
 pub mod small_arrays;
 pub mod stack;
 pub mod subnormals;
+pub mod tiles;
 pub mod unroll;
 pub mod validate;
 pub mod waits;

@@ -16,7 +16,7 @@ use crate::analysis::dominators::Dominators;
 use crate::analysis::effects::Effects;
 use crate::analysis::stretches::way_on;
 use crate::analysis::{addresses, loops};
-use crate::llvm::{Block, Instruction, Linkage, Module, Opcode, Ordering, Type, Value};
+use crate::llvm::{Block, Function, Instruction, Linkage, Module, Opcode, Ordering, Type, Value};
 use crate::ops::Operation;
 use crate::unit::Unit;
 
@@ -43,17 +43,18 @@ pub fn answer_can_panic(unit: &mut Unit) -> Result {
     unit.run_llvm("function(sccp,simplifycfg)")
 }
 
-pub fn insert_polls(Unit { module, .. }: &mut Unit) -> Result {
+pub fn insert_polls(Unit { module, kernels, .. }: &mut Unit) -> Result {
     let Some(poll) = module.function(POLL) else { return Ok(()) };
     poll.set_linkage(Linkage::Internal);
     poll.add("alwaysinline");
     let effects = Effects::of(module);
     let synchronises = |instruction: &Instruction| effects.synchronises(*instruction);
 
-    // A poll in the code that formats a panic's message would end the very thread that writes it.
-    for function in
-        module.definitions().filter(|f| effects.function_synchronises(*f) && !formatting::is_part(f))
-    {
+    // A poll in the code that formats a panic's message would end the very thread that writes it. A team needs none,
+    // because it contains its panics.
+    let teams = Vec::from_iter(kernels.iter().filter(|own| own.options.has_tiles()).map(|own| own.function_in(module)));
+    let may_wait = |f: &Function| effects.function_synchronises(*f) && !formatting::is_part(f) && !teams.contains(f);
+    for function in module.definitions().filter(may_wait) {
         let (flow, mut counter) = (Dominators::of(function), None);
         for blocks in loops::outermost(&function.blocks()) {
             let sites: Vec<_> =

@@ -52,6 +52,8 @@ pub enum Kind {
     Tiles(TileShape),
     /// The shape and the strides of that tensor.
     Layout,
+    /// What the copy engine knows of that tensor. It stays where the launch put it.
+    TileMap,
 }
 
 /// The type of a value, or of a buffer's elements.
@@ -88,7 +90,7 @@ impl Kind {
             Self::GridBarrier => "GridBarrier",
             Self::Tiles(TileShape { role: TileRole::Output, .. }) => "SliceMut",
             Self::Tiles(_) => "Slice",
-            Self::Layout => "Layout",
+            Self::Layout | Self::TileMap => "Layout",
         })
     }
 }

@@ -7,7 +7,7 @@ use crate::tiles::{EachTile, Left, Right, Stored};
 
 /// What follows a tensor's buffer.
 const PARTS: &[Field] =
-    &[("layout", Shape::of::<TensorLayout>(Kind::Layout)), ("map", Shape::of::<TileMap>(Kind::TensorMap))];
+    &[("layout", Shape::of::<TensorLayout>(Kind::Layout)), ("map", Shape::of::<TileMap>(Kind::TileMap))];
 
 #[track_caller]
 const fn shape<T: Pod>(role: TileRole, sides: [usize; 2], strip: usize) -> Shape {

@@ -76,7 +76,11 @@ impl<'a, T: Stored, const ROWS: usize, const COLUMNS: usize> EachTile<'a, T, ROW
     /// then have about as much to do.
     #[inline(always)]
     pub fn folded(self) -> Tiles<'a, T, ROWS, COLUMNS> {
-        Tiles { all: self, is_folded: true, is_second: false }
+        let [batches, matrices, rows, columns] = self.tensor.layout.shape;
+        let in_matrix = rows.div_ceil(ROWS as u32).wrapping_mul(columns.div_ceil(COLUMNS as u32));
+        // With a team for each tile, pairs would only leave half of the teams idle.
+        let is_folded = in_matrix.wrapping_mul(matrices).wrapping_mul(batches) > self.team[1];
+        Tiles { all: self, is_folded, is_second: false }
     }
 
     /// Each of the team's tiles, with the tile of `other` that has the same place in its own grid of tiles.
@@ -167,12 +171,12 @@ impl<T: Stored, const ROWS: usize, const COLUMNS: usize> OutTile<'_, T, ROWS, CO
         Sums::zeros()
     }
 
-    /// What the tensor holds here now, with zeros for all that this does not own.
+    /// `f(x, old)` in the place of each `x`, where `old` is what the tensor holds there now, or zero if this does not own it.
     #[inline(always)]
     #[track_caller]
-    pub fn load(&self) -> Sums<ROWS, COLUMNS> {
+    pub fn combine(&self, sums: Sums<ROWS, COLUMNS>, f: impl Fn(f32, f32) -> f32) -> Sums<ROWS, COLUMNS> {
         let (window, skipped) = self.window();
-        Sums::from_fn(|[i, j]| if i as u32 >= skipped { window.get(i as u32, j as u32).widen() } else { 0.0 })
+        sums.map(|[i, j], x| f(x, if i as u32 >= skipped { window.get(i as u32, j as u32).widen() } else { 0.0 }))
     }
 
     /// Writes the nearest `T` to each sum, in the rows that this owns and the columns that exist.

@@ -17,6 +17,7 @@ pub fn entry(instance: &Instance) -> TokenStream {
     let (name, description) = (instance.name(), description(instance));
     quote! {
         #[unsafe(export_name = concat!("warpsmith.kernel.", module_path!(), "::", #name))]
+        #[allow(unused_unsafe)]
         unsafe extern "gpu-kernel" fn __warpsmith_entry(#args: *const __warpsmith_device::RawArg) { #call }
 
         #description
@@ -30,6 +31,7 @@ fn description(instance: &Instance) -> TokenStream {
         line: HOLE,
         min_blocks: HOLE,
         cluster: HOLE,
+        team_threads: [if options.tiles { HOLE } else { 0 }; 3],
         fuses: options.fma,
         tensor_maps: Vec::new(),
     };
@@ -45,7 +47,10 @@ fn description(instance: &Instance) -> TokenStream {
 
     let [min_blocks, stack] =
         [&options.min_blocks, &options.stack].map(|n| n.as_ref().map_or(quote!(0), |n| quote!(#n)));
-    let cluster = options.cluster.as_ref().map_or(quote!(1), |blocks| quote!(#blocks));
+    let (cluster, teams) = match options.tiles {
+        true => (quote!(__WARPSMITH_PLANS[0].blocks), Vec::from_iter((0..3usize).map(|path| quote!(__WARPSMITH_PLANS[#path].threads())))),
+        false => (options.cluster.as_ref().map_or(quote!(1), |blocks| quote!(#blocks)), Vec::new()),
+    };
     let name = instance.name();
     quote! {
         const _: () = assert!(#stack <= 512usize << 10, "a thread has 512 KiB of stack at most");
@@ -56,7 +61,7 @@ fn description(instance: &Instance) -> TokenStream {
             options: #own,
             head: #head,
             numbers: &[
-                ::core::line!() as usize, #min_blocks, #cluster,
+                ::core::line!() as usize, #min_blocks, #cluster, #(#teams,)*
                 __WARPSMITH_BLOCK[0], __WARPSMITH_BLOCK[1], __WARPSMITH_BLOCK[2], __WARPSMITH_SHARED_BYTES, #stack,
             ],
             params: __WARPSMITH_PARAMS,

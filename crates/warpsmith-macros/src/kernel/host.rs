@@ -44,6 +44,10 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
         generics.make_where_clause().predicates.push(syn::parse_quote!(#name #used: ::warpsmith::Kernel));
     }
     let (declared, used, bounds) = generics.split_for_impl();
+    let (given, launch) = match kernel.options.tiles {
+        true => (None, quote!(::warpsmith::Launch::tiles())),
+        false => (Some(quote!(#launch: ::warpsmith::Launch,)), quote!(#launch)),
+    };
     [
         quote! {
             #(#attrs)*
@@ -51,7 +55,7 @@ pub fn launcher(kernel: &Kernel) -> [TokenStream; 2] {
             #[allow(clippy::let_unit_value)]
             #vis #safety fn #name #declared(
                 #on: &impl ::warpsmith::Queue,
-                #launch: ::warpsmith::Launch,
+                #given
                 #(#params),*
             ) -> ::warpsmith::Result<()> #bounds {
                 #(#conversions)*
@@ -104,6 +108,10 @@ pub fn definition(instance: &Instance) -> TokenStream {
     let home = quote_spanned!(handle.span()=> __warpsmith_host::Home::find(#modules, ::core::module_path!()));
     let (prints, is_safe) =
         (prints(instance.kernel.function.block.to_token_stream()), !instance.kernel.is_unsafe());
+    let plans = match instance.kernel.options.tiles {
+        true => quote!(::core::option::Option::Some(__WARPSMITH_PLANS)),
+        false => quote!(::core::option::Option::None),
+    };
     quote! {
         use ::warpsmith::__private as __warpsmith_host;
 
@@ -127,6 +135,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
             file: ::core::file!(),
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
+            tile_plans: #plans,
             fields: __WARPSMITH_PARAMS,
             flat: __warpsmith_host::OnceLock::new(),
             cpu: __warpsmith_host::CpuEntry::of::<__WarpsmithCpu>(),

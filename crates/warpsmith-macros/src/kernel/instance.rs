@@ -117,17 +117,23 @@ impl<'a> Instance<'a> {
             };
             quote_spanned!(param.span=> __warpsmith_device::Needs::add(&mut #needs, &__WARPSMITH_PARAMS[#index].1, #launcher);)
         });
-        let (named, is_unsafe) = (self.named_arguments(), kernel.is_unsafe());
+        let (named, is_unsafe, has_tiles) = (self.named_arguments(), kernel.is_unsafe(), kernel.options.tiles);
+        let cluster = kernel.options.cluster.as_ref().map_or(quote!(0), ToTokens::to_token_stream);
+        let plans = has_tiles.then(|| {
+            quote!(const __WARPSMITH_PLANS: &__warpsmith_device::TilePlans = &__WARPSMITH_NEEDS.tile_plans(#cluster);)
+        });
         quote! {
             #named
             const __WARPSMITH_BLOCK: [usize; 3] = #block;
             const __WARPSMITH_PARAMS: &[__warpsmith_device::Field] = &[#(#fields),*];
             #[allow(unused_mut)]
-            const __WARPSMITH_SHARED_BYTES: usize = {
-                let mut #needs = __warpsmith_device::Needs::new(#is_unsafe);
+            const __WARPSMITH_NEEDS: __warpsmith_device::Needs = {
+                let mut #needs = __warpsmith_device::Needs::new(#is_unsafe, #has_tiles);
                 #(#sums)*
-                #needs.shared_bytes()
+                #needs
             };
+            const __WARPSMITH_SHARED_BYTES: usize = __WARPSMITH_NEEDS.shared_bytes();
+            #plans
         }
     }
 
@@ -140,10 +146,14 @@ impl<'a> Instance<'a> {
             quote_spanned!(param.span=> <_ as __warpsmith_device::Parameter<'_, #is_pod>>::take(&#scope))
         });
         let names = generics.params.iter().map(name_of);
-        quote! {
+        let call = quote! {
             #[allow(unused_variables)]
             let #scope = __warpsmith_device::Scope::new(#place, #args, __WARPSMITH_SHARED_BYTES);
             unsafe { __warpsmith_body::<#(#names),*>(#(#arguments),*) }
+        };
+        match self.kernel.options.tiles {
+            true => quote!(unsafe { __warpsmith_device::run_tiles(__WARPSMITH_PLANS, #[inline(always)] move || { #call }) }),
+            false => call,
         }
     }
 }

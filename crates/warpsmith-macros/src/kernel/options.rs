@@ -18,6 +18,8 @@ pub struct Options {
     /// A constant expression.
     pub cluster: Option<Expr>,
     pub fma: bool,
+    /// Whether the body is written for a team, on tiles.
+    pub tiles: bool,
     /// An architecture such as `sm_80`.
     pub min_arch: Option<String>,
     pub instances: Vec<List>,
@@ -36,6 +38,12 @@ impl Options {
             Ok(())
         };
         parser.parse2(tokens)?;
+        if options.tiles {
+            let number = options.min_blocks.as_ref().or(options.stack.as_ref());
+            let given = options.block.clone().map(|[x, ..]| x).or(number.map(ToTokens::to_token_stream));
+            let why = "the tiles decide a team's threads, so a kernel on tiles has no `block`, `min_blocks` or `stack`";
+            return given.map_or(Ok(options), |own| Err(Error::new_spanned(own, why)));
+        }
         if let (None, Some(count)) = (&options.block, &options.min_blocks) {
             return Err(Error::new_spanned(
                 count,
@@ -65,9 +73,10 @@ impl Options {
             "stack" => self.stack.replace(value(input)?).is_some(),
             "cluster" => self.cluster.replace(value(input)?).is_some(),
             "fma" => std::mem::replace(&mut self.fma, true),
+            "tiles" => std::mem::replace(&mut self.tiles, true),
             "min_arch" => self.min_arch.replace(parse_arch(value(input)?)?).is_some(),
             _ => {
-                let message = "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch`, `cluster`, `fma`, `stack` and `for T in [..]`";
+                let message = "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch`, `cluster`, `fma`, `stack`, `tiles` and `for T in [..]`";
                 return Err(Error::new(name.span(), message));
             }
         };

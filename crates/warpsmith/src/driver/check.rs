@@ -48,10 +48,12 @@ impl Checked {
     }
 }
 
-/// Notes that a kernel may write all that its raw pointers lead to, because nothing watches those.
+/// Notes that a kernel may write all that its raw pointers and its tiles lead to, because nothing watches those.
 pub(super) fn note_pointers(kernel: &Signature, args: &[RawArg], unwritten: &Unwritten) {
     let pointers = kernel.params.iter().zip(args).filter(|(param, _)| param.kind == ParamKind::PointerMut);
     pointers.for_each(|(_, arg)| unwritten.remove(arg.start, arg.len));
+    let results = kernel.params.iter().zip(args).filter(|(param, _)| param.kind == ParamKind::SliceMut && kernel.has_tiles());
+    results.for_each(|(param, arg)| unwritten.remove(arg.start, arg.len * param.size));
 }
 
 /// The buffers and the shared arrays of a launch, by name.

@@ -173,6 +173,10 @@ impl Cpu {
 }
 
 impl Target for Cpu {
+    fn has_teams(&self) -> bool {
+        false
+    }
+
     fn machine(&self) -> &Machine {
         &self.for_shared_passes
     }

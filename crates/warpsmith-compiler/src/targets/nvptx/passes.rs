@@ -1,6 +1,6 @@
 //! The passes that only NVIDIA's target has.
 
-use warpsmith_image::{Param, Part};
+use warpsmith_image::{Param, Part, tile_path};
 
 use crate::llvm::{Function, Linkage, Module, Opcode, Type, Value};
 use crate::passes::kernels;
@@ -23,8 +23,17 @@ pub fn describe_entries(unit: &mut Unit) -> Result {
         if options.min_blocks > 0 {
             function.set_text("nvvm.minctasm", &options.min_blocks.to_string());
         }
-        if options.cluster > 1 {
-            function.set_text("nvvm.cluster_dim", &format!("{},1,1", options.cluster));
+        let mut cluster = options.cluster;
+        if options.has_tiles() {
+            let path = tile_path(|needed| unit.target.provides(needed));
+            function.set_text("nvvm.reqntid", &format!("{},1,1", options.team_threads[path]));
+            // Each thread then starts with its full share of the registers, which `setmaxnreg` counts on.
+            function.set_text("nvvm.minctasm", "1");
+            // Only Hopper's teams form clusters.
+            cluster = if path == 0 { cluster } else { 1 };
+        }
+        if cluster > 1 {
+            function.set_text("nvvm.cluster_dim", &format!("{cluster},1,1"));
         }
         // To rustc a large value is an address. That becomes the value itself, which threads read where the launch put it.
         for (index, param) in kernel.signature.params.iter().enumerate() {

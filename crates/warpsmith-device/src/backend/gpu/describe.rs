@@ -94,7 +94,7 @@ impl<const LEN: usize> Text<LEN> {
     const fn tensor_maps(&mut self, mut fields: &[Field], place: &mut usize) {
         while let [(_, shape), rest @ ..] = fields {
             if let Some((kind, _)) = shape.own {
-                if matches!(kind, Kind::TensorMap) {
+                if matches!(kind, Kind::TensorMap | Kind::TileMap) {
                     self.push(" tensor_map ");
                     self.number(*place);
                 }

@@ -91,7 +91,7 @@ impl Ring {
     }
 }
 
-pub(super) struct Loaded<'t, T> {
+pub(crate) struct Loaded<'t, T> {
     strips: Strips<T>,
     ring: PhantomData<&'t mut Ring>,
 }
