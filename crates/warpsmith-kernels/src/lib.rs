@@ -18,10 +18,12 @@
 #![warn(unnameable_types, clippy::missing_errors_doc)]
 
 mod arguments;
+mod attention;
 mod device;
 mod gemm;
 mod histogram;
 pub mod launch;
+mod matmul;
 mod number;
 mod reduce;
 mod rows;
@@ -34,10 +36,12 @@ mod tests;
 mod transpose;
 mod tuning;
 
+pub use attention::{AttentionElement, AttentionOptions, PagedCache, attention, decode_attention};
 pub use device::key::Key;
-pub use device::{block, grid};
+pub use device::{block, fused, grid};
 pub use gemm::{GemmElement, gemm, gemm_transposed};
 pub use histogram::histogram;
+pub use matmul::{MatmulElement, MatmulOptions, ScaledOutput, Scales, matmul, matmul_scaled};
 pub use number::Number;
 pub use reduce::{max, min, sum};
 pub use rows::{RowElement, rms_norm, softmax};

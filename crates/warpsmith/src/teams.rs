@@ -89,8 +89,8 @@ fn describe(
     let is_aligned = |elements: usize| elements.wrapping_mul(element_bytes).is_multiple_of(16);
     let has_vectors =
         strides[3] == 1 && buffer.start.addr().is_multiple_of(16) && strides[..3].iter().all(|own| is_aligned(*own));
-    // The engine stores whole vectors, and would write past the end of a row.
-    let can_map = has_vectors && (role != TileRole::Output || is_aligned(shape[3]));
+    // The engine repeats nothing. It stores whole vectors, and would write past the end of a row.
+    let can_map = has_vectors && !strides.contains(&0) && (role != TileRole::Output || is_aligned(shape[3]));
     let tiling = request_rows.filter(|_| can_map).map(|tile_rows| Tiling {
         address: buffer.start.addr() as u64,
         element_bytes,

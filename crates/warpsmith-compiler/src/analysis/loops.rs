@@ -1,9 +1,10 @@
 //! Finds the loops of a function.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use super::graph;
-use crate::llvm::Block;
+use crate::llvm::{Block, Function};
 
 /// The outermost loops among `blocks`. Each starts with a block that it is entered by.
 pub fn outermost<'m>(blocks: &[Block<'m>]) -> Vec<Vec<Block<'m>>> {
@@ -26,9 +27,24 @@ pub fn entries<'m>(inside: &[Block<'m>]) -> Vec<Block<'m>> {
     inside.iter().copied().filter(|block| reached.contains(block)).collect()
 }
 
-/// The innermost loop among `blocks` that holds `member`.
-pub fn innermost<'m>(blocks: &[Block<'m>], member: Block<'m>) -> Option<Vec<Block<'m>>> {
-    let found = outermost(blocks).into_iter().find(|component| component.contains(&member))?;
-    // Without its entry, what is left of a loop is the loops inside it.
-    innermost(&found[1..], member).or(Some(found))
+/// The innermost loop around each block that is in one. Each loop starts with a block that it is entered by.
+pub fn innermost(function: Function<'_>) -> HashMap<Block<'_>, Rc<[Block<'_>]>> {
+    let (blocks, mut sources) = (function.blocks(), HashMap::<_, Vec<_>>::new());
+    for &block in &blocks {
+        block.successors().into_iter().for_each(|next| sources.entry(next).or_default().push(block));
+    }
+    let (mut found, mut pending) = (HashMap::new(), vec![blocks]);
+    while let Some(blocks) = pending.pop() {
+        let components = graph::components(&blocks, Block::successors).into_iter();
+        for mut inside in components.filter(|component| graph::is_cycle(component, Block::successors)) {
+            let members = HashSet::<_>::from_iter(inside.iter().copied());
+            let entry = inside.iter().position(|block| sources[block].iter().any(|own| !members.contains(own)));
+            inside.swap(0, entry.unwrap_or(0));
+            // Without its entry, what is left of a loop is the loops inside it.
+            pending.push(inside[1..].to_vec());
+            let inside = Rc::<[_]>::from(inside);
+            found.extend(inside.iter().map(|block| (*block, inside.clone())));
+        }
+    }
+    found
 }

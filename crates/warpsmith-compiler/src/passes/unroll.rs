@@ -7,8 +7,11 @@
 //! after:   unroll(0); ..; unroll(1); ..; unroll(2); ..
 //! ```
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use crate::analysis::loops;
-use crate::llvm::{Block, Instruction, Module};
+use crate::llvm::{Block, Function, Instruction, Module};
 use crate::unit::Unit;
 use crate::{ErrorKind, Result};
 
@@ -27,10 +30,21 @@ pub fn prepare(module: &Module) {
     }
 }
 
+/// The loops of each function that has been asked about.
+#[derive(Default)]
+struct Loops<'m>(HashMap<Function<'m>, HashMap<Block<'m>, Rc<[Block<'m>]>>>);
+
+impl<'m> Loops<'m> {
+    fn around(&mut self, block: Block<'m>) -> Option<Rc<[Block<'m>]>> {
+        let function = block.terminator().function();
+        self.0.entry(function).or_insert_with(|| loops::innermost(function)).get(&block).cloned()
+    }
+}
+
 /// The headers of two nested loops that count the same turns, the outer one first. A `filter` or `flatten` makes those.
-fn nest(call: Instruction<'_>) -> Option<[Block<'_>; 2]> {
+fn nest<'m>(call: Instruction<'m>, known: &mut Loops<'m>) -> Option<[Block<'m>; 2]> {
     let turn = call.operands()[0].as_instruction().filter(|own| own.is_phi())?;
-    let inner = loops::innermost(&call.function().blocks(), turn.block())?;
+    let inner = known.around(turn.block())?;
     let [(outer, start)] = Vec::from_iter(turn.all_incoming().filter(|(from, _)| !inner.contains(from)))[..]
     else {
         return None;
@@ -42,15 +56,19 @@ fn nest(call: Instruction<'_>) -> Option<[Block<'_>; 2]> {
 }
 
 pub fn request(unit: &mut Unit) -> Result {
-    let nests = Vec::from_iter(pending(&unit.module).filter_map(nest));
+    let nests = Vec::from_iter(pending(&unit.module).filter_map({
+        let mut known = Loops::default();
+        move |call| nest(call, &mut known)
+    }));
     if !nests.is_empty() {
         nests.into_iter().for_each(|[outer, inner]| outer.pass_phis_through(inner));
         // Only as one loop has such a nest a constant number of turns. LLVM does not split a convergent loop again.
         unit.module.function(MARKER).iter().for_each(|marker| marker.add("convergent"));
         unit.run_neutral_llvm("function(simplifycfg<no-keep-loops;no-speculate-blocks>)")?;
     }
+    let mut known = Loops::default();
     for call in pending(&unit.module) {
-        if let Some(blocks) = loops::innermost(&call.function().blocks(), call.block()) {
+        if let Some(blocks) = known.around(call.block()) {
             let goes_back = blocks.iter().filter(|block| block.successors().contains(&blocks[0]));
             Instruction::unroll_loop(&goes_back.map(|block| block.terminator()).collect::<Vec<_>>());
         }

@@ -70,6 +70,8 @@ pub struct TilePlan {
     pub rings: [RingPlan; MOST_INPUTS],
     pub inputs: usize,
     pub shared_bytes: usize,
+    /// Whether a result's tiles are so wide that Hopper stores a part of each during the next.
+    pub holds_panels: bool,
 }
 
 /// A kernel's plans for sm_90a, for the other GPUs from sm_80 on, and for all else.
@@ -84,6 +86,7 @@ pub struct TileNeeds {
     count: usize,
     has_output: bool,
     stores_panels: bool,
+    holds_panels: bool,
 }
 
 impl TileShape {
@@ -130,7 +133,7 @@ impl TileShape {
 impl TileNeeds {
     pub const NONE: Self = {
         let unused = TileShape { role: TileRole::Left, rows: 0, columns: 0, element_bytes: 0, strip: 0 };
-        Self { rows: 0, inputs: [unused; MOST_INPUTS], count: 0, has_output: false, stores_panels: false }
+        Self { rows: 0, inputs: [unused; MOST_INPUTS], count: 0, has_output: false, stores_panels: false, holds_panels: false }
     };
 
     #[track_caller]
@@ -145,6 +148,7 @@ impl TileNeeds {
         if matches!(shape.role, TileRole::Output) {
             self.has_output = true;
             self.stores_panels |= shape.has_panels();
+            self.holds_panels |= shape.has_panels() && shape.element_bytes == 2 && shape.columns > 128;
         } else {
             assert!(self.count < MOST_INPUTS, "a kernel has 8 parameters at most that are a `Left` or a `Right`");
             self.inputs[self.count] = shape;
@@ -177,7 +181,7 @@ impl TileNeeds {
         let (blocks, is_hopper) = (self.rows / GROUP_ROWS / groups, matches!(path, TilePath::Hopper));
         let first = BARRIER_BYTES + if is_hopper && self.stores_panels { groups * 4 * OUTGOING_BYTES } else { 0 };
         let mut rings = [RingPlan { offset: 0, rows: 0, request_rows: 0, is_multicast: false }; MOST_INPUTS];
-        let (mut input, mut stage_bytes) = (0, 0);
+        let (mut input, mut stage_bytes, mut holds_panels) = (0, 0, self.holds_panels);
         while input < self.count {
             let TileShape { role, rows, columns, element_bytes, strip } = self.inputs[input];
             let is_left = matches!(role, TileRole::Left);
@@ -186,6 +190,8 @@ impl TileNeeds {
             let request_rows = if is_left || is_multicast { rows / blocks } else { strip };
             let rows = if is_left { rows / blocks } else { rows };
             rings[input] = RingPlan { offset: stage_bytes, rows, request_rows, is_multicast };
+            // A product of 8-bit floats takes the spare registers for a second set of sums.
+            holds_panels &= element_bytes > 1;
             stage_bytes += rows * columns * element_bytes;
             input += 1;
         }
@@ -198,7 +204,7 @@ impl TileNeeds {
             rings[input].offset = first + rings[input].offset * stages;
         }
         let shared_bytes = if most_bytes == 0 { 0 } else { first + stages * stage_bytes };
-        TilePlan { path, blocks, groups, stages, rings, inputs: self.count, shared_bytes }
+        TilePlan { path, blocks, groups, stages, rings, inputs: self.count, shared_bytes, holds_panels }
     }
 }
 

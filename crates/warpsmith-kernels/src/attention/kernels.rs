@@ -9,23 +9,23 @@ const KEYS: usize = 128;
 
 /// The keys of one sequence and head, for one tile of queries.
 struct Sequence {
-    /// The position of its first key.
-    start: [usize; 4],
-    len: usize,
+    /// The batch, the head and the row of its first key.
+    start: [u32; 3],
+    len: u32,
     /// The keys that the tile's first row sees, if it were not for the sequence's ends. Each row sees one more.
-    diagonal: i64,
+    diagonal: i32,
 }
 
 impl<T: Pod, const WIDTH: usize> Keys<T, KEYS, WIDTH, KEYS> for Sequence {
     #[inline(always)]
-    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH>, first: usize) -> RightTile<'t, T, KEYS, WIDTH> {
-        let [batch, head, top, _] = self.start;
-        from.load_rows([batch, head, top + first, 0], self.len.saturating_sub(first))
+    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH>, first: u32) -> RightTile<'t, T, KEYS, WIDTH> {
+        let [batch, head, top] = self.start;
+        from.load_rows([batch as usize, head as usize, (top + first) as usize, 0], (self.len - first) as usize)
     }
 
     #[inline(always)]
-    fn seen_by(&self, row: usize) -> usize {
-        (self.diagonal + row as i64).min(self.len as i64).max(0) as usize
+    fn seen_by(&self, row: u32) -> u32 {
+        (self.diagonal + row as i32).min(self.len as i32).max(0) as u32
     }
 }
 
@@ -62,12 +62,12 @@ pub fn attention<T: HalfFactor, const ROWS: usize, const WIDTH: usize>(
             // The last query sees the last key.
             let hidden = if is_causal { queries_end - 1 - top } else { 0 };
             let sequence = Sequence {
-                start: [batch, (head as u32 / group.max(1)) as usize, keys.start, 0],
-                len: keys.len(),
-                diagonal: keys.len() as i64 - hidden as i64,
+                start: [batch as u32, head as u32 / group.max(1), keys.start as u32],
+                len: keys.len() as u32,
+                diagonal: keys.len() as i32 - hidden as i32,
             };
-            let end = Keys::<T, KEYS, WIDTH, KEYS>::seen_by(&sequence, out.rows().end - 1 - top);
-            out.store(attend(q.load([batch, head, top, 0]), [&mut k, &mut v], &sequence, end, scale).0);
+            let end = Keys::<T, KEYS, WIDTH, KEYS>::seen_by(&sequence, (out.rows().end - 1 - top) as u32);
+            out.store(attend(q.load([batch, head, top, 0]), &mut k, &mut v, &sequence, end, scale).0);
         }
     }
 }

@@ -20,14 +20,14 @@ struct Part<'a> {
     page_count: u32,
     head: usize,
     start: u32,
-    len: usize,
+    len: u32,
 }
 
 impl<T: Pod, const WIDTH: usize> Keys<T, KEYS, WIDTH, STRIP> for Part<'_> {
     #[inline(always)]
-    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH, STRIP>, first: usize) -> RightTile<'t, T, KEYS, WIDTH> {
-        from.gather(self.len.saturating_sub(first), |row| {
-            let key = self.start + (first + row) as u32;
+    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH, STRIP>, first: u32) -> RightTile<'t, T, KEYS, WIDTH> {
+        from.gather((self.len - first) as usize, |row| {
+            let key = self.start + first + row as u32;
             let page = self.pages[(key >> self.page_bits) as usize];
             assert!(page < self.page_count, "the table names a page that the cache does not have");
             [page as usize, self.head, (key & ((1 << self.page_bits) - 1)) as usize, 0]
@@ -35,7 +35,7 @@ impl<T: Pod, const WIDTH: usize> Keys<T, KEYS, WIDTH, STRIP> for Part<'_> {
     }
 
     #[inline(always)]
-    fn seen_by(&self, _: usize) -> usize {
+    fn seen_by(&self, _: u32) -> u32 {
         self.len
     }
 }
@@ -66,9 +66,9 @@ pub fn attend_to_parts<T: HalfFactor, const WIDTH: usize>(
             page_count: page_count as u32,
             head,
             start: part * share,
-            len: len.saturating_sub(part * share).min(share) as usize,
+            len: len.saturating_sub(part * share).min(share),
         };
-        let (sums, softmax) = attend(q.load([sequence, head, top, 0]), [&mut k, &mut v], &keys, keys.len, scale);
+        let (sums, softmax) = attend(q.load([sequence, head, top, 0]), &mut k, &mut v, &keys, keys.len, scale);
         mean.store(sums);
         log.store_column(softmax.peak + softmax.total.map(fast::log2));
     }

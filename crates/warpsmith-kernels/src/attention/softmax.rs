@@ -32,10 +32,10 @@ impl<const ROWS: usize> Softmax<ROWS> {
 /// Where a kernel finds its keys and values, and which keys each query sees.
 pub trait Keys<T, const KEYS: usize, const WIDTH: usize, const STRIP: usize> {
     /// The tile from the key `first` on, with zeros after the last key.
-    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH, STRIP>, first: usize) -> RightTile<'t, T, KEYS, WIDTH>;
+    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH, STRIP>, first: u32) -> RightTile<'t, T, KEYS, WIDTH>;
 
     /// How many keys the query in this row of the tile sees. No row sees fewer than the one above it.
-    fn seen_by(&self, row: usize) -> usize;
+    fn seen_by(&self, row: u32) -> u32;
 }
 
 /// The attention of `queries` to the keys from 0 up to `end`. A row that sees no key gets zeros.
@@ -44,19 +44,20 @@ pub trait Keys<T, const KEYS: usize, const WIDTH: usize, const STRIP: usize> {
 #[inline(always)]
 pub fn attend<T: HalfFactor, const ROWS: usize, const KEYS: usize, const WIDTH: usize, const STRIP: usize>(
     queries: LeftTile<T, ROWS, WIDTH>,
-    [k, v]: [&mut Right<T, KEYS, WIDTH, STRIP>; 2],
+    k: &mut Right<T, KEYS, WIDTH, STRIP>,
+    v: &mut Right<T, KEYS, WIDTH, STRIP>,
     keys: &impl Keys<T, KEYS, WIDTH, STRIP>,
-    end: usize,
+    end: u32,
     scale: f32,
 ) -> (Sums<ROWS, WIDTH>, Softmax<ROWS>) {
     let mut softmax = Softmax { scale, peak: Column::splat(f32::MIN), total: Column::splat(0.0) };
     let (mut sums, mut first) = (Sums::zeros(), 0);
     let scores = product(&queries, keys.load(k, 0).transposed());
     let mut weights = softmax.weigh(hide(scores, keys, 0)).0.round::<T>();
-    while first + KEYS < end {
-        let scores = product(&queries, keys.load(k, first + KEYS).transposed());
+    while first + (KEYS as u32) < end {
+        let scores = product(&queries, keys.load(k, first + KEYS as u32).transposed());
         let values = keys.load(v, first);
-        first += KEYS;
+        first += KEYS as u32;
         let (next, shrink) = sums.add_product_while(
             weights,
             values,
@@ -75,13 +76,10 @@ pub fn attend<T: HalfFactor, const ROWS: usize, const KEYS: usize, const WIDTH: 
 fn hide<T, const ROWS: usize, const KEYS: usize, const WIDTH: usize, const STRIP: usize>(
     scores: Sums<ROWS, KEYS>,
     keys: &impl Keys<T, KEYS, WIDTH, STRIP>,
-    first: usize,
+    first: u32,
 ) -> Sums<ROWS, KEYS> {
-    if keys.seen_by(0) >= first + KEYS {
+    if keys.seen_by(0) >= first + KEYS as u32 {
         return scores;
     }
-    scores.map(|[i, j], score| {
-        let seen = keys.seen_by(i).saturating_sub(first).min(KEYS);
-        if (j as u32) < seen as u32 { score } else { f32::NEG_INFINITY }
-    })
+    scores.map(|[i, j], score| if first + (j as u32) < keys.seen_by(i as u32) { score } else { f32::NEG_INFINITY })
 }

@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod block;
+pub mod fused;
 pub mod grid;
 pub mod key;
 pub mod ranking;

@@ -156,7 +156,8 @@ impl<'m> Uniformity<'m> {
             }
         }
         match self.known.get(&phi.value()).map(|known| &known.shape) {
-            None => merged,
+            // One that is undefined until its loop's first turn has set it may yet be uniform.
+            None => merged.or_else(|| Some(Pattern::uniform(phi.value()))),
             Some(Shape::Exact(old)) => old.widened_to(&merged?, phi.ty()),
             Some(_) => None,
         }

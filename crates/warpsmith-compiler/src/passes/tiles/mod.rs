@@ -27,6 +27,9 @@ const PREFIX: &str = "warpsmith.tiles.";
 /// Keeps Rust's variables in registers, and settles the branches on the plan.
 const TIDY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-speculate-blocks>";
 
+/// The form that the uniformity analysis needs. It would take the result of a hint to LLVM for each thread's own.
+const FOR_THE_ANALYSIS: &str = "lower-expect,lower-constant-intrinsics,lower-switch,loop-simplify,lcssa";
+
 fn calls<'m>(module: &'m Module, name: &str) -> Vec<Instruction<'m>> {
     Vec::from_iter(module.function(&format!("{PREFIX}{name}")).into_iter().flat_map(Function::calls))
 }
@@ -54,7 +57,7 @@ pub fn describe(unit: &mut Unit) -> Result {
         match function.name().strip_prefix(PREFIX) {
             Some("team" | "plan") => function.touch_no_memory(),
             // LLVM must neither merge nor copy these. It could mix a branch of the body with one on a thread's role.
-            Some("own" | "agree" | "same_rows" | "shuffle_xor") => {
+            Some("own" | "agree" | "rejoin" | "same_rows" | "shuffle_xor") => {
                 function.touch_only_hidden_memory();
                 function.add("convergent");
             }
@@ -152,7 +155,7 @@ pub fn prove(unit: &mut Unit) -> Result {
     let makers = makers_of(&unit.module, "own");
     let works = BTreeSet::from_iter(callees.map(|callee| callee.name()).filter(|own| makers.contains(own)));
     for name in &works {
-        Machine::NEUTRAL.run_passes_on(&mut unit.module, name, "lower-switch,lcssa")?;
+        Machine::NEUTRAL.run_passes_on(&mut unit.module, name, FOR_THE_ANALYSIS)?;
         let work = unit.module.function(name).expect("it made a request");
         work.instructions().try_for_each(refuse_threads)?;
         agreement::prove(work)?;
@@ -167,7 +170,7 @@ pub fn prove(unit: &mut Unit) -> Result {
         work.remove("noinline");
         work.add("alwaysinline");
         work.calls().for_each(|call| call.remove_from_call("noinline"));
-        remove_requests(&mut unit.module, name, &["own", "agree", "same_rows"]);
+        remove_requests(&mut unit.module, name, &["own", "agree", "rejoin", "same_rows"]);
     }
     let mut all = unit.module.definitions().flat_map(Function::instructions);
     if let Some(stray) = all.find(|call| request_of(*call).is_some()) {

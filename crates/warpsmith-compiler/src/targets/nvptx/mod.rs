@@ -119,7 +119,7 @@ pub(super) fn machine(arch: Sm) -> Result<Machine> {
     }
 }
 
-/// Plain sm_89 and sm_90 get PTX 7.8, which older drivers load. This raises that for code with an instruction which needs more.
+/// Plain sm_80 gets PTX 7.0, and sm_89 and sm_90 get 7.8, which older drivers load. This raises that for code with an instruction which needs more.
 fn raise_version(ptx: String) -> String {
     const FLOAT8: [&str; 2] = [".e4m3x2", ".e5m2x2"];
     const COPY_ENGINE: [&str; 7] = [
@@ -135,6 +135,7 @@ fn raise_version(ptx: String) -> String {
     let version = match () {
         () if ptx.contains("\n.target sm_89") && has(&FLOAT8) => "8.1",
         () if has(&COPY_ENGINE) => "8.0",
+        () if has(&[".parity"]) => return ptx.replacen(".version 7.0\n", ".version 7.1\n", 1),
         () => return ptx,
     };
     ptx.replacen(".version 7.8\n", &format!(".version {version}\n"), 1)

@@ -10,7 +10,7 @@ use core::cell::Cell;
 
 use super::ring::Release;
 use super::stores;
-use super::team::{plan, team};
+use super::team::{plan, shared_start, team};
 use super::values::Words;
 use crate::tiles::Factor;
 use crate::tiles::factors::{AsLeft, AsRight, Operand, Start};
@@ -88,6 +88,18 @@ pub fn settle() {
 pub fn settle_unless_overlapped() {
     if !team().products.is_overlapped.get() {
         settle();
+    }
+}
+
+/// Ends a basic block with a loop that never turns. ptxas would otherwise move the next wait above all the work before this.
+#[inline(always)]
+pub fn end_overlap() {
+    // SAFETY: no warp has that number.
+    unsafe {
+        nvidia!(
+            "{{ .reg .pred never; setp.eq.u32 never, {}, -1; AGAIN: @never nanosleep.u32 0; @never bra.uni AGAIN; }}",
+            in(reg32) team().warp,
+        )
     }
 }
 
@@ -170,7 +182,8 @@ fn issue<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize,
     let (mut words, mut left, mut left_rows) = (Words::<DEPTH>::zeros(), 0, 0);
     match a.operand() {
         Operand::Loaded(tile) => {
-            (left, left_rows) = (wgmma::descriptor(tile.address + group() * GROUP_ROWS as u32 * PANEL, 0), tile.rows);
+            let first = wgmma::descriptor(shared_start() + group() * GROUP_ROWS as u32 * PANEL, 0);
+            (left, left_rows) = (first + tile.offset / 16, tile.rows);
         }
         Operand::Packed(packed) => {
             words = packed.0;
@@ -179,7 +192,7 @@ fn issue<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize,
     }
     let (rows, skipped) = (b.tile().rows, if PART == REST { 128 } else { 0 });
     let skipped = if B::IS_TRANSPOSED { skipped * PANEL } else { skipped * size_of::<T>() as u32 * rows };
-    let right = wgmma::descriptor(b.tile().address + skipped, rows * PANEL);
+    let right = wgmma::descriptor(shared_start(), rows * PANEL) + (b.tile().offset + skipped) / 16;
     // A step is 32 bytes deep. This is where it starts in a tile whose rows run along the depth, in units of 16 bytes.
     let along = |step: u32, rows: u32| step / 4 * rows * PANEL / 16 + step % 4 * 2;
     // SAFETY: the descriptors keep to stages that are full, and the compiler has proved that the whole warpgroup is here.

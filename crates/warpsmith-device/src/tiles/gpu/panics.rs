@@ -5,7 +5,7 @@
 
 use core::panic::Location;
 
-use super::team::team;
+use super::team::{is_hopper, is_loader, team};
 use crate::backend;
 
 /// The arguments of a report. Only a thread that panics touches them, so they lie in its stack and cost no registers.
@@ -29,22 +29,34 @@ unsafe extern "C" {
 const FORMATTED: &str = "this panic's message has arguments, which a tile kernel cannot format on a GPU. \
     Run it with WARPSMITH_DEVICE=cpu to read the message";
 
-/// Runs `work`, and tells whether it came to its end.
+/// Runs `work`, and tells whether it came to its end. It is either the team's whole body, or one thread's own.
 #[inline(always)]
-pub fn contain(work: impl FnOnce()) -> bool {
+pub fn contain<const IS_BODY: bool>(work: impl FnOnce()) -> bool {
     #[inline(never)]
-    fn contained(work: impl FnOnce(), is_done: &mut bool) {
-        if is_contained(note, FORMATTED.as_ptr(), FORMATTED.len() as u32) == 0 {
+    fn contained<const IS_BODY: bool>(work: impl FnOnce(), is_done: &mut bool) {
+        if is_contained(note::<IS_BODY>, FORMATTED.as_ptr(), FORMATTED.len() as u32) == 0 {
             work();
             *is_done = true;
         }
     }
     let mut is_done = false;
-    contained(work, &mut is_done);
+    contained::<IS_BODY>(work, &mut is_done);
     is_done
 }
 
-extern "C" fn note(at: &'static Location<'static>, message: *const u8, len: u32, a: usize, b: usize, c: usize) {
+extern "C" fn note<const IS_BODY: bool>(
+    at: &'static Location<'static>,
+    message: *const u8,
+    len: u32,
+    a: usize,
+    b: usize,
+    c: usize,
+) {
+    // If a way with a running product met one without, ptxas would make every product of the kernel wait for the last.
+    if IS_BODY && is_hopper() && !is_loader() {
+        // SAFETY: it only waits, and the whole warpgroup panics here.
+        unsafe { nvidia!("wgmma.wait_group.sync.aligned 0;") }
+    }
     if !team().has_panicked.replace(true) {
         let note = team().note;
         // SAFETY: the note is a variable of this thread.

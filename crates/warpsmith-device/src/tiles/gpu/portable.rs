@@ -16,10 +16,10 @@ pub fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
     b: &B,
 ) {
     let mut own = *sums;
-    let [depth, count] = [core::hint::black_box(DEPTH as u32), core::hint::black_box(COLUMNS / 4)];
+    let (depth, count) = (core::hint::black_box(DEPTH as u32), core::hint::black_box(COLUMNS / 4));
     for step in 0..depth {
         let left = |half: u32| match a.operand() {
-            Operand::Loaded(tile) => tile.element(position(2 * half as usize)[0], step).widen(),
+            Operand::Loaded(tile) => tile.element(position(lane(), 2 * half as usize)[0], step).widen(),
             Operand::Packed(packed) => {
                 let word = shuffle_xor(packed.0.word((step / 8 * 2 + half) as usize), (lane() ^ step / 2) % 4);
                 // SAFETY: the low two bytes are a `T`, and a GPU is little-endian.
@@ -28,7 +28,7 @@ pub fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
         };
         let (upper, lower) = (left(0), left(1));
         for index in (0..count).map(|number| number / 2 * 4 + number % 2) {
-            let column = position(index)[1];
+            let column = position(lane(), index)[1];
             let [row, column] = if B::IS_TRANSPOSED { [column, step] } else { [step, column] };
             let right = b.tile().element(row, column).widen();
             own.set(index, Float::mul_add(upper, right, own.get(index)));

@@ -1,7 +1,7 @@
 //! Hands each product to the path that the image has.
 
 use super::ring::Release;
-use super::team::{agree, is_hopper, is_loader, is_staged, sync_warp, team};
+use super::team::{agree, computing, is_hopper, is_staged, sync_warp, team};
 use super::values::Words;
 use super::{RowValues, Values, ampere, hopper, portable};
 use crate::tiles::Factor;
@@ -24,13 +24,10 @@ pub(in crate::tiles) fn multiply<T: Factor, const ROWS: usize, const DEPTH: usiz
         return multiply_scaled(sums, a, b, [RowValues::splat(1.0); 2]);
     }
     agree(0);
-    if is_loader() {
-        return;
-    }
-    if is_hopper() {
-        return hopper::multiply(&mut sums.0, &a, &b, start, releases(&a, &b));
-    }
-    multiply_at_once(&mut sums.0, &a, &b);
+    computing(|| match is_hopper() {
+        true => hopper::multiply(&mut sums.0, &a, &b, start, releases(&a, &b)),
+        false => multiply_at_once(&mut sums.0, &a, &b),
+    });
 }
 
 #[inline(always)]
@@ -39,15 +36,22 @@ pub(in crate::tiles) fn multiply_scaled<T: Factor, const ROWS: usize, const DEPT
     sums: &mut Values<ROWS, COLUMNS>,
     a: A,
     b: B,
-    [first, second]: [RowValues<ROWS>; 2],
+    scales: [RowValues<ROWS>; 2],
 ) where
     A: AsLeft<T, ROWS, DEPTH>,
     B: AsRight<T>,
 {
     sums.settle();
-    if is_loader() {
-        return;
-    }
+    computing(|| add_in_parts(sums, a, b, scales));
+}
+
+#[inline(always)]
+fn add_in_parts<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize>(
+    sums: &mut Values<ROWS, COLUMNS>,
+    a: impl AsLeft<T, ROWS, DEPTH>,
+    b: impl AsRight<T>,
+    [first, second]: [RowValues<ROWS>; 2],
+) {
     let mut part = Words::<COLUMNS>::zeros();
     // Adds the first values of `part` to the sums from `offset` up to `end`.
     let mut add = |part: &Words<COLUMNS>, offset: usize, end: usize| {
@@ -113,5 +117,8 @@ pub fn overlap<R>(meanwhile: impl FnOnce() -> R) -> R {
     team().products.is_overlapped.set(true);
     let result = meanwhile();
     team().products.is_overlapped.set(false);
+    if is_hopper() {
+        computing(hopper::end_overlap);
+    }
     result
 }

@@ -9,7 +9,7 @@
 use core::cell::Cell;
 
 use super::hopper;
-use super::team::{agree, is_hopper, is_loader, is_staged, lane, plan, shared_start, sync_warp, team};
+use super::team::{afresh, agree, apart, computing, is_hopper, is_loader, is_staged, lane, plan, shared_start, sync_warp, team};
 use crate::tiles::layout::{MOST_TENSOR_SIDE, Strips, Tensor, Window};
 use crate::tiles::plan::{MOST_INPUTS, MOST_STAGES, PANEL_BYTES, RingPlan, TilePlan};
 use crate::{Pod, backend, unrolled};
@@ -36,9 +36,9 @@ pub struct Release {
     is_multicast: bool,
 }
 
-pub struct Loaded<'t, T> {
-    /// Where its stage starts, and the rows that this block holds.
-    pub(super) address: u32,
+pub(crate) struct Loaded<'t, T> {
+    /// Where its stage starts in the block's shared memory, and the rows that this block holds.
+    pub(super) offset: u32,
     pub(super) rows: u32,
     held: Option<&'t Cell<Release>>,
     /// Where it lies in its tensor, if tiles are not staged.
@@ -75,10 +75,12 @@ pub unsafe fn set_up_barriers(plan: &TilePlan, thread: u32) {
 
 #[inline(always)]
 pub fn prefetch_map<T>(tensor: &Tensor<T>) {
-    if is_hopper() && is_loader() && tensor.layout.is_mapped != 0 {
-        // SAFETY: the map is valid.
-        unsafe { nvidia!("prefetch.tensormap [{}];", in(reg64) tensor.map) }
-    }
+    apart(|| {
+        if is_hopper() && is_loader() && tensor.layout.is_mapped != 0 {
+            // SAFETY: the map is valid.
+            unsafe { nvidia!("prefetch.tensormap [{}];", in(reg64) tensor.map) }
+        }
+    });
 }
 
 impl Ring {
@@ -138,7 +140,7 @@ impl<T: Pod> Loaded<'_, T> {
     /// The address of one of the vectors of 16 bytes in a row that this block holds.
     #[inline(always)]
     pub(super) fn vector(&self, row: u32, vector: u32) -> u32 {
-        self.address + (vector / 8 * self.rows + row) * PANEL + (vector % 8 ^ row % 8) * 16
+        shared_start() + self.offset + (vector / 8 * self.rows + row) * PANEL + (vector % 8 ^ row % 8) * 16
     }
 
     /// `row` is one that this block holds, as counted in the team's tile.
@@ -164,10 +166,12 @@ impl<T: Pod> Loaded<'_, T> {
     #[track_caller]
     pub fn release(&self) {
         agree(0);
-        if is_staged() && !is_loader() {
-            // A product that borrowed the tile may be running.
-            finish_reading();
-            self.take_release().run();
+        if is_staged() {
+            computing(|| {
+                // A product that borrowed the tile may be running.
+                finish_reading();
+                self.take_release().run();
+            });
         }
     }
 }
@@ -210,18 +214,18 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
         for (strip, window) in unrolled(strips.windows.iter_mut().enumerate().take(ROWS / STRIP)) {
             *window = tensor.window(places[strip % 16], [rows_of(strip), COLUMNS]);
         }
-        return Loaded { address: 0, rows: 0, held: None, strips };
+        return Loaded { offset: 0, rows: 0, held: None, strips };
     }
 
     let own = ring.plan();
     let bytes = (own.rows * COLUMNS * size_of::<T>()) as u32;
-    let (full, address) = (ring.full(), shared_start() + own.offset as u32 + ring.stage * bytes);
-    let stage = Loaded { address, rows: own.rows as u32, held: None, strips };
+    let (full, offset) = (ring.full(), own.offset as u32 + ring.stage * bytes);
+    let stage = Loaded { offset, rows: own.rows as u32, held: None, strips };
     let suits_engine = |strip: usize| {
         let is_aligned = places[strip % 16][3].wrapping_mul(size_of::<T>()) % 16 == 0;
-        is_hopper() && (tensor.layout.is_mapped != 0) & is_aligned & (rows_of(strip) == STRIP)
+        is_hopper() && (tensor.layout.is_mapped != 0) & is_aligned & (rows >= (strip + 1) * STRIP)
     };
-    if is_loader() {
+    let fill = || {
         wait(full + TO_EMPTY, ring.round ^ 1);
         let mut requested = 0;
         for strip in unrolled(0..ROWS / STRIP) {
@@ -233,6 +237,9 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
                 // SAFETY: the stage is empty in each block that it goes to, and each of those announces the bytes below.
                 unsafe { request::<T, COLUMNS>(tensor, at, own, &stage, first, full) };
             } else {
+                // A side has 31 bits, so this cuts off no position within the tensor.
+                let narrow = |at: usize| afresh(at.min(MOST_TENSOR_SIDE) as u32) as usize;
+                let at = [narrow(at[0]), narrow(at[1]), narrow(at[2]), narrow(at[3])];
                 let window = tensor.window(at, [rows_of(strip).min(height), COLUMNS]);
                 let is_aligned = (tensor.layout.has_vectors != 0) & (at[3].wrapping_mul(size_of::<T>()) % 16 == 0);
                 // SAFETY: the stage is empty.
@@ -250,7 +257,8 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
                 }
             }
         }
-    } else {
+    };
+    let receive = || {
         // With one stage, the last tile may be waiting for the end of its product.
         if ring.held.get().barrier != 0 || plan().stages == 1 {
             finish_reading();
@@ -266,7 +274,8 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
             unsafe { nvidia!("fence.proxy.async.shared::cta;") }
         }
         ring.held.set(Release { barrier: full + TO_EMPTY, is_multicast: own.is_multicast });
-    }
+    };
+    apart(|| if is_loader() { fill() } else { receive() });
     ring.advance();
     Loaded { held: Some(&ring.held), ..stage }
 }
@@ -293,7 +302,7 @@ unsafe fn request<T: Pod, const COLUMNS: usize>(
     let share = if ring.is_multicast { team().part * ring.request_rows as u32 } else { 0 };
     let [batch, matrix, row] = [narrow(batch), narrow(matrix), narrow(row) + share];
     for panel in unrolled(0..(COLUMNS * size_of::<T>() / PANEL_BYTES) as u32) {
-        let to = stage.address + (panel * stage.rows + first + share) * PANEL;
+        let to = shared_start() + stage.offset + (panel * stage.rows + first + share) * PANEL;
         let column = narrow(column) + panel * PANEL / size_of::<T>() as u32;
         macro_rules! request {
             ($form:literal, $ranks:literal $(, $($operand:tt)*)?) => {
@@ -331,9 +340,10 @@ unsafe fn copy<T: Pod, const COLUMNS: usize>(
     full: u32,
 ) {
     let (lanes, vectors) = (16 / size_of::<T>() as u32, (COLUMNS * size_of::<T>() / 16) as u32);
-    let (mut vector, rows_at_once) = (team().thread % 8, loading_warps() * 4);
+    let thread = afresh(team().thread);
+    let (mut vector, rows_at_once) = (thread % 8, loading_warps() * 4);
     while vector < vectors {
-        let (column, mut row) = (vector * lanes, team().thread / 8);
+        let (column, mut row) = (vector * lanes, thread / 8);
         let count = window.columns.saturating_sub(column).min(lanes);
         while row < end - first {
             let to = stage.vector(first + row, vector);

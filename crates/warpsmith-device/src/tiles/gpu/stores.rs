@@ -7,7 +7,7 @@
 use core::cell::Cell;
 
 use super::Values;
-use super::team::{agree, first_row, is_hopper, is_loader, is_staged, lane, shared_start, sync_warp, team};
+use super::team::{afresh, agree, computing, first_row, is_hopper, is_staged, lane, plan, shared_start, sync_warp, team};
 use super::values::{Words, pack, position};
 use crate::tiles::Stored;
 use crate::tiles::layout::{Tensor, TileMap, Window};
@@ -45,7 +45,7 @@ impl Held {
 #[inline(always)]
 pub fn go_on() {
     let held = &team().held;
-    if held.delay.get() != 0 {
+    if plan().holds_panels && held.delay.get() != 0 {
         held.delay.set(held.delay.get() - 1);
         if held.delay.get() == 0 {
             held.panels.get().send(2);
@@ -55,7 +55,7 @@ pub fn go_on() {
 
 #[inline(always)]
 fn send_held() {
-    if team().held.delay.replace(0) != 0 {
+    if plan().holds_panels && team().held.delay.replace(0) != 0 {
         team().held.panels.get().send(2);
     }
 }
@@ -75,7 +75,7 @@ pub fn finish() {
 #[track_caller]
 pub(in crate::tiles) unsafe fn store<T: Stored, const ROWS: usize, const COLUMNS: usize>(
     tensor: &Tensor<T>,
-    [batch, matrix, top, left]: [usize; 4],
+    corner: [usize; 4],
     window: Window<T>,
     skipped: u32,
     Values(sums): Values<ROWS, COLUMNS>,
@@ -83,9 +83,23 @@ pub(in crate::tiles) unsafe fn store<T: Stored, const ROWS: usize, const COLUMNS
     agree(window.start.addr());
     agree(window.rows as usize);
     agree(skipped as usize);
-    if is_loader() {
-        return;
-    }
+    // SAFETY: passed on from the caller.
+    computing(|| unsafe { store_rows(tensor, corner, window, skipped, sums) });
+}
+
+/// Stores this warp's rows.
+///
+/// # Safety
+///
+/// As for [`store`].
+#[inline(always)]
+unsafe fn store_rows<T: Stored, const COLUMNS: usize>(
+    tensor: &Tensor<T>,
+    [batch, matrix, top, left]: [usize; 4],
+    window: Window<T>,
+    skipped: u32,
+    sums: Words<COLUMNS>,
+) {
     let has_panels = size_of::<T>() > 1 && (COLUMNS * size_of::<T>()).is_multiple_of(PANEL_BYTES);
     // The engine stops at the tensor's edge by itself, but at no other row.
     let last = first_row() + 16;
@@ -99,12 +113,13 @@ pub(in crate::tiles) unsafe fn store<T: Stored, const ROWS: usize, const COLUMNS
     if first_row() >= window.rows {
         return;
     }
+    let lane = afresh(lane()) % 32;
     let has_pairs = is_staged() && !is_hopper() && (tensor.layout.has_vectors != 0) & (window.columns % 2 == 0);
     // SAFETY: the window holds each element, and the team owns its row. A pair starts at an even column of an aligned row.
     unsafe {
         if has_pairs {
             for index in unrolled((0..COLUMNS / 4).map(|pair| 2 * pair)) {
-                let [row, column] = position(index);
+                let [row, column] = position(lane, index);
                 if (row >= skipped) & window.holds(row, column) {
                     let pair = T::nearest_pair([sums.get(index), sums.get(index + 1)]);
                     let to = window.at(row, 0).add(column as usize);
@@ -117,13 +132,13 @@ pub(in crate::tiles) unsafe fn store<T: Stored, const ROWS: usize, const COLUMNS
             }
         } else if COLUMNS <= 64 && is_staged() {
             for index in unrolled(0..COLUMNS / 2) {
-                store_one(&window, skipped, index, sums.get(index));
+                store_one(&window, skipped, position(lane, index), sums.get(index));
             }
         } else {
             // This rare way is a loop over a copy in the thread's stack, which keeps its code small.
             let copy = sums;
             for index in 0..core::hint::black_box(COLUMNS / 2) {
-                store_one(&window, skipped, index, copy.get(index));
+                store_one(&window, skipped, position(lane, index), copy.get(index));
             }
         }
     }
@@ -133,8 +148,7 @@ pub(in crate::tiles) unsafe fn store<T: Stored, const ROWS: usize, const COLUMNS
 ///
 /// As for [`store`].
 #[inline(always)]
-unsafe fn store_one<T: Stored>(window: &Window<T>, skipped: u32, index: usize, sum: f32) {
-    let [row, column] = position(index);
+unsafe fn store_one<T: Stored>(window: &Window<T>, skipped: u32, [row, column]: [u32; 2], sum: f32) {
     if (row >= skipped) & window.holds(row, column) {
         // SAFETY: the window holds the element, and the team owns its row.
         unsafe { window.at(row, column).write(T::nearest(sum)) }
@@ -156,7 +170,7 @@ fn store_panels<T: Stored, const COLUMNS: usize>(sums: &Words<COLUMNS>, map: *co
         }
         let at = [at[0], at[1], at[2], at[3] + (first * width) as u32];
         let panels = Panels { words, count: count as u32, map, at };
-        if size_of::<T>() == 2 && first > 0 {
+        if plan().holds_panels && size_of::<T>() == 2 && first > 0 {
             team().held.panels.set(panels);
             team().held.delay.set(DELAY);
         } else {
@@ -169,6 +183,7 @@ impl Panels {
     #[inline(always)]
     fn send(&self, element_bytes: usize) {
         const PANEL: u32 = PANEL_BYTES as u32;
+        let lane = afresh(lane()) % 32;
         let start = shared_start() + BARRIER_BYTES as u32 + team().warp * OUTGOING_BYTES as u32;
         let vector = |panel: u32, row: u32, vector: u32| start + (16 * panel + row) * PANEL + (vector ^ row % 8) * 16;
         // SAFETY: the panels are this warp's own, all its lanes are here, and the wait covers their last store. The team owns
@@ -182,11 +197,11 @@ impl Panels {
                 } else if element_bytes == 2 {
                     nvidia!(
                         "stmatrix.sync.aligned.m8n8.x4.shared.b16 [{}], {{{}, {}, {}, {}}};",
-                        in(reg32) vector(panel, lane() % 16, 2 * across + lane() / 16),
+                        in(reg32) vector(panel, lane % 16, 2 * across + lane / 16),
                         in(reg32) word(0), in(reg32) word(1), in(reg32) word(2), in(reg32) word(3),
                     );
                 } else {
-                    let upper = vector(panel, lane() / 4, 2 * across + lane() / 2 % 2) + lane() % 2 * 8;
+                    let upper = vector(panel, lane / 4, 2 * across + lane / 2 % 2) + lane % 2 * 8;
                     nvidia!(
                         "st.shared.v2.b32 [{0}], {{{1}, {2}}};",
                         "st.shared.v2.b32 [{0} + 1024], {{{3}, {4}}};",
@@ -196,7 +211,7 @@ impl Panels {
             }
             nvidia!("fence.proxy.async.shared::cta;");
             sync_warp();
-            if lane() == 0 {
+            if lane == 0 {
                 for panel in unrolled(0..2) {
                     let [batch, matrix, row, column] = self.at;
                     if panel < self.count {

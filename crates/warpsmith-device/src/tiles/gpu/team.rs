@@ -31,6 +31,9 @@ unsafe extern "C" {
     /// The build fails unless these are equal.
     #[link_name = "warpsmith.tiles.same_rows"]
     safe fn same_rows(of_sums: usize, of_kernel: usize, at: &Location);
+    /// It does nothing, but LLVM must keep it in one place.
+    #[link_name = "warpsmith.tiles.rejoin"]
+    safe fn rejoin();
     #[link_name = "warpsmith.tiles.shuffle_xor"]
     pub safe fn shuffle_xor(word: u32, mask: u32) -> u32;
     #[link_name = "warpsmith.deal"]
@@ -84,9 +87,40 @@ pub fn is_loader() -> bool {
     own(team().role) != 0
 }
 
+/// Runs `work`, in which the team's threads may take different branches. Those all end here, before any branch of the body
+/// can merge with them, which would hide from the compiler that the threads agree on that one.
+#[inline(always)]
+pub fn apart<R>(work: impl FnOnce() -> R) -> R {
+    let result = work();
+    rejoin();
+    result
+}
+
+/// The same for work that the loader skips.
+#[inline(always)]
+pub fn computing(work: impl FnOnce()) {
+    apart(|| {
+        if !is_loader() {
+            work();
+        }
+    });
+}
+
 #[inline(always)]
 pub fn lane() -> u32 {
     team().thread % 32
+}
+
+/// The same number, but LLVM computes nothing from it before this point.
+///
+/// LLVM would move such work out of the body's loops, and keep dozens of results in registers for a branch that is rare.
+#[inline(always)]
+pub fn afresh(mut number: u32) -> u32 {
+    if is_staged() {
+        // SAFETY: it does nothing.
+        unsafe { nvidia!("/* {} */", inout(reg32) number, options(nomem)) }
+    }
+    number
 }
 
 /// The first of the 16 rows that this warp has of a tile.
@@ -195,10 +229,10 @@ fn work(plans: &'static TilePlans, body: impl FnOnce(), role: u32, [thread, warp
         note: note.as_mut_ptr(),
     };
     start((&raw const team).cast(), core::ptr::from_ref(plan).cast());
-    if is_hopper() && !is_loader() {
-        hopper::start_turns();
+    if is_hopper() {
+        computing(hopper::start_turns);
     }
-    panics::contain(body);
+    panics::contain::<true>(body);
     agree(0);
     if is_hopper() && !is_loader() {
         hopper::finish();

@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::mem::{MaybeUninit, transmute_copy};
 
 use super::panics::contain;
-use super::team::{agree, first_row, is_hopper, is_loader, is_staged, lane, shuffle_xor};
+use super::team::{afresh, agree, computing, first_row, is_hopper, is_staged, lane, shuffle_xor};
 use super::hopper;
 use crate::tiles::Factor;
 use crate::unrolled;
@@ -95,9 +95,9 @@ impl<const N: usize> Words<N> {
 
 /// The row and the column of a lane's value in the team's tile.
 #[inline(always)]
-pub fn position(index: usize) -> [u32; 2] {
+pub fn position(lane: u32, index: usize) -> [u32; 2] {
     let index = index as u32;
-    [first_row() + lane() / 4 + index / 2 % 2 * 8, index / 4 * 8 + lane() % 4 * 2 + index % 2]
+    [first_row() + lane / 4 + index / 2 % 2 * 8, index / 4 * 8 + lane % 4 * 2 + index % 2]
 }
 
 /// The two 16-bit floats that are nearest to the values from `index` on.
@@ -118,9 +118,11 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
     #[track_caller]
     pub fn settle(&mut self) {
         agree(0);
-        if is_hopper() && !is_loader() {
-            hopper::settle_unless_overlapped();
-            self.0.pin(COLUMNS / 2);
+        if is_hopper() {
+            computing(|| {
+                hopper::settle_unless_overlapped();
+                self.0.pin(COLUMNS / 2);
+            });
         }
     }
 
@@ -131,55 +133,56 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
 
     #[inline(always)]
     pub fn update(&mut self, f: impl Fn(Place, f32) -> f32) {
-        if is_loader() {
-            return;
-        }
-        let all = || {
-            for index in unrolled(0..COLUMNS / 2) {
-                let [row, column] = position(index);
-                let place = Place { index, position: [row as usize, column as usize] };
-                self.0.set(index, f(place, self.0.get(index)));
+        computing(|| {
+            let lane = afresh(lane()) % 32;
+            let is_done = contain::<false>(|| {
+                for index in unrolled(0..COLUMNS / 2) {
+                    let [row, column] = position(lane, index);
+                    let place = Place { index, position: [row as usize, column as usize] };
+                    self.0.set(index, f(place, self.0.get(index)));
+                }
+            });
+            if !is_done {
+                self.0 = Words::zeros();
             }
-        };
-        if !contain(all) {
-            self.0 = Words::zeros();
-        }
+        });
     }
 
     #[inline(always)]
     pub fn scale(&mut self, RowValues([upper, lower]): RowValues<ROWS>) {
-        if is_loader() || is_staged() && !any_lane((upper != 1.0) | (lower != 1.0)) {
-            return;
-        }
-        for index in unrolled(0..COLUMNS / 2) {
-            self.0.set(index, self.0.get(index) * if index % 4 < 2 { upper } else { lower });
-        }
+        computing(|| {
+            if !is_staged() || any_lane((upper != 1.0) | (lower != 1.0)) {
+                for index in unrolled(0..COLUMNS / 2) {
+                    self.0.set(index, self.0.get(index) * if index % 4 < 2 { upper } else { lower });
+                }
+            }
+        });
     }
 
     #[inline(always)]
     #[track_caller]
     pub fn reduce(&self, f: impl Fn(f32, f32) -> f32) -> RowValues<ROWS> {
-        let mut own = self.clone();
+        let (mut own, mut results) = (self.clone(), RowValues::splat(0.0));
         own.settle();
-        if is_loader() {
-            return RowValues::splat(0.0);
-        }
-        for index in unrolled(4..COLUMNS / 2) {
-            own.0.set(index % 4, f(own.0.get(index % 4), own.0.get(index)));
-        }
-        let with_lane = |value: f32, mask| f(value, f32::from_bits(shuffle_xor(value.to_bits(), mask)));
-        let row = |first| with_lane(with_lane(f(own.0.get(first), own.0.get(first + 1)), 1), 2);
-        RowValues([row(0), row(2)])
+        computing(|| {
+            for index in unrolled(4..COLUMNS / 2) {
+                own.0.set(index % 4, f(own.0.get(index % 4), own.0.get(index)));
+            }
+            let with_lane = |value: f32, mask| f(value, f32::from_bits(shuffle_xor(value.to_bits(), mask)));
+            let row = |first| with_lane(with_lane(f(own.0.get(first), own.0.get(first + 1)), 1), 2);
+            results.0 = [row(0), row(2)];
+        });
+        results
     }
 
     #[inline(always)]
     pub fn round<T: Factor>(self) -> Packed<T, ROWS, COLUMNS> {
         let mut words = Words::zeros();
-        if !is_loader() {
+        computing(|| {
             for index in unrolled(0..COLUMNS / 4) {
                 words.set_word(index, pack::<T, COLUMNS>(&self.0, 2 * index));
             }
-        }
+        });
         Packed(words, PhantomData)
     }
 }
@@ -211,19 +214,21 @@ impl<const ROWS: usize> RowValues<ROWS> {
     #[inline(always)]
     pub fn combine(self, other: Self, f: impl Fn(usize, f32, f32) -> f32) -> Self {
         let mut new = [0.0; 2];
-        if !is_loader() {
-            let row = position(0)[0] as usize;
-            contain(|| new = [f(row, self.0[0], other.0[0]), f(row + 8, self.0[1], other.0[1])]);
-        }
+        computing(|| {
+            let row = position(lane(), 0)[0] as usize;
+            contain::<false>(|| new = [f(row, self.0[0], other.0[0]), f(row + 8, self.0[1], other.0[1])]);
+        });
         Self(new)
     }
 
     /// Calls `f` in one lane for each row.
     #[inline(always)]
     pub fn for_each(self, f: impl Fn(u32, f32)) {
-        if !is_loader() && lane() % 4 == 0 {
-            f(position(0)[0], self.0[0]);
-            f(position(2)[0], self.0[1]);
-        }
+        computing(|| {
+            if lane() % 4 == 0 {
+                f(position(lane(), 0)[0], self.0[0]);
+                f(position(lane(), 2)[0], self.0[1]);
+            }
+        });
     }
 }
