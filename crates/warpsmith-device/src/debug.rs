@@ -3,8 +3,8 @@
 use core::fmt::{Debug, Formatter, Result};
 
 #[cfg(any(warpsmith_gpu, feature = "half"))]
-use crate::tensor::{Accumulator, Fragment};
-use crate::tensor::{Barrier, Barriers, TensorMap, Tile};
+use crate::tensor::{Accumulator, Fragment, Sum};
+use crate::tensor::{Barrier, Barriers, NamedBarrier, TensorMap, Tile};
 use crate::{
     AtomicRef, Each, Each2d, EachVector, Element, Lanes, Mapped, Matrix, Pod, Shared, Space, Vector, View,
     Zipped,
@@ -36,11 +36,12 @@ debug! {
     impl[] Barrier<'_> {}
     impl[const N: usize] Barriers<'_, N> {}
     impl[T: Pod, const ROWS: usize] Tile<'_, T, ROWS> {}
-    impl[T, const ROWS: usize, S: Space] TensorMap<'_, T, ROWS, S> {}
+    impl[T, const ROWS: usize, const RANK: usize, S: Space] TensorMap<'_, T, ROWS, RANK, S> {}
+    impl[] NamedBarrier<'_> {}
 }
 
 #[cfg(any(warpsmith_gpu, feature = "half"))]
 debug! {
     impl[T] Fragment<T> {}
-    impl[const COLUMNS: usize] Accumulator<COLUMNS> {}
+    impl[const COLUMNS: usize, S: Sum] Accumulator<COLUMNS, S> {}
 }

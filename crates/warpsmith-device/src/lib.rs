@@ -1,7 +1,6 @@
 //! The library that kernels call. Programs reach it as `warpsmith::device`.
 //!
-//! Every function means the same on a GPU and on the CPU, but for the Hopper parts of [`tensor`], and panics outside
-//! a kernel.
+//! Every function means the same on a GPU and on the CPU, and panics outside a kernel.
 //!
 //! A kernel's source is compiled for the host and again for the GPU, where `cfg(warpsmith_gpu)` is set.
 //!

@@ -102,11 +102,11 @@ impl Site<'_> {
             ("Each2d", []) => Form::View(quote!((#buffer, usize))),
             ("Each3d", []) => Form::View(quote!((#buffer, [usize; 3]))),
             ("SharedSlice", []) | ("Shared", [_]) => Form::Shared,
-            ("TensorMap", [rows]) => {
-                Form::View(quote!(&#borrow ::warpsmith::#name<#borrow, #element, #rows>))
+            ("TensorMap", [_] | [_, _]) => {
+                Form::View(quote!(&#borrow ::warpsmith::#name<#borrow, #element, #(#rest),*>))
             }
-            ("TensorMapMut", [rows]) if borrow.ident == "_" => {
-                Form::View(quote!(&mut ::warpsmith::#name<'_, #element, #rows>))
+            ("TensorMapMut", [_] | [_, _]) if borrow.ident == "_" => {
+                Form::View(quote!(&mut ::warpsmith::#name<'_, #element, #(#rest),*>))
             }
             ("Left" | "Right", [_, _, ..]) => Form::View(quote!(::warpsmith::Tensor<#borrow, #element>)),
             ("EachTile", [_, _]) => Form::View(quote!(::warpsmith::TensorMut<#borrow, #element>)),

@@ -42,6 +42,8 @@ pub(crate) struct HostParam {
     pub is_global: bool,
     /// Its tiles, if it is the buffer of a tensor.
     pub tiles: Option<TileShape>,
+    /// Whether it is a tensor map, which has the same kind as a value.
+    pub is_tensor_map: bool,
 }
 
 pub(crate) struct SharedArray {
@@ -90,6 +92,7 @@ impl Flat {
                 }
                 let is_global = matches!(kind, Kind::Global);
                 let tiles = if let Kind::Tiles(shape) = kind { Some(shape) } else { None };
+                let is_tensor_map = matches!(kind, Kind::TensorMap);
                 let kind = kind.word().and_then(ParamKind::from_word);
                 self.params.extend(kind.map(|kind| HostParam {
                     name: name.clone(),
@@ -97,6 +100,7 @@ impl Flat {
                     element,
                     is_global,
                     tiles,
+                    is_tensor_map,
                 }));
             }
             self.add(&name, shape.parts, shared_bytes);

@@ -78,12 +78,12 @@ pub trait OneBuffer: Passed<false> {
 }
 
 /// Any [`TensorMapMut`] of this type. The map has a lifetime of its own, for which a parameter's type has no place.
-pub trait WritableMap<T, const ROWS: usize> {
+pub trait WritableMap<T, const ROWS: usize, const RANK: usize> {
     /// The map's argument.
     fn arg(&mut self) -> Arg<'_>;
 }
 
-impl<T: Pod, const ROWS: usize> WritableMap<T, ROWS> for TensorMapMut<'_, T, ROWS> {
+impl<T: Pod, const ROWS: usize, const RANK: usize> WritableMap<T, ROWS, RANK> for TensorMapMut<'_, T, ROWS, RANK> {
     #[inline(always)]
     fn arg(&mut self) -> Arg<'_> {
         self.into()
@@ -143,8 +143,8 @@ passed! {
         Tensor<'a, T>, |tensor| Arg::from(&*tensor);
     impl['a, T: Pod, const ROWS: usize, const COLUMNS: usize] EachTile<'a, T, ROWS, COLUMNS> = TensorMut<'a, T>,
         |tensor| Arg::from(tensor);
-    impl['a, T: Pod, const ROWS: usize] tensor::TensorMap<'a, T, ROWS> = &'a TensorMap<'a, T, ROWS>,
-        |map| Arg::from(*map);
-    impl['a, T: Pod, const ROWS: usize] tensor::TensorMapMut<'a, T, ROWS> = &'a mut dyn WritableMap<T, ROWS>,
-        |map| map.arg();
+    impl['a, T: Pod, const ROWS: usize, const RANK: usize] tensor::TensorMap<'a, T, ROWS, RANK> =
+        &'a TensorMap<'a, T, ROWS, RANK>, |map| Arg::from(*map);
+    impl['a, T: Pod, const ROWS: usize, const RANK: usize] tensor::TensorMapMut<'a, T, ROWS, RANK> =
+        &'a mut dyn WritableMap<T, ROWS, RANK>, |map| map.arg();
 }

@@ -84,8 +84,9 @@ views! {
         |scope, raw| View::new(raw.start.cast(), raw.len, scope.place.watch());
     impl[T: Pod] SharedSlice<'a, T> = Shape::of_elements::<T>(Kind::SharedSlice),
         |scope, raw| View::new(scope.shared_slice(), raw.len, scope.place.watch());
-    impl[T: Pod, const ROWS: usize, S: Space + 'static] TensorMap<'a, T, ROWS, S> =
-        Shape::of::<Encoded<T, ROWS, S>>(Kind::TensorMap), |scope, raw| TensorMap::new(raw.start.cast());
+    impl[T: Pod, const ROWS: usize, const RANK: usize, S: Space + 'static] TensorMap<'a, T, ROWS, RANK, S> =
+        Shape::of::<Encoded<T, ROWS, S, RANK>>(Kind::TensorMap),
+        |scope, raw| TensorMap::new(raw.start.cast(), scope.place.watch());
 }
 
 // SAFETY: it takes one shared array, and no argument.

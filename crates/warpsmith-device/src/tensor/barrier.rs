@@ -3,6 +3,8 @@
 use core::marker::PhantomData;
 
 use super::address_of;
+#[cfg(not(warpsmith_gpu))]
+use crate::backend::{Request, ask};
 use crate::memory::check_index;
 use crate::{Shared, thread_idx};
 
@@ -35,19 +37,27 @@ impl<'a, const N: usize> Barriers<'a, N> {
         let (barriers, thread) =
             (Self(Barrier { address: address_of(*memory), memory: PhantomData }), thread_idx());
         if thread.x | thread.y | thread.z == 0 {
-            for index in 0..N {
-                let address = barriers.get(index).address;
-                // SAFETY: the caller gives up these 8 bytes.
-                unsafe {
-                    needs!("sm_90", "mbarrier.init.shared::cta.b64 [{}], {};", in(reg32) address, in(reg32) arrivals as u32);
-                }
-            }
-            // SAFETY: it only orders. The copy engine and the other blocks then see the barriers.
-            unsafe {
-                needs!("sm_90", "fence.mbarrier_init.release.cluster;", "fence.proxy.async.shared::cta;")
-            }
+            // SAFETY: passed on from the caller.
+            unsafe { barriers.set_up(arrivals as u32) };
         }
         barriers
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn set_up(self, arrivals: u32) {
+        on_host!(for index in 0..N {
+            ask(Request::SetUp { barrier: self.get(index).address, arrivals });
+        });
+        for index in 0..N {
+            let address = self.get(index).address;
+            // SAFETY: the caller of `new` gives up these 8 bytes.
+            unsafe {
+                needs!("sm_90", "mbarrier.init.shared::cta.b64 [{}], {};", in(reg32) address, in(reg32) arrivals);
+            }
+        }
+        // SAFETY: it only orders. The copy engine and the other blocks then see the barriers.
+        unsafe { needs!("sm_90", "fence.mbarrier_init.release.cluster;", "fence.proxy.async.shared::cta;") }
     }
 
     /// The barrier at `index`.
@@ -68,6 +78,7 @@ impl Barrier<'_> {
     #[inline(always)]
     #[track_caller]
     pub fn arrive(self) {
+        on_host!(self.arrive_expecting(0));
         // SAFETY: the contract of `Barriers::new` covers it.
         unsafe { needs!("sm_90", "mbarrier.arrive.shared::cta.b64 _, [{}];", in(reg32) self.address) }
     }
@@ -76,6 +87,7 @@ impl Barrier<'_> {
     #[inline(always)]
     #[track_caller]
     pub fn arrive_expecting(self, bytes: usize) {
+        on_host!(_ = ask(Request::Arrive { barrier: self.address, rank: None, bytes: bytes as u32 }));
         // SAFETY: the contract of `Barriers::new` covers it.
         unsafe {
             needs!(
@@ -94,6 +106,7 @@ impl Barrier<'_> {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn arrive_in(self, rank: usize) {
+        on_host!(_ = ask(Request::Arrive { barrier: self.address, rank: Some(rank), bytes: 0 }));
         // SAFETY: the caller vouches for the block, and the contract of `Barriers::new` for its barrier.
         unsafe {
             needs!(
@@ -112,6 +125,7 @@ impl Barrier<'_> {
     #[track_caller]
     pub fn wait(self, phase: usize) {
         let parity = phase as u32 & 1;
+        on_host!(_ = ask(Request::Wait { barrier: self.address, phase: parity }));
         // Warpsmith's compiler sees to it that a panic ends a loop that is written in Rust. That takes instructions
         // all over the loops around it, which a kernel that cannot panic is spared.
         if !can_panic() {
@@ -140,8 +154,9 @@ impl Barrier<'_> {
     }
 }
 
+/// Whether any thread of the kernel can panic. All the calls in one kernel get the same answer.
 #[inline(always)]
-fn can_panic() -> bool {
+pub(super) fn can_panic() -> bool {
     #[cfg(warpsmith_gpu)]
     return crate::backend::can_panic() != 0;
     #[cfg(not(warpsmith_gpu))]

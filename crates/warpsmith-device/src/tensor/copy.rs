@@ -1,13 +1,15 @@
 //! Copies from global to shared memory that pass through no register: `cp.async`.
 
 use super::shared_address;
+#[cfg(not(warpsmith_gpu))]
+use crate::backend::{Group, Note, note, shared_base};
 use crate::{Element, InShared, ReadOnly, View, has_arch};
 
 /// Starts to copy `from[from_index]` to `to[to_index]`. Past the end of `from` it copies zeros.
 ///
 /// The element has 4, 8 or 16 bytes, and is aligned to its size. It holds an unspecified value until this thread has
 /// called [`commit_copies`] and [`wait_for_copies`], and for other threads until a barrier after that. Before sm_80 and on
-/// the CPU the copy happens at once, so the checker does not see a missing wait.
+/// the CPU the copy happens at once, but the checker still reports a missing wait.
 ///
 /// # Panics
 ///
@@ -34,7 +36,15 @@ pub unsafe fn copy_async<E: Element>(
     let exists = from_index < from.len();
     if !has_arch!("sm_80") {
         // SAFETY: zeros are a valid `Pod`.
-        return to.set(to_index, if exists { from.get(from_index) } else { unsafe { core::mem::zeroed() } });
+        let value = if exists { from.get(from_index) } else { unsafe { core::mem::zeroed() } };
+        on_host!({
+            let to = to.at(to_index);
+            let start = (to.addr() - shared_base().addr()) as u32;
+            note(Note::Copy(start..start + size_of::<E::Value>() as u32));
+            // SAFETY: the element is in bounds, and only this thread of the host reaches the block's shared memory.
+            unsafe { to.write(value) }
+        });
+        return to.set(to_index, value);
     }
     let (to, from) = (shared_address(to.at(to_index)), from.start().wrapping_add(from_index));
     macro_rules! copy {
@@ -59,7 +69,9 @@ pub unsafe fn copy_async<E: Element>(
 
 /// Makes one group of the copies that this thread has started since its last call. The group may be empty.
 #[inline(always)]
+#[cfg_attr(not(warpsmith_gpu), track_caller)]
 pub fn commit_copies() {
+    on_host!(note(Note::CommitCopies));
     if has_arch!("sm_80") {
         // SAFETY: it only counts.
         unsafe { needs!("sm_80", "cp.async.commit_group;") }
@@ -68,7 +80,9 @@ pub fn commit_copies() {
 
 /// Waits for this thread's groups of copies, but for the latest `PENDING`.
 #[inline(always)]
+#[cfg_attr(not(warpsmith_gpu), track_caller)]
 pub fn wait_for_copies<const PENDING: usize>() {
+    on_host!(note(Note::Await { kind: Group::Copies, pending: PENDING }));
     if has_arch!("sm_80") {
         // SAFETY: it only waits.
         unsafe { needs!("sm_80", "cp.async.wait_group {};", const PENDING) }

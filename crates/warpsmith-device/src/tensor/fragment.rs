@@ -3,13 +3,13 @@
 use core::array::from_fn;
 use core::marker::PhantomData;
 
-use super::Tile;
+use super::{Factor, Tile};
 use crate::memory::check_index;
 use crate::{Float, Pod, backend, bf16, bf16x2, f16, f16x2, has_arch, lane_idx, shuffle, warp_ballot};
 
-/// The types that tensor cores multiply: `f16` and `bf16`.
+/// The floats of 16 bits, which all tensor cores multiply: `f16` and `bf16`.
 #[expect(private_bounds, reason = "it seals the trait")]
-pub trait Half: Float + Pod + Sealed {}
+pub trait Half: Float + Pod + Factor<Sum = f32> + Sealed {}
 
 pub(crate) trait Sealed: Sized {
     const IS_BF16: bool;
@@ -51,6 +51,8 @@ half!(bf16, bf16x2, true);
 pub struct Sums(pub [f32; 8]);
 
 /// This lane's 8 values of a 16 by 16 matrix of 16-bit floats, at the same positions as those of [`Sums`].
+///
+/// With a type of 8 bits the matrix is 16 by 32, and two neighbours in a row take the place of each of those values.
 #[derive(Clone, Copy)]
 pub struct Fragment<T>([u32; 4], PhantomData<T>);
 
@@ -133,6 +135,20 @@ impl Sums {
     }
 }
 
+impl<T: Factor> Fragment<T> {
+    /// The matrix of which this lane has these words. Each holds neighbours in a row, with the first in its lowest bits.
+    #[inline(always)]
+    pub fn from_bits(words: [u32; 4]) -> Self {
+        Self(words, PhantomData)
+    }
+
+    /// This lane's words.
+    #[inline(always)]
+    pub fn to_bits(self) -> [u32; 4] {
+        self.0
+    }
+}
+
 impl<T: Half> Fragment<T> {
     /// The matrix of which this lane has `values`.
     #[inline(always)]
@@ -147,8 +163,8 @@ impl<T: Half> Fragment<T> {
     }
 }
 
-/// A tile is a grid of 16 by 16 matrices, four across.
-impl<T: Half, const ROWS: usize> Tile<'_, T, ROWS> {
+/// A tile is a grid of fragments, four across.
+impl<T: Factor, const ROWS: usize> Tile<'_, T, ROWS> {
     /// Reads the matrix at `[down, across]`.
     ///
     /// # Safety
@@ -160,7 +176,9 @@ impl<T: Half, const ROWS: usize> Tile<'_, T, ROWS> {
         // SAFETY: passed on from the caller.
         unsafe { self.load_matrix::<false>(at) }
     }
+}
 
+impl<T: Half, const ROWS: usize> Tile<'_, T, ROWS> {
     /// Reads the transpose of the matrix at `[down, across]`.
     ///
     /// # Safety
@@ -198,7 +216,9 @@ impl<T: Half, const ROWS: usize> Tile<'_, T, ROWS> {
             self.set(at[0] * 16 + row, at[1] * 16 + column, value);
         }
     }
+}
 
+impl<T: Factor, const ROWS: usize> Tile<'_, T, ROWS> {
     #[inline(always)]
     #[track_caller]
     unsafe fn load_matrix<const TRANSPOSE: bool>(self, at: [usize; 2]) -> Fragment<T> {
@@ -226,13 +246,16 @@ impl<T: Half, const ROWS: usize> Tile<'_, T, ROWS> {
     #[track_caller]
     fn load_by_elements(self, [down, across]: [usize; 2], transpose: bool) -> Fragment<T> {
         meet_whole_warp();
-        let mut values = [T::ZERO; 8];
-        for (index, value) in values.iter_mut().enumerate() {
-            let [row, column] = Sums::position(index);
+        let (mut words, in_word) = ([0; 4], 4 / size_of::<T>());
+        for index in 0..4 * in_word {
+            let (word, place) = (index / in_word, index % in_word);
+            let [row, column] = Sums::position(2 * word);
+            let column = column / 2 * in_word + place;
             let [row, column] = if transpose { [column, row] } else { [row, column] };
-            *value = self.get(down * 16 + row, across * 16 + column);
+            let value = self.get(down * 16 + row, across * 8 * in_word + column);
+            words[word] |= value.bits() << (place * 32 / in_word);
         }
-        Fragment::new(values)
+        Fragment(words, PhantomData)
     }
 
     /// The instructions move four matrices of 8 by 8, and each lane names one row of one.

@@ -1,7 +1,7 @@
 //! NVIDIA's tensor cores, and the hardware that feeds them. The manual's page on tensor cores shows how the parts fit.
 //!
 //! [`copy_async`], [`Tile`] and `Fragment` work everywhere, and have instructions of their own from sm_80 on. The
-//! rest exists only on Hopper: it needs a kernel with `min_arch = "sm_90a"`, and panics anywhere else.
+//! rest needs a kernel with `min_arch = "sm_90a"`, which runs on Hopper, on the CPU and under the checker.
 #![cfg_attr(
     not(warpsmith_gpu),
     allow(
@@ -28,12 +28,23 @@ macro_rules! needs {
     };
 }
 
+/// Ends a function in the host's compile, which has this in place of the assembly that follows.
+macro_rules! on_host {
+    ($result:expr) => {
+        #[cfg(not(warpsmith_gpu))]
+        return $result;
+    };
+}
+
 mod barrier;
 mod cluster;
 mod copy;
 #[cfg(any(warpsmith_gpu, feature = "half"))]
+mod factor;
+#[cfg(any(warpsmith_gpu, feature = "half"))]
 mod fragment;
 mod map;
+mod named;
 mod registers;
 mod tile;
 #[cfg(any(warpsmith_gpu, feature = "half"))]
@@ -43,10 +54,13 @@ pub use barrier::{Barrier, Barriers};
 pub use cluster::{cluster_rank, meet_cluster, sync_cluster};
 pub use copy::{commit_copies, copy_async, wait_for_copies};
 #[cfg(any(warpsmith_gpu, feature = "half"))]
+pub use factor::{Factor, Multiplies, Sum};
+#[cfg(any(warpsmith_gpu, feature = "half"))]
 pub use fragment::{Fragment, Half, Sums};
 #[doc(hidden)]
 pub use map::Encoded;
 pub use map::{TensorMap, TensorMapMut, wait_for_stores};
+pub use named::NamedBarrier;
 pub use registers::{claim_registers, release_registers};
 pub use tile::{Tile, publish_tiles, tile_len};
 #[cfg(any(warpsmith_gpu, feature = "half"))]

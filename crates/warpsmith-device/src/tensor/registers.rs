@@ -1,4 +1,4 @@
-//! Moving registers between the warpgroups of a block: `setmaxnreg`.
+//! Moving registers between the warpgroups of a block: `setmaxnreg`. On the CPU it does nothing.
 
 const fn checked(count: usize) -> usize {
     assert!(
@@ -19,6 +19,7 @@ const fn checked(count: usize) -> usize {
 #[inline(always)]
 #[track_caller]
 pub unsafe fn release_registers<const COUNT: usize>() {
+    on_host!(_ = const { checked(COUNT) });
     // SAFETY: passed on from the caller.
     unsafe { needs!("sm_90a", "setmaxnreg.dec.sync.aligned.u32 {};", const checked(COUNT)) }
 }
@@ -31,6 +32,7 @@ pub unsafe fn release_registers<const COUNT: usize>() {
 #[inline(always)]
 #[track_caller]
 pub unsafe fn claim_registers<const COUNT: usize>() {
+    on_host!(_ = const { checked(COUNT) });
     // SAFETY: passed on from the caller.
     unsafe { needs!("sm_90a", "setmaxnreg.inc.sync.aligned.u32 {};", const checked(COUNT)) }
 }

@@ -147,12 +147,15 @@ impl<'a, T: Pod, const ROWS: usize> Tile<'a, T, ROWS> {
     }
 }
 
-/// Lets the copy engine and the tensor cores see what this thread has written to tiles.
+/// Lets the copy engine and the tensor cores see what this thread has written to tiles, also by copies that it has
+/// waited for.
 ///
 /// They read by a path of their own. Each thread that wrote calls this, and then meets the thread that starts the
 /// store or the product at a barrier.
 #[inline(always)]
+#[cfg_attr(not(warpsmith_gpu), track_caller)]
 pub fn publish_tiles() {
+    on_host!(backend::note(backend::Note::Publish));
     if has_arch!("sm_90") {
         // SAFETY: it only orders.
         unsafe { needs!("sm_90", "fence.proxy.async.shared::cta;") }

@@ -1,86 +1,141 @@
 //! Products of whole tiles by the four warps of a warpgroup: `wgmma`.
 
-use super::{Half, Sums, Tile};
+use super::{Factor, Fragment, Multiplies, Sum, Sums, Tile};
+#[cfg(not(warpsmith_gpu))]
+use crate::backend::{Group, Left, Note, multiply, note};
 use crate::memory::check_index;
+#[cfg(warpsmith_gpu)]
 use crate::unrolled;
 
-/// A matrix of 64 by `COLUMNS` in `f32`, in the registers of a warpgroup. `COLUMNS` is 64, 128 or 256.
+/// A matrix of 64 by `COLUMNS` sums, in the registers of a warpgroup.
+///
+/// `COLUMNS` is a multiple of 8, up to 256. The sums are `f32`, or `i32` for products of integers. Above 32 columns, those
+/// of `i32` need a multiple of 16.
 ///
 /// A warpgroup is four warps, of which the first is a multiple of four. Warp `w` of those has the rows from `16 * w` on.
-pub struct Accumulator<const COLUMNS: usize>([f32; 128]);
+pub struct Accumulator<const COLUMNS: usize, S: Sum = f32>([S; 128]);
 
-/// One `wgmma` on the registers of `$sums` that the list numbers.
-macro_rules! wgmma {
-    ($type:literal, $columns:literal, $sums:ident, $a:ident, $b:ident, $keep:ident, $first:literal $($index:literal)*) => {
-        needs!(
-            "sm_90a",
-            "{{ .reg .pred keep; setp.ne.u32 keep, {keep}, 0;",
-            concat!("wgmma.mma_async.sync.aligned.m64n", $columns, "k16.f32.", $type, ".", $type),
-            concat!("{{{0}", $(", {", $index, "}",)* "}}, {a}, {b}, keep, 1, 1, 0, {turn}; }}"),
-            inout(reg32) $sums[$first], $(inout(reg32) $sums[$index],)*
-            a = in(reg64) $a, b = in(reg64) $b, keep = in(reg32) $keep, turn = const !TRANSPOSED as u32,
-        )
-    };
-    ($type:literal, $sums:ident, $a:ident, $b:ident, $keep:ident) => {
-        wgmma!(
-            @ $type, $sums, $a, $b, $keep,
-            [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31]
-            [32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63]
-            [64 65 66 67 68 69 70 71 72 73 74 75 76 77 78 79 80 81 82 83 84 85 86 87
-             88 89 90 91 92 93 94 95 96 97 98 99 100 101 102 103 104 105 106 107 108
-             109 110 111 112 113 114 115 116 117 118 119 120 121 122 123 124 125 126 127]
-        )
-    };
-    (@ $type:literal, $sums:ident, $a:ident, $b:ident, $keep:ident, [$($x:literal)*] [$($y:literal)*] [$($z:literal)*]) => {
-        match COLUMNS {
-            64 => wgmma!($type, 64, $sums, $a, $b, $keep, $($x)*),
-            128 => wgmma!($type, 128, $sums, $a, $b, $keep, $($x)* $($y)*),
-            _ => wgmma!($type, 256, $sums, $a, $b, $keep, $($x)* $($y)* $($z)*),
-        }
-    };
-}
-
-impl<const COLUMNS: usize> Accumulator<COLUMNS> {
+impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
     /// All zeros.
     pub const ZERO: Self = {
-        assert!(matches!(COLUMNS, 64 | 128 | 256), "an accumulator has 64, 128 or 256 columns");
-        Self([0.0; 128])
+        assert!(
+            matches!(COLUMNS, 8..=256) && COLUMNS.is_multiple_of(8),
+            "an accumulator has 8 to 256 columns, in steps of 8"
+        );
+        assert!(
+            !S::IS_INTEGER || COLUMNS <= 32 || COLUMNS.is_multiple_of(16),
+            "above 32 columns, an accumulator of `i32` needs a multiple of 16"
+        );
+        Self([S::NOTHING; 128])
     };
 
-    /// Starts to add the product of `a`, which is 64 by 64, and a matrix of 64 by `COLUMNS`. Without `keep` the product
-    /// replaces the sums, which is faster than zeroing them.
+    /// Starts to add the product of `a` and a matrix of `COLUMNS` columns. Without `keep` the product replaces the sums,
+    /// which is faster than zeroing them.
     ///
-    /// With `TRANSPOSED`, each row of `b` is a column of that matrix. Without, each 64 rows of `b` are 64 of its columns,
-    /// as they stand. The tiles must stay as they are until [`wait`](Self::wait) or [`finish`](Self::finish) has covered
-    /// the product.
+    /// The depth of the product is a row of `a`: 64 elements of 16 bits, or 128 of 8 bits. With `TRANSPOSED`, each row of
+    /// `b` is a column of the right factor. Without, each 64 rows of `b` are 64 of its columns, as they stand. That form
+    /// needs a type of 16 bits, and `COLUMNS` in multiples of 64.
+    ///
+    /// The tiles must stay as they are until [`wait`](Self::wait), [`sums`](Self::sums) or [`finish`](Self::finish) has
+    /// covered the product.
     ///
     /// # Safety
     ///
-    /// All 128 threads make this call together, with the same arguments. Until they call `finish`, which they do
+    /// All 128 threads make this call together, with the same arguments. Until they call `sums` or `finish`, which they do
     /// before they end, the accumulator is not moved and is used only in functions that are inlined.
     #[inline(always)]
     #[track_caller]
-    pub unsafe fn add_product<T: Half, const TRANSPOSED: bool>(
+    pub unsafe fn add_product<T: Factor<Sum = S>, const TRANSPOSED: bool>(
         &mut self,
-        a: Tile<T, 64>,
+        a: Tile<impl Multiplies<T>, 64>,
         b: Tile<T, COLUMNS>,
         keep: bool,
     ) {
-        let (a, b, sums) = (descriptor(a.address(0, 0)), descriptor(b.address(0, 0)), &mut self.0);
+        // SAFETY: passed on from the caller.
+        unsafe { self.start::<_, T, TRANSPOSED, false>(a.address(0, 0), a.no_fragments(), b, keep) }
+    }
+
+    /// Like [`add_product`](Self::add_product), with the left factor in registers. Each warp gives its own 16 rows, as four
+    /// fragments side by side.
+    ///
+    /// # Safety
+    ///
+    /// As for `add_product`, but each lane has its own part of `a`.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn add_product_of_fragments<T: Factor<Sum = S>, const TRANSPOSED: bool>(
+        &mut self,
+        a: [Fragment<impl Multiplies<T>>; 4],
+        b: Tile<T, COLUMNS>,
+        keep: bool,
+    ) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.start::<_, T, TRANSPOSED, true>(0, a, b, keep) }
+    }
+
+    /// The left factor is `fragments` if it is `IN_REGISTERS`, and otherwise the tile at the address `a`.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn start<A: Factor, B: Factor, const TRANSPOSED: bool, const IN_REGISTERS: bool>(
+        &mut self,
+        a: u32,
+        fragments: [Fragment<A>; 4],
+        b: Tile<B, COLUMNS>,
+        keep: bool,
+    ) {
+        const {
+            assert!(TRANSPOSED || size_of::<B>() == 2, "a right factor of 8 bits must be `TRANSPOSED`");
+            assert!(
+                TRANSPOSED || COLUMNS.is_multiple_of(64),
+                "a right factor that is not `TRANSPOSED` needs an accumulator of 64, 128, 192 or 256 columns"
+            );
+        }
+        let [first, second, third, fourth] = fragments;
+        let mut words = [first.to_bits(), second.to_bits(), third.to_bits(), fourth.to_bits()];
+        let b = b.address(0, 0);
+
+        #[cfg(not(warpsmith_gpu))]
+        // SAFETY: the addresses are those of tiles, and `b` has `COLUMNS` rows.
+        unsafe {
+            let a = if IN_REGISTERS { Left::Fragments(words) } else { Left::Tile(a) };
+            let sums = bytemuck::cast_slice_mut(&mut self.0[..COLUMNS / 2]);
+            multiply(sums, [A::FORMAT, B::FORMAT], a, (b, TRANSPOSED), keep);
+        }
+
+        #[cfg(warpsmith_gpu)]
         // SAFETY: the descriptors keep to the tiles. The caller vouches for the threads and the registers.
         unsafe {
+            use crate::wgmma::{A_IN_REGISTERS, B_ALONG_COLUMNS, descriptor, start, widen};
+
+            // The fragments must be ready before the fence, and the compiler could otherwise work them out after it.
+            for index in unrolled(0..if IN_REGISTERS { 16 } else { 0 }) {
+                needs!("sm_90a", "/* {} */", inout(reg32) words[index / 4][index % 4]);
+            }
+            let (a, b) = (descriptor(a, 64 * 128), descriptor(b, 64 * 128));
             needs!("sm_90a", "wgmma.fence.sync.aligned;");
             for step in unrolled(0..4u32) {
-                // A step is 16 columns or 16 rows further, in units of 16 bytes.
-                let (a, b) = (widen(a + step * 2), widen(b + step * if TRANSPOSED { 2 } else { 128 }));
-                let keep = u32::from(keep || step > 0);
-                if T::IS_BF16 { wgmma!("bf16", sums, a, b, keep) } else { wgmma!("f16", sums, a, b, keep) }
+                let [a0, a1, a2, a3] = words[step as usize];
+                start(
+                    self.0.as_mut_ptr().cast(),
+                    const { COLUMNS as u32 },
+                    const { A::FORMAT as u32 },
+                    const { B::FORMAT as u32 },
+                    const { IN_REGISTERS as u32 * A_IN_REGISTERS + !TRANSPOSED as u32 * B_ALONG_COLUMNS },
+                    // A step is 32 bytes or 16 rows further, in units of 16 bytes.
+                    widen(a + step * 2),
+                    a0,
+                    a1,
+                    a2,
+                    a3,
+                    widen(b + step * if TRANSPOSED { 2 } else { 128 }),
+                    u32::from(keep || step > 0),
+                );
             }
             needs!("sm_90a", "wgmma.commit_group.sync.aligned;");
         }
     }
 
-    /// Waits for the products, but for the latest `PENDING`.
+    /// Waits for this warpgroup's products, in any accumulator, but for the latest `PENDING`.
     ///
     /// # Safety
     ///
@@ -88,11 +143,43 @@ impl<const COLUMNS: usize> Accumulator<COLUMNS> {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn wait<const PENDING: usize>(&self) {
+        on_host!(note(Note::Await { kind: Group::Products, pending: PENDING }));
         // SAFETY: passed on from the caller.
         unsafe { needs!("sm_90a", "wgmma.wait_group.sync.aligned {};", const PENDING) }
     }
 
-    /// Waits for all products, and gives this warp's 16 rows: `sums(i)` has the columns from `16 * i` on.
+    /// Waits for all products, and lends this lane's `COLUMNS / 2` sums, which later products add to.
+    ///
+    /// Sum `i` lies at [`Sums::position(i % 8)`](Sums::position) in this warp's 16 rows, and `i / 8 * 16` columns further.
+    ///
+    /// # Safety
+    ///
+    /// All 128 threads make this call together.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn sums(&mut self) -> &mut [S] {
+        // SAFETY: passed on from the caller.
+        unsafe { self.wait::<0>() };
+        // The compiler takes a sum to be ready when its product starts, and would read it before the wait.
+        #[cfg(warpsmith_gpu)]
+        for index in unrolled(0..COLUMNS / 2) {
+            let sum = &raw mut self.0[index];
+            // SAFETY: it is no instruction, and the sum has that type.
+            unsafe {
+                if S::IS_INTEGER {
+                    needs!("sm_90a", "/* {} */", inout(reg32) *sum.cast::<i32>())
+                } else {
+                    needs!("sm_90a", "/* {} */", inout(reg32) *sum.cast::<f32>())
+                }
+            }
+        }
+        &mut self.0[..COLUMNS / 2]
+    }
+}
+
+impl<const COLUMNS: usize> Accumulator<COLUMNS> {
+    /// Waits for all products, and gives this warp's 16 rows: `sums(i)` has the columns from `16 * i` on. If only 8 of
+    /// those exist, the others are zeros.
     ///
     /// # Safety
     ///
@@ -101,29 +188,19 @@ impl<const COLUMNS: usize> Accumulator<COLUMNS> {
     #[track_caller]
     pub unsafe fn finish(&mut self) -> impl Fn(usize) -> Sums {
         // SAFETY: passed on from the caller.
-        unsafe { self.wait::<0>() };
-        // The compiler takes a sum to be ready when its product starts, and would read it before the wait.
-        for index in unrolled(0..COLUMNS / 2) {
-            // SAFETY: it is no instruction.
-            unsafe { needs!("sm_90a", "/* {} */", inout(reg32) self.0[index]) }
-        }
+        unsafe { self.sums() };
         #[inline(always)]
         |index| {
-            check_index(index, COLUMNS / 16);
+            check_index(index, COLUMNS.div_ceil(16));
             Sums(core::array::from_fn(|value| self.0[index * 8 + value]))
         }
     }
 }
 
-/// The lower half of what tells the tensor cores where a tile is: its address, and the 8192 bytes from one 64 columns
-/// to the next, both in units of 16 bytes.
-#[inline(always)]
-fn descriptor(address: u32) -> u32 {
-    ((address & 0x3_ffff) >> 4) | ((8192 >> 4) << 16)
-}
-
-/// Adds the upper half: the 1024 bytes from one 8 rows to the next, and the 128-byte swizzle.
-#[inline(always)]
-fn widen(descriptor: u32) -> u64 {
-    u64::from(descriptor) | ((1024 >> 4) << 32) | (1 << 62)
+impl<T: Factor> Tile<'_, T, 64> {
+    /// Placeholders that carry the type of the elements.
+    #[inline(always)]
+    fn no_fragments(self) -> [Fragment<T>; 4] {
+        [Fragment::from_bits([0; 4]); 4]
+    }
 }

@@ -112,6 +112,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
         true => quote!(::core::option::Option::Some(__WARPSMITH_PLANS)),
         false => quote!(::core::option::Option::None),
     };
+    let cluster = instance.kernel.options.cluster.iter();
     quote! {
         use ::warpsmith::__private as __warpsmith_host;
 
@@ -121,6 +122,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
             const SITE: (&'static str, u32) = (::core::file!(), ::core::line!());
             const PRINTS: bool = #prints;
             const IS_SAFE: bool = #is_safe;
+            #(const CLUSTER: usize = #cluster;)*
 
             #[inline(always)]
             #[allow(unused_unsafe)]

@@ -2,8 +2,12 @@
 
 mod atomic;
 mod memory;
+#[cfg(feature = "half")]
+mod product;
+mod request;
 mod scheduler;
 mod stride;
+mod tiles;
 mod watch;
 
 use core::panic::Location;
@@ -11,8 +15,12 @@ use core::panic::Location;
 pub(crate) use atomic::fence;
 pub use bytemuck::Pod;
 pub(crate) use memory::*;
+#[cfg(feature = "half")]
+pub(crate) use product::{Left, multiply};
+pub(crate) use request::{Group, Note, Request, ask, note};
 use scheduler::{Meeting, Scheduler, Thread, WarpOperation};
 pub use stride::{Place, Stride, Stride2d, Stride3d};
+pub(crate) use tiles::HostMap;
 pub(crate) use watch::Watch;
 
 use crate::warp::Source;
@@ -21,9 +29,11 @@ pub mod export {
     pub use bytemuck::Zeroable;
 
     pub use super::Place;
+    pub use super::request::{Group, Note, Request};
     pub use super::scheduler::{
         Meeting, Scheduler, Thread, Update, WarpOperation, Watched, install, position,
     };
+    pub use super::tiles::HostMap;
     pub use crate::memory::number::{Operation, acquires, releases};
 }
 

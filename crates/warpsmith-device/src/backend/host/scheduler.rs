@@ -6,6 +6,7 @@ use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
+use super::Request;
 use crate::memory::Operation;
 use crate::{Ordering, Scope};
 
@@ -16,6 +17,10 @@ pub trait Scheduler: Sync {
 
     /// Waits for other threads, and returns the answer of a warp operation.
     fn meet(&self, meeting: Meeting, site: &'static Location<'static>) -> u64;
+
+    /// Serves a building block of `tensor`, which may mean waiting. It panics at the kernel's line if it cannot.
+    #[track_caller]
+    fn answer(&self, request: Request) -> u32;
 
     /// Counts an atomic operation that the checker does not watch. One that changed nothing comes with a hash of what it saw.
     fn count_atomic(&self, poll: Option<u64>);
