@@ -8,7 +8,7 @@ use super::idle::Idleness;
 use super::launch::{Fault, Job, Line};
 use super::stack::{Fiber, Stacks, Step};
 use super::state::{State, Wait};
-use super::{WARP_SIZE, foreign, warp};
+use super::{WARP_SIZE, foreign, tensor, warp};
 use warpsmith_device::__private::position;
 
 /// A thread that has started and has not ended.
@@ -24,9 +24,10 @@ pub(super) enum Status {
     Ready(u64),
 }
 
-/// A block that waits at the grid's barrier.
+/// A block that waits at the grid's barrier, or while another block of its cluster runs.
 struct Aside {
     block: usize,
+    next_thread: u32,
     parked: Vec<Option<Parked>>,
     shared: Vec<Line>,
 }
@@ -36,6 +37,8 @@ struct Aside {
 enum Halt {
     Ended,
     AtGridBarrier,
+    /// It may need another block of its cluster.
+    ForCluster,
 }
 
 pub(super) struct Scheduler<'a> {
@@ -83,14 +86,52 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Runs blocks from the current one on. It stops after the first in which a thread waits, when that has ended or has
-    /// reached the grid's barrier.
+    /// reached the grid's barrier. In a kernel with clusters it runs one cluster.
     pub fn run_blocks(&mut self) -> Result<(), Fault> {
+        if self.job.launch.entry.cluster > 1 {
+            return self.run_cluster();
+        }
         self.start_fiber()?;
         if State::get().has_waited.get() && self.run_block()? == Halt::AtGridBarrier {
             self.job.make_room(&mut self.stacks)?;
             self.set_aside();
             self.use_shared(Line::zeroed(self.job.launch.shared_bytes));
         }
+        Ok(())
+    }
+
+    /// Gives turns to the blocks of the cluster that starts with the current one. All keep their memory until the last ends.
+    fn run_cluster(&mut self) -> Result<(), Fault> {
+        let (state, job) = (State::get(), self.job);
+        let own_memory = take(&mut self.shared);
+        for rank in 0..job.launch.entry.cluster {
+            let parked = Vec::from_iter((0..job.threads).map(|_| None));
+            let mut shared = Line::zeroed(job.launch.shared_bytes);
+            state.cluster_memory[rank].set(shared.as_mut_ptr().cast());
+            self.aside.push_back(Aside { block: state.block.get() + rank, next_thread: 0, parked, shared });
+        }
+        let mut is_running = true;
+        while is_running {
+            is_running = false;
+            for _ in 0..self.aside.len() {
+                let Some(block) = self.aside.pop_front_if(|_| !job.has_failed()) else { return Ok(()) };
+                self.take_up(block);
+                match self.run_block()? {
+                    Halt::Ended => {}
+                    Halt::AtGridBarrier => return Err(Fault::GridOfClusters),
+                    Halt::ForCluster => is_running = true,
+                }
+                self.set_aside();
+            }
+            if job.has_failed() {
+                return Ok(());
+            }
+            if self.aside.iter_mut().all(|block| !wake(&mut block.parked, &block.shared)) {
+                meet_cluster(job, self.aside.iter_mut().map(|block| (block.block, &mut block.parked)).collect())?;
+            }
+        }
+        self.aside.clear();
+        self.use_shared(own_memory);
         Ok(())
     }
 
@@ -113,14 +154,14 @@ impl<'a> Scheduler<'a> {
     fn set_aside(&mut self) {
         let (block, parked, shared) =
             (State::get().block.get(), take(&mut self.parked), take(&mut self.shared));
-        self.aside.push_back(Aside { block, parked, shared });
+        self.aside.push_back(Aside { block, next_thread: self.job.threads, parked, shared });
     }
 
-    fn take_up(&mut self, Aside { block, parked, shared }: Aside) {
+    fn take_up(&mut self, Aside { block, next_thread, parked, shared }: Aside) {
         let state = State::get();
         state.block.set(block);
         state.block_idx.set(position(block, self.job.launch.grid));
-        state.next_thread.set(self.job.threads);
+        state.next_thread.set(next_thread);
         state.has_waited.set(true);
         self.parked = parked;
         self.use_shared(shared);
@@ -167,7 +208,7 @@ impl<'a> Scheduler<'a> {
 
     /// Wakes the threads that gave up their turn, or else those at a barrier. It says so if the block is not to go on now.
     fn release(&mut self) -> Result<Option<Halt>, Fault> {
-        let mut any_at_grid = false;
+        let (mut any_at_grid, mut any_in_tensor, has_neighbours) = (false, false, self.job.launch.entry.cluster > 1);
         let (mut any, mut any_can_run, mut any_paused, mut in_warp) = (false, false, false, None);
         for (thread, parked) in self.parked.iter_mut().enumerate() {
             let Some(Parked { status, .. }) = parked else { continue };
@@ -178,12 +219,18 @@ impl<'a> Scheduler<'a> {
                 Status::Waits(Wait::Warp { .. } | Wait::Lanes { .. } | Wait::Converge { .. }) => {
                     in_warp = in_warp.or(Some(thread))
                 }
+                Status::Waits(Wait::Phase { .. } | Wait::Warpgroup | Wait::Cluster { .. }) => any_in_tensor = true,
                 Status::Waits(Wait::Turn) => (*status, any_paused) = (Status::Ready(0), true),
                 Status::Ready(_) => any_can_run = true,
             }
         }
-        if any_paused {
+        any_can_run |= any_in_tensor && wake(&mut self.parked, &self.shared);
+        if has_neighbours && (any_paused || any_in_tensor && !any_can_run) {
+            return Ok(Some(Halt::ForCluster));
+        } else if any_paused {
             self.note_pause();
+        } else if any_in_tensor && !any_can_run {
+            meet_cluster(self.job, vec![(State::get().block.get(), &mut self.parked)])?;
         } else if !any_can_run {
             if let Some(thread) = in_warp {
                 State::get().thread.set(thread as u32);
@@ -230,4 +277,27 @@ impl<'a> Scheduler<'a> {
         }
         Ok(())
     }
+}
+
+/// See [`tensor::wake`].
+#[expect(clippy::ptr_arg, reason = "a slice would be a borrow of memory that kernels write through pointers")]
+fn wake(parked: &mut [Option<Parked>], shared: &Vec<Line>) -> bool {
+    // SAFETY: the callers give the threads and the memory of one block.
+    unsafe { tensor::wake(parked, shared.as_ptr().cast(), |parked| &mut parked.status) }
+}
+
+/// Lets the threads of a cluster's blocks go on if they all wait for the cluster. Otherwise they would wait for ever.
+fn meet_cluster(job: &Job, blocks: Vec<(usize, &mut Vec<Option<Parked>>)>) -> Result<(), Fault> {
+    for (block, threads) in blocks {
+        for (thread, parked) in threads.iter_mut().enumerate() {
+            let Some(Parked { status, .. }) = parked else { continue };
+            if !matches!(status, Status::Waits(Wait::Cluster { .. })) {
+                State::get().block_idx.set(position(block, job.launch.grid));
+                State::get().thread.set(thread as u32);
+                return Err(Fault::Standstill);
+            }
+            *status = Status::Ready(0);
+        }
+    }
+    Ok(())
 }

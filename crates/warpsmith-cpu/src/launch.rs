@@ -14,6 +14,7 @@ use super::grid::Meeting;
 use super::idle::Workers;
 use super::stack::{Role, Stacks};
 use super::state::State;
+use super::tensor::MOST_IN_CLUSTER;
 use super::{compiled, panic};
 use warpsmith_device::__private::{MEMORY_ALIGN, Place, RawArg, position};
 
@@ -25,6 +26,8 @@ pub trait CpuKernel {
     const PRINTS: bool;
     /// Whether it is not an `unsafe fn`.
     const IS_SAFE: bool;
+    /// The number of blocks in a cluster.
+    const CLUSTER: usize = 1;
 
     /// Runs one thread.
     ///
@@ -48,6 +51,8 @@ pub struct CpuEntry {
     site: (&'static str, u32),
     /// Whether it reaches only the memory of its arguments.
     pub is_safe: bool,
+    /// The number of blocks in a cluster, from 1 to 8.
+    pub cluster: usize,
     /// Whether it may use Rust's standard output or standard error. A driver sets this unless it knows better.
     pub may_print: bool,
     /// True if its threads are known to need little stack.
@@ -60,7 +65,7 @@ pub struct CpuLaunch<'a> {
     pub entry: CpuEntry,
     /// Its arguments.
     pub args: &'a [RawArg],
-    /// The blocks, at least one.
+    /// The blocks, at least one. Those along x are whole clusters.
     pub grid: [u32; 3],
     /// The threads of a block, at least one.
     pub block: [u32; 3],
@@ -85,6 +90,10 @@ pub enum Fault {
     Panic { message: String, file: String, line: u32 },
     /// The thread waits in a warp operation for a lane that waits at the block's barrier.
     Deadlock,
+    /// The thread waits at a `Barrier`, for its warpgroup or for its cluster, and no thread is left to release it.
+    Standstill,
+    /// The thread waits at the grid's barrier in a kernel with clusters.
+    GridOfClusters,
     /// There was no memory for the thread's stack.
     NoStack(std::io::Error),
     /// The thread waits at the grid's barrier, and there are stacks for only this many blocks to do so.
@@ -144,13 +153,13 @@ impl<'a> Job<'a> {
     pub fn new(launch: &'a CpuLaunch<'a>) -> Self {
         let (blocks, threads): (usize, u32) =
             (launch.grid.iter().map(|&n| n as usize).product(), launch.block.iter().product());
-        let stacks = if launch.entry.compiled.is_some() { 1 } else { threads as usize };
+        let stacks = if launch.entry.compiled.is_some() { 1 } else { threads as usize * launch.entry.cluster };
         Self {
             launch,
             threads,
             blocks,
             stacks,
-            most_workers: CpuLaunch::workers().min(blocks).min(Stacks::most_workers(stacks)),
+            most_workers: CpuLaunch::workers().min(blocks / launch.entry.cluster).min(Stacks::most_workers(stacks)),
             workers: Workers::default(),
             meeting: Meeting::default(),
             next_block: AtomicUsize::new(0),
@@ -234,7 +243,9 @@ impl Job<'_> {
     /// Reserves the stacks for one more block, in the place of one that now waits at the grid's barrier.
     pub fn make_room(&self, stacks: &mut Stacks) -> Result<(), Fault> {
         let most = CpuLaunch::most_resident_blocks(self.stacks);
-        if self.blocks > most {
+        if self.launch.entry.cluster > 1 {
+            return Err(Fault::GridOfClusters);
+        } else if self.blocks > most {
             return Err(Fault::GridTooLarge(most));
         }
         stacks.widen(self.stacks);
@@ -257,7 +268,8 @@ impl Job<'_> {
 
     /// Batches shrink towards the end, so that few are needed and the workers still finish together.
     pub fn take_batch(&self) -> Option<std::ops::Range<usize>> {
-        let end = |start: usize| start + (self.blocks - start) / (4 * self.most_workers) + 1;
+        let share = |start: usize| (self.blocks - start) / (4 * self.most_workers) + 1;
+        let end = |start: usize| start + share(start).next_multiple_of(self.launch.entry.cluster);
         let take = |start| (start < self.blocks && !self.has_failed()).then(|| end(start));
         self.next_block.try_update(Relaxed, Relaxed, take).ok().map(|start| start..end(start))
     }
@@ -288,6 +300,7 @@ impl Job<'_> {
 impl CpuEntry {
     /// The entry of `K`.
     pub const fn of<K: CpuKernel>() -> Self {
+        const { assert!(matches!(K::CLUSTER, 1..=MOST_IN_CLUSTER), "a cluster has 1 to 8 blocks") };
         Self {
             plain: dispatch::<K>,
             watched: run_watched::<K>,
@@ -295,6 +308,7 @@ impl CpuEntry {
             compiled: None,
             site: K::SITE,
             is_safe: K::IS_SAFE,
+            cluster: K::CLUSTER,
             may_print: K::PRINTS,
             has_small_frames: false,
         }
@@ -312,6 +326,7 @@ impl CpuEntry {
             compiled: None,
             site,
             is_safe: false,
+            cluster: 1,
             may_print: false,
             has_small_frames: true,
         }

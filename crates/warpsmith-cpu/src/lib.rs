@@ -23,6 +23,7 @@ mod panic;
 mod scheduler;
 mod stack;
 mod state;
+mod tensor;
 mod warp;
 
 pub use check::{Action, Bug, Check, Finding, Memory, Sharing, Unwritten, Witness};

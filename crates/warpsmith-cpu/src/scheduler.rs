@@ -1,6 +1,6 @@
 //! Answers the device library, in the host's compile of a kernel.
 
-use warpsmith_device::__private::{Meeting, Scheduler, Thread, Update, Watched};
+use warpsmith_device::__private::{Meeting, Request, Scheduler, Thread, Update, Watched};
 use warpsmith_device::{Ordering, Scope};
 
 use crate::check::hooks;
@@ -26,6 +26,10 @@ impl Scheduler for Fibers {
             Meeting::Grid => Wait::Grid,
             Meeting::Warp { operation, word, lane } => Wait::Warp { operation, word, lane },
         })
+    }
+
+    fn answer(&self, request: Request) -> u32 {
+        crate::tensor::answer(request)
     }
 
     fn count_atomic(&self, poll: Option<u64>) {

@@ -13,6 +13,7 @@ use super::WARP_SIZE;
 use super::check::Checker;
 use super::launch::CpuLaunch;
 use super::stack::Room;
+use super::tensor::MOST_IN_CLUSTER;
 
 /// A place in a kernel's source.
 pub(super) type Site = &'static Location<'static>;
@@ -30,6 +31,12 @@ pub(super) enum Wait {
     Lanes { operation: u8, mask: u32 },
     /// A foreign kernel's thread waits for the rest of its warp to go as far as it can, for at most `rounds`.
     Converge { rounds: u8 },
+    /// It waits for the end of a phase with this lowest bit, of the `Barrier` at this offset in shared memory.
+    Phase { barrier: u32, parity: u8 },
+    /// It has done its share of a product, and waits for the rest of its warpgroup.
+    Warpgroup,
+    /// It waits for all the blocks of its cluster.
+    Cluster { orders_memory: bool },
     /// It may be spinning on an atomic, so others get a turn.
     Turn,
 }
@@ -56,6 +63,10 @@ pub(super) struct State {
     pub block: Cell<usize>,
     /// The end of the run of blocks that this worker has taken.
     pub end_block: Cell<usize>,
+    /// The number of blocks in a cluster.
+    pub cluster: Cell<usize>,
+    /// If that is more than one, the shared memory of the running cluster's blocks by their ranks.
+    pub cluster_memory: [Cell<*mut u8>; MOST_IN_CLUSTER],
     /// What the compiler's code knows of this worker, while such code runs.
     pub worker: Cell<*mut Worker>,
     /// The checker of this launch, or null.
@@ -87,6 +98,8 @@ thread_local! {
             has_waited: Cell::new(false),
             block: Cell::new(0),
             end_block: Cell::new(0),
+            cluster: Cell::new(1),
+            cluster_memory: [const { Cell::new(ptr::null_mut()) }; _],
             worker: Cell::new(ptr::null_mut()),
             checker: Cell::new(ptr::null()),
             site: Cell::new(Location::caller()),
@@ -123,6 +136,7 @@ impl State {
         super::scheduler::install();
         self.grid_dim.set(launch.grid);
         self.block_dim.set(launch.block);
+        self.cluster.set(launch.entry.cluster);
         self.may_print.set(launch.entry.may_print);
         self.has_overflowed.set(false);
         self.has_older_panic.set(std::thread::panicking());

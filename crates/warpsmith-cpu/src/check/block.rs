@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::order::Clocks;
 use super::shadow::Shadow;
+use super::tensor::Background;
 use super::{Action, Bug, Finding, Witness};
 use crate::block::Status;
 use crate::launch::{Fault, Line};
 use crate::stack::Fiber;
 use crate::state::{Site, Wait};
+use crate::tensor::{self, WARPGROUP};
 use warpsmith_device::__private::WarpOperation;
 
 /// A thread that has started and has not ended.
@@ -19,13 +21,14 @@ pub(super) struct Parked {
     pub site: Site,
 }
 
-/// A block that has started and has not ended. While it runs, the checker holds its clocks and its arrays.
+/// A block that has started, and whose cluster has not ended. While it runs, the checker holds its last three fields.
 pub(super) struct Block {
     pub index: usize,
     /// By thread, and empty until a thread waits.
     pub parked: Vec<Option<Parked>>,
     pub parked_count: usize,
     pub has_started: bool,
+    pub has_ended: bool,
     /// Whether it has waited at the grid's barrier, and so has stacks of its own.
     pub has_been_aside: bool,
     /// Whether a thread has given up its turn in this pass.
@@ -33,6 +36,7 @@ pub(super) struct Block {
     pub shared: Vec<Line>,
     pub clocks: Clocks,
     pub arrays: Vec<Shadow>,
+    pub background: Background,
 }
 
 impl Block {
@@ -41,7 +45,7 @@ impl Block {
         let mut found = None;
         for (thread, parked) in lanes.clone().zip(&self.parked[lanes.clone()]) {
             match parked.as_ref().map(|parked| parked.status) {
-                Some(Status::Waits(Wait::Turn)) => return Ok(None),
+                Some(Status::Waits(Wait::Turn | Wait::Phase { .. })) => return Ok(None),
                 Some(Status::Waits(Wait::Warp { operation, .. })) => {
                     found = found.or(Some((thread, operation)))
                 }
@@ -55,6 +59,27 @@ impl Block {
             _ => Bug::Divergence,
         };
         Err(self.finding(bug, first, other))
+    }
+
+    /// Whether a thread waits at a `Barrier`, for its warpgroup or for its cluster.
+    pub fn waits_in_tensor(&self) -> bool {
+        self.parked.iter().flatten().any(|parked| {
+            matches!(parked.status, Status::Waits(Wait::Phase { .. } | Wait::Warpgroup | Wait::Cluster { .. }))
+        })
+    }
+
+    /// Like [`tensor::wake`], but it fails if the threads of a warpgroup have come to different products.
+    pub fn wake(&mut self) -> Result<bool, Fault> {
+        for first in (0..self.parked.len() / WARPGROUP).map(|group| group * WARPGROUP) {
+            let group = first..first + WARPGROUP;
+            if group.clone().all(|thread| self.witness(thread).action == Action::Warpgroup)
+                && let Some(other) = self.stray(first, group)
+            {
+                return Err(self.finding(Bug::Divergence, first, other));
+            }
+        }
+        // SAFETY: these are the block's own threads and memory.
+        Ok(unsafe { tensor::wake(&mut self.parked, self.shared.as_ptr().cast(), |parked| &mut parked.status) })
     }
 
     /// The first of `threads` that does not wait where `model` does, and for the same.
@@ -71,13 +96,16 @@ impl Block {
         threads.find(|&thread| !self.parked[thread].as_ref().is_some_and(is_with_model))
     }
 
-    /// A thread that has ended, or waits for its block or its warp.
+    /// A thread that has ended, or waits for others.
     pub fn witness(&self, thread: usize) -> Witness {
         let parked = self.parked[thread].as_ref();
         let action = match parked.map(|parked| parked.status) {
             None => Action::End,
             Some(Status::Waits(Wait::Barrier)) => Action::Barrier,
             Some(Status::Waits(Wait::Grid)) => Action::GridBarrier,
+            Some(Status::Waits(Wait::Phase { .. })) => Action::Phase,
+            Some(Status::Waits(Wait::Warpgroup)) => Action::Warpgroup,
+            Some(Status::Waits(Wait::Cluster { .. })) => Action::Cluster,
             Some(_) => Action::WarpOperation,
         };
         Witness { block: self.index, thread, action, site: parked.map(|parked| parked.site) }

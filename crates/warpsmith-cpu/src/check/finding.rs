@@ -29,6 +29,24 @@ pub enum Action {
     WarpOperation,
     /// It has returned from the kernel.
     End,
+    /// It started a `copy_async`.
+    Copy,
+    /// It started to load a tile through a tensor map.
+    Load,
+    /// It started to store a tile through a tensor map.
+    Store,
+    /// It started a product in an `Accumulator`.
+    Product,
+    /// It used an `Accumulator`.
+    Sums,
+    /// It arrived at a `Barrier` or a `NamedBarrier`.
+    Arrival,
+    /// It waits at a `Barrier` or a `NamedBarrier`.
+    Phase,
+    /// It waits for its warpgroup to start a product.
+    Warpgroup,
+    /// It waits for its cluster.
+    Cluster,
 }
 
 /// What follows the thread in a sentence.
@@ -45,6 +63,15 @@ impl std::fmt::Display for Action {
             Self::GridBarrier => "waits for the whole grid",
             Self::WarpOperation => "waits for its warp",
             Self::End => "has ended",
+            Self::Copy => "starts a copy",
+            Self::Load => "starts a load",
+            Self::Store => "starts a store",
+            Self::Product => "starts a product",
+            Self::Sums => "uses the accumulator",
+            Self::Arrival => "arrives at a barrier",
+            Self::Phase => "waits at a barrier",
+            Self::Warpgroup => "waits for its warpgroup",
+            Self::Cluster => "waits for its cluster",
         })
     }
 }
@@ -64,6 +91,23 @@ pub enum Bug {
     EndlessLoop,
     /// The first thread spins until a block runs that had not started.
     WaitForLaterBlock,
+    /// The first thread waits for a phase of a `Barrier`, and no thread is left to end it.
+    EndlessPhase {
+        /// The arrivals that the phase lacks.
+        arrivals: u32,
+        /// The bytes that were announced to it, less those that have landed.
+        bytes: i64,
+    },
+    /// The thread uses a `Barrier`, and nothing orders the set-up before that.
+    EarlyBarrier,
+    /// The second thread's store or product reads what the first has written and not published.
+    Unpublished,
+    /// The thread reads sums for whose product it has not waited.
+    EarlySums,
+    /// The thread has moved an accumulator since it started a product there.
+    MovedSums,
+    /// A block can end before something that the thread has started is done with that block.
+    Unfinished,
 }
 
 /// A bug, and the threads in it.

@@ -3,7 +3,7 @@
 use std::cell::RefMut;
 
 use super::progress::Sample;
-use super::shadow::Refusal;
+use super::shadow::{NO_MEMORY, Refusal};
 use super::stamp::Stamp;
 use super::{Action, Bug, Checker, Finding};
 use crate::launch::Fault;
@@ -57,6 +57,17 @@ fn with_checker(hook: impl FnOnce(&mut Checker) -> bool) {
     }
 }
 
+/// Runs `hook` for the running thread if the launch has a checker. A fault stops the launch.
+#[inline]
+pub(crate) fn watch(hook: impl FnOnce(&mut Checker) -> Result<(), Fault>) {
+    if !State::get().checker.get().is_null() {
+        with_checker(|checker| match hook(checker) {
+            Ok(()) => checker.order.has_overflowed,
+            Err(fault) => checker.stop(fault),
+        });
+    }
+}
+
 #[cold]
 #[inline(never)]
 fn pause() {
@@ -71,8 +82,8 @@ fn is_quickly_done<const SHARED: bool>(event: Event) -> bool {
     // SAFETY: the pointer is valid as in `with_checker`. Nothing borrows the checker while a kernel's code runs,
     // and this borrow ends before any does again.
     let checker = unsafe { &mut *(*state.checker.get()).as_ptr() };
-    let Checker { order, sites, buffers, arrays, progress, .. } = checker;
-    if !progress.is_routine(event.reads) {
+    let Checker { order, sites, buffers, arrays, background, progress, .. } = checker;
+    if !progress.is_routine(event.reads) || SHARED && !background.is_idle() {
         return false;
     }
     let shadows = if SHARED { arrays } else { buffers };
@@ -166,6 +177,12 @@ impl Checker {
     /// Returns whether the thread must give up its turn: for good, if it has left a fault.
     #[inline(always)]
     fn access<const SHARED: bool>(&mut self, event: Event) -> bool {
+        if SHARED
+            && !self.background.is_idle()
+            && let Err(fault) = self.access_beside_transfers((event.address, event.bytes), event.action, event.site)
+        {
+            return self.stop(fault);
+        }
         let shadows = if SHARED { &mut self.arrays } else { &mut self.buffers };
         // Only a destructor of a block that is being unwound can miss.
         let Some(shadow) = shadows.iter_mut().find(|shadow| shadow.holds(event.address)) else {
@@ -200,7 +217,7 @@ impl Checker {
     #[cold]
     fn refuse(&mut self, refusal: Refusal, memory: usize, stamp: Stamp) -> bool {
         let Refusal::Race { index, earlier } = refusal else {
-            return self.stop(Fault::TooLarge("there is no memory for the record of its accesses"));
+            return self.stop(NO_MEMORY);
         };
         let (first, second) = (self.witness(earlier), Some(self.witness(stamp)));
         self.stop(Finding { bug: Bug::Race, first, second, element: Some((memory, index)) }.into())

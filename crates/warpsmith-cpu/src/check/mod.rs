@@ -3,6 +3,7 @@
 //! Each access to writable memory leaves a [`stamp`] in that memory's [`shadow`]. Two accesses race if they
 //! conflict and [`order`] does not put the earlier one before the later. The [`schedule`] finds threads that do
 //! not meet, and [`progress`] those that wait for ever. The [`trials`] find reads of buffers that nothing has written.
+//! [`tensor`] follows the copies and products that run in the background.
 
 mod blanks;
 mod block;
@@ -15,6 +16,7 @@ mod progress;
 mod schedule;
 mod shadow;
 mod stamp;
+mod tensor;
 mod trials;
 mod unwritten;
 
@@ -30,6 +32,7 @@ use self::progress::Progress;
 use self::schedule::{Random, Schedule};
 use self::shadow::Shadow;
 use self::stamp::Sites;
+use self::tensor::Background;
 use super::launch::{CpuFailure, CpuLaunch, Fault, Job};
 use super::panic;
 use super::state::State;
@@ -81,6 +84,9 @@ pub(super) struct Checker {
     buffers: Vec<Shadow>,
     /// Those of the running block.
     arrays: Vec<Shadow>,
+    background: Background,
+    /// The same two for each other block of the running cluster, by its rank.
+    neighbours: Vec<(Vec<Shadow>, Background)>,
     progress: Progress,
     random: Random,
     fault: Option<Fault>,
@@ -126,6 +132,8 @@ impl Check<'_> {
                 })
                 .collect(),
             arrays: Vec::new(),
+            background: Background::default(),
+            neighbours: (0..launch.entry.cluster).map(|_| Default::default()).collect(),
             progress: Progress::new(self.patience),
             random: Random::new(self.seed),
             fault: None,

@@ -111,6 +111,11 @@ fn thread_key(block: usize, thread: usize) -> u64 {
     block_key(block) + 1024 + thread as u64
 }
 
+/// That of the `Barrier` at `offset` in a block's shared memory.
+pub(super) fn phase_key(block: usize, offset: u32) -> u64 {
+    1 << 62 | (block as u64) << 32 | u64::from(offset)
+}
+
 fn version_key(address: usize) -> u64 {
     1 << 63 | address as u64
 }
@@ -164,7 +169,12 @@ impl Order {
 
     /// A stamp that precedes every access of the running block.
     pub fn origin(&self) -> Stamp {
-        Stamp::new(self.block.base, 0, 0, Action::Write)
+        self.origin_of(self.block.index)
+    }
+
+    /// The same for any block.
+    pub fn origin_of(&self, block: usize) -> Stamp {
+        Stamp::new((block as u64) << self.block_shift, 0, 0, Action::Write)
     }
 
     #[inline(always)]
@@ -236,7 +246,8 @@ impl Order {
         (self.thread >> self.warp_shift) as usize
     }
 
-    fn tick(&mut self) -> u32 {
+    /// Sets all that the running block has done apart from all that it does next.
+    pub fn tick(&mut self) -> u32 {
         if u64::from(self.block.clock + 1) >> (self.block_shift - CLOCK_SHIFT) == 0 {
             self.block.clock += 1;
         } else {
@@ -306,6 +317,22 @@ impl Order {
             known.raise(warp_key(block, self.warp()), warp_barrier.into());
         }
         known
+    }
+
+    /// All that happens before what the running thread does next, for another thread to [`acquire`](Self::acquire).
+    pub fn release(&mut self) -> Known {
+        let past = self.past();
+        self.spell_out(past)
+    }
+
+    pub fn acquire(&mut self, news: &Known) {
+        self.own().known.join(news);
+    }
+
+    /// The running thread's entry for `key`.
+    pub fn known(&self, key: u64) -> u64 {
+        let own = self.block.threads.get(self.thread as usize);
+        own.map_or(0, |own| own.known.get(key)).max(self.block.known.get(key))
     }
 
     /// `is_wide` says whether the scope goes beyond the block, here and below.

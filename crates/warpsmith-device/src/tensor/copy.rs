@@ -37,14 +37,12 @@ pub unsafe fn copy_async<E: Element>(
     if !has_arch!("sm_80") {
         // SAFETY: zeros are a valid `Pod`.
         let value = if exists { from.get(from_index) } else { unsafe { core::mem::zeroed() } };
+        to.set(to_index, value);
         on_host!({
-            let to = to.at(to_index);
-            let start = (to.addr() - shared_base().addr()) as u32;
-            note(Note::Copy(start..start + size_of::<E::Value>() as u32));
-            // SAFETY: the element is in bounds, and only this thread of the host reaches the block's shared memory.
-            unsafe { to.write(value) }
+            let start = (to.at(to_index).addr() - shared_base().addr()) as u32;
+            note(Note::Copy(start..start + size_of::<E::Value>() as u32))
         });
-        return to.set(to_index, value);
+        return;
     }
     let (to, from) = (shared_address(to.at(to_index)), from.start().wrapping_add(from_index));
     macro_rules! copy {

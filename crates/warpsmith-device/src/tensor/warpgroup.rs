@@ -2,7 +2,7 @@
 
 use super::{Factor, Fragment, Multiplies, Sum, Sums, Tile};
 #[cfg(not(warpsmith_gpu))]
-use crate::backend::{Group, Left, Note, multiply, note};
+use crate::backend::{Group, Left, Note, Running, multiply, note};
 use crate::memory::check_index;
 #[cfg(warpsmith_gpu)]
 use crate::unrolled;
@@ -13,7 +13,11 @@ use crate::unrolled;
 /// of `i32` need a multiple of 16.
 ///
 /// A warpgroup is four warps, of which the first is a multiple of four. Warp `w` of those has the rows from `16 * w` on.
-pub struct Accumulator<const COLUMNS: usize, S: Sum = f32>([S; 128]);
+pub struct Accumulator<const COLUMNS: usize, S: Sum = f32> {
+    sums: [S; 128],
+    #[cfg(not(warpsmith_gpu))]
+    running: Option<Running>,
+}
 
 impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
     /// All zeros.
@@ -26,7 +30,11 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
             !S::IS_INTEGER || COLUMNS <= 32 || COLUMNS.is_multiple_of(16),
             "above 32 columns, an accumulator of `i32` needs a multiple of 16"
         );
-        Self([S::NOTHING; 128])
+        Self {
+            sums: [S::NOTHING; 128],
+            #[cfg(not(warpsmith_gpu))]
+            running: None,
+        }
     };
 
     /// Starts to add the product of `a` and a matrix of `COLUMNS` columns. Without `keep` the product replaces the sums,
@@ -60,7 +68,8 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
     ///
     /// # Safety
     ///
-    /// As for `add_product`, but each lane has its own part of `a`.
+    /// As for `add_product`, but each lane has its own part of `a`. The tensor cores read those registers in the
+    /// background, so the threads wait for this product before they work out other fragments.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn add_product_of_fragments<T: Factor<Sum = S>, const TRANSPOSED: bool>(
@@ -98,8 +107,11 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
         // SAFETY: the addresses are those of tiles, and `b` has `COLUMNS` rows.
         unsafe {
             let a = if IN_REGISTERS { Left::Fragments(words) } else { Left::Tile(a) };
-            let sums = bytemuck::cast_slice_mut(&mut self.0[..COLUMNS / 2]);
-            multiply(sums, [A::FORMAT, B::FORMAT], a, (b, TRANSPOSED), keep);
+            let sums = bytemuck::cast_slice_mut(&mut self.sums[..COLUMNS / 2]);
+            if let Some(running) = self.running {
+                running.check_home(sums);
+            }
+            self.running = Some(multiply(sums, [A::FORMAT, B::FORMAT], a, (b, TRANSPOSED), keep));
         }
 
         #[cfg(warpsmith_gpu)]
@@ -116,7 +128,7 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
             for step in unrolled(0..4u32) {
                 let [a0, a1, a2, a3] = words[step as usize];
                 start(
-                    self.0.as_mut_ptr().cast(),
+                    self.sums.as_mut_ptr().cast(),
                     const { COLUMNS as u32 },
                     const { A::FORMAT as u32 },
                     const { B::FORMAT as u32 },
@@ -148,22 +160,27 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
         unsafe { needs!("sm_90a", "wgmma.wait_group.sync.aligned {};", const PENDING) }
     }
 
-    /// Waits for all products, and lends this lane's `COLUMNS / 2` sums, which later products add to.
+    /// Like [`wait`](Self::wait), and lends this lane's `COLUMNS / 2` sums, which later products add to. With a `PENDING`
+    /// above 0, the products of other accumulators go on meanwhile.
     ///
     /// Sum `i` lies at [`Sums::position(i % 8)`](Sums::position) in this warp's 16 rows, and `i / 8 * 16` columns further.
     ///
     /// # Safety
     ///
-    /// All 128 threads make this call together.
+    /// All 128 threads make this call together, and none of the latest `PENDING` products is in this accumulator.
     #[inline(always)]
     #[track_caller]
-    pub unsafe fn sums(&mut self) -> &mut [S] {
+    pub unsafe fn sums<const PENDING: usize>(&mut self) -> &mut [S] {
         // SAFETY: passed on from the caller.
-        unsafe { self.wait::<0>() };
+        unsafe { self.wait::<PENDING>() };
+        #[cfg(not(warpsmith_gpu))]
+        if let Some(running) = self.running.take() {
+            running.read(&self.sums);
+        }
         // The compiler takes a sum to be ready when its product starts, and would read it before the wait.
         #[cfg(warpsmith_gpu)]
         for index in unrolled(0..COLUMNS / 2) {
-            let sum = &raw mut self.0[index];
+            let sum = &raw mut self.sums[index];
             // SAFETY: it is no instruction, and the sum has that type.
             unsafe {
                 if S::IS_INTEGER {
@@ -173,7 +190,7 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
                 }
             }
         }
-        &mut self.0[..COLUMNS / 2]
+        &mut self.sums[..COLUMNS / 2]
     }
 }
 
@@ -188,11 +205,11 @@ impl<const COLUMNS: usize> Accumulator<COLUMNS> {
     #[track_caller]
     pub unsafe fn finish(&mut self) -> impl Fn(usize) -> Sums {
         // SAFETY: passed on from the caller.
-        unsafe { self.sums() };
+        unsafe { self.sums::<0>() };
         #[inline(always)]
         |index| {
             check_index(index, COLUMNS.div_ceil(16));
-            Sums(core::array::from_fn(|value| self.0[index * 8 + value]))
+            Sums(core::array::from_fn(|value| self.sums[index * 8 + value]))
         }
     }
 }

@@ -105,6 +105,16 @@ pub(crate) fn explain(
             "has a barrier that not all threads of the block reach".into(),
             "Move the call out of the branch, and let threads with no work pass it too",
         ),
+        Bug::Divergence if report.first.action == Action::Warpgroup => (
+            ErrorKind::Divergence,
+            "has a product that not all 128 threads of a warpgroup reach".into(),
+            "Let four whole warps, of which the first is a multiple of four, make the same call",
+        ),
+        Bug::Divergence if report.first.action == Action::Cluster => (
+            ErrorKind::Divergence,
+            "has a meeting of its cluster that not all threads reach".into(),
+            "Move the call out of the branch, and let threads with no work pass it too",
+        ),
         Bug::Divergence => (
             ErrorKind::Divergence,
             "has a warp operation that not all lanes reach".into(),
@@ -128,6 +138,42 @@ pub(crate) fn explain(
             "Every thread that runs is waiting, so none will change it. A block must not wait for a later one, which \
              may not have room to start. If the loop does end by itself, raise the checker's `patience`",
         ),
+        Bug::EndlessPhase { arrivals, bytes } => (
+            ErrorKind::Deadlock,
+            format!("would hang at the barrier {element}, whose phase {}", lack(arrivals, bytes)),
+            "No thread is left to end that phase. Compare the barrier's arrivals with its set-up, the announced bytes \
+             with the loads, and the phase that is waited for with the turn",
+        ),
+        Bug::EarlyBarrier => (
+            ErrorKind::Race,
+            format!("uses the barrier {element}, which may not be set up yet"),
+            "Call `sync_block` after making the barrier, or `meet_cluster` if another block uses it",
+        ),
+        Bug::Unpublished => (
+            ErrorKind::Race,
+            format!("may read an old value of {element}, whose write is not published"),
+            "Products and stores read by a path of their own. Let each thread that wrote call `publish_tiles`, after \
+             any wait for its copies and before the barrier",
+        ),
+        Bug::EarlySums => (
+            ErrorKind::Race,
+            "reads an accumulator before the wait for its product".into(),
+            "`sums::<PENDING>()` leaves the latest `PENDING` products running, and this is one of them. Lower that number",
+        ),
+        Bug::MovedSums => (
+            ErrorKind::Race,
+            "has moved an accumulator while its product was running".into(),
+            "The product writes the registers that it started with. Call `sums` or `finish` before the move",
+        ),
+        Bug::Unfinished => (
+            ErrorKind::Race,
+            "lets a block end while its shared memory may still be in use".into(),
+            match finding.first.action {
+                Action::Store => "Call `wait_for_stores::<0>()` before the thread ends",
+                Action::Product => "Call `finish` before the threads end",
+                _ => "Let a thread of the barrier's block wait for that phase before it ends",
+            },
+        ),
     };
     let threads: String =
         [&report.first].into_iter().chain(&report.second).map(|t| format!("\n  {t}")).collect();
@@ -135,8 +181,47 @@ pub(crate) fn explain(
     Error::new(kind, message).with_report(report)
 }
 
+/// What keeps a barrier's phase from ending.
+fn lack(arrivals: u32, bytes: i64) -> String {
+    let arrivals = (arrivals > 0).then(|| format!("lacks {arrivals} of its arrivals"));
+    let bytes = match bytes {
+        0 => None,
+        1.. => Some(format!("lacks {bytes} of the bytes that were announced")),
+        _ => Some(format!("has got {} bytes more than were announced", -bytes)),
+    };
+    Vec::from_iter(arrivals.into_iter().chain(bytes)).join(" and ")
+}
+
+/// The advice for a race in which a copy, a load, a store or a product takes part.
+fn transfer_fix(earlier: Action, later: Action) -> Option<&'static str> {
+    Some(match (earlier, later) {
+        (Action::Copy, _) => {
+            "The copy may still be under way. Its thread must call `commit_copies` and a `wait_for_copies` that covers it, and then meet other threads at a barrier"
+        }
+        (Action::Load, _) => {
+            "The load may still be under way. Wait for its barrier's phase before using the tile, and refill a tile only after its readers have arrived at a barrier"
+        }
+        (Action::Store, _) => {
+            "The store may still be reading the tile. Its thread must call a `wait_for_stores` that covers it, and then meet other threads at a barrier"
+        }
+        (Action::Product, _) => {
+            "The product may still be reading the tile. Wait for the tile before the product, and for the product before the barrier that lets the tile be refilled"
+        }
+        (_, Action::Load) => {
+            "The load refills a tile that may still be in use. Wait for the load's barrier before using the tile, and refill it only after its users have arrived at a barrier"
+        }
+        (_, Action::Store | Action::Product) => {
+            "Let each thread that wrote the tile call `publish_tiles`, and then meet the thread that starts this at a barrier"
+        }
+        _ => return None,
+    })
+}
+
 fn race_fix(finding: &Finding, options: Options) -> &'static str {
     let (a, b) = (finding.first, finding.second.unwrap_or(finding.first));
+    if let Some(fix) = transfer_fix(a.action, b.action) {
+        return fix;
+    }
     let plain =
         [a, b].iter().filter(|witness| matches!(witness.action, Action::Read | Action::Write)).count();
     let is_for_block = |action| matches!(action, Action::BlockAtomicRead | Action::BlockAtomicWrite);

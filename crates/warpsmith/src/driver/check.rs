@@ -1,7 +1,7 @@
 //! Runs a launch on the CPU under the checker.
 
 use warpsmith_cpu::{Check, CpuEntry, CpuLaunch, Fault, Memory, Sharing, Unwritten};
-use warpsmith_device::__private::RawArg;
+use warpsmith_device::__private::{HostMap, RawArg};
 use warpsmith_image::{ParamKind, Signature};
 
 use super::cpu;
@@ -31,7 +31,10 @@ impl Checked {
         unwritten: &Unwritten,
     ) -> Result<()> {
         let Self { definition, entry, options, may_repeat } = *self;
-        let (names, memories): (Vec<_>, Vec<_>) = memories(definition, kernel, args).into_iter().unzip();
+        let (mut memories, mut args) = (memories(definition, kernel, args), args.to_vec());
+        // SAFETY: passed on from the caller.
+        unsafe { add_mapped_buffers(definition, kernel, &mut args, &mut memories) };
+        let ((names, memories), args): ((Vec<_>, Vec<_>), _) = (memories.into_iter().unzip(), &args[..]);
         let Options { seed, warp_size, patience } = options;
         let check = Check { seed, warp_size: warp_size as u32, patience, memories: &memories, may_repeat };
         let Geometry { grid, block, shared_bytes } = geometry;
@@ -54,6 +57,28 @@ pub(super) fn note_pointers(kernel: &Signature, args: &[RawArg], unwritten: &Unw
     pointers.for_each(|(_, arg)| unwritten.remove(arg.start, arg.len));
     let results = kernel.params.iter().zip(args).filter(|(param, _)| param.kind == ParamKind::SliceMut && kernel.has_tiles());
     results.for_each(|(param, arg)| unwritten.remove(arg.start, arg.len * param.size));
+}
+
+/// Adds the buffer of each writable tensor map, as an argument after the kernel's own and as a memory like a `Global`.
+///
+/// # Safety
+///
+/// `args` were validated against `kernel`, which is the definition's signature.
+unsafe fn add_mapped_buffers<'a>(
+    definition: &Definition,
+    kernel: &'a Signature,
+    args: &mut Vec<RawArg>,
+    memories: &mut Vec<(&'a str, Memory)>,
+) {
+    for (place, _) in definition.params().iter().enumerate().filter(|(_, param)| param.is_tensor_map) {
+        // SAFETY: a launch takes only the maps of its own backend, and those of the CPU hold this.
+        let HostMap { address, len, element_bytes: size, is_writable, .. } = unsafe { HostMap::decode(args[place].start) };
+        if is_writable != 0 {
+            let memory = Memory { sharing: Sharing::Launch, place: args.len(), size, len };
+            memories.push((&kernel.params[place].name, memory));
+            args.push(RawArg { start: std::ptr::with_exposed_provenance_mut(address), len, width: 0 });
+        }
+    }
 }
 
 /// The buffers and the shared arrays of a launch, by name.

@@ -7,6 +7,7 @@
 //! one can stand for them all, and otherwise names a [`Crowd`]. The words lie in two arrays of untouched pages, so
 //! that a buffer which is only written, or only read, pays for one.
 
+mod bulk;
 mod mixed;
 
 use std::alloc::{self, Layout};
@@ -17,6 +18,9 @@ use super::crowd::{Crowd, races, stand_in};
 use super::order::Order;
 use super::stamp::{Actions, Stamp};
 use super::{Action, Memory};
+use crate::launch::Fault;
+
+pub(super) const NO_MEMORY: Fault = Fault::TooLarge("there is no memory for the record of its accesses");
 
 /// Marks a word that holds the number of a crowd.
 const CROWD: u64 = 1 << 63;

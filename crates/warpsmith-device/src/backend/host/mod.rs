@@ -16,7 +16,7 @@ pub(crate) use atomic::fence;
 pub use bytemuck::Pod;
 pub(crate) use memory::*;
 #[cfg(feature = "half")]
-pub(crate) use product::{Left, multiply};
+pub(crate) use product::{Left, Running, multiply};
 pub(crate) use request::{Group, Note, Request, ask, note};
 use scheduler::{Meeting, Scheduler, Thread, WarpOperation};
 pub use stride::{Place, Stride, Stride2d, Stride3d};

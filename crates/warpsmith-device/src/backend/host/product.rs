@@ -1,9 +1,10 @@
 //! Works out one thread's share of a warpgroup's product.
 
 use core::array::from_fn;
+use core::panic::Location;
 
 use super::tiles::{ROW_BYTES, swizzled};
-use super::{Request, ask, running, shared_base};
+use super::{Note, Request, ask, note, running, shared_base};
 use crate::wgmma::Format;
 use crate::{F8E4M3, F8E5M2, bf16, f16, lane_idx, shuffle};
 
@@ -11,6 +12,32 @@ use crate::{F8E4M3, F8E5M2, bf16, f16, lane_idx, shuffle};
 pub(crate) enum Left {
     Tile(u32),
     Fragments([[u32; 4]; 4]),
+}
+
+/// The latest product of an accumulator whose sums have not been read since.
+#[derive(Clone, Copy)]
+pub(crate) struct Running {
+    number: u32,
+    /// The address of the sums.
+    home: usize,
+    started: &'static Location<'static>,
+}
+
+impl Running {
+    /// Tells the checker if the sums have moved, which on a GPU would leave the product's results behind.
+    #[track_caller]
+    pub fn check_home<S>(self, sums: &[S]) {
+        if sums.as_ptr().addr() != self.home {
+            note(Note::MovedSums { started: self.started });
+        }
+    }
+
+    /// Tells the checker that the thread reads the sums.
+    #[track_caller]
+    pub fn read<S>(self, sums: &[S]) {
+        self.check_home(sums);
+        note(Note::ReadSums { product: self.number, started: self.started });
+    }
 }
 
 /// The 128 bytes of one factor that go into a sum.
@@ -29,7 +56,7 @@ pub(crate) unsafe fn multiply(
     a: Left,
     (b, is_transposed): (u32, bool),
     keep: bool,
-) {
+) -> Running {
     let thread = running().1.thread.get() as usize % 128;
     let tile = |start: u32, rows: usize| start..start + (rows * ROW_BYTES) as u32;
     // SAFETY: the caller vouches for the tiles. No other thread of the block runs while one is borrowed.
@@ -38,7 +65,7 @@ pub(crate) unsafe fn multiply(
     };
     let (a_tile, rows) = match a {
         Left::Tile(a) => {
-            (tile(a, 64), [0, 8].map(|down| row(bytes(a, 64), thread / 32 * 16 + thread % 32 / 4 + down)))
+            (tile(a + (thread / 32 * 16 * ROW_BYTES) as u32, 16), [0, 8].map(|down| row(bytes(a, 64), thread / 32 * 16 + thread % 32 / 4 + down)))
         }
         Left::Fragments(words) => (0..0, gather(words)),
     };
@@ -61,7 +88,8 @@ pub(crate) unsafe fn multiply(
             };
         }
     }
-    ask(Request::Product { tiles: [a_tile, tile(b, b_rows)] });
+    let number = ask(Request::Product { tiles: [a_tile, tile(b, b_rows)] });
+    Running { number, home: sums.as_ptr().addr(), started: Location::caller() }
 }
 
 fn row(tile: &[u8], row: usize) -> Line {

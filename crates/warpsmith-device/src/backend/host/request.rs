@@ -1,6 +1,7 @@
 //! What the building blocks in `tensor` ask of the scheduler, in place of their instructions.
 
 use core::ops::Range;
+use core::panic::Location;
 
 /// One of those requests. Barriers and tiles are named by their offsets in a block's shared memory, and a `rank` of `None`
 /// means the running block.
@@ -18,7 +19,8 @@ pub enum Request<'a> {
     Rank,
     /// Waits for all the threads of the cluster.
     MeetCluster { orders_memory: bool },
-    /// Waits for the warpgroup, whose threads have all read these tiles. The product is a group by itself.
+    /// Waits for the warpgroup, after this thread's warp has read these tiles. The product is a group by itself, and the
+    /// answer is the checker's number for it.
     Product { tiles: [Range<u32>; 2] },
     /// Tells the checker of something that needs no work on the CPU.
     Note(Note),
@@ -27,7 +29,7 @@ pub enum Request<'a> {
 /// What only the checker needs to know, because copies on the CPU are complete as soon as they start.
 #[expect(missing_docs, reason = "each variant's text explains its fields")]
 pub enum Note {
-    /// `copy_async` writes these bytes.
+    /// `copy_async` has written these bytes.
     Copy(Range<u32>),
     /// The thread's latest copies become a group.
     CommitCopies,
@@ -37,6 +39,10 @@ pub enum Note {
     Await { kind: Group, pending: usize },
     /// The thread calls `publish_tiles`.
     Publish,
+    /// The thread reads an accumulator whose latest product has this number.
+    ReadSums { product: u32, started: &'static Location<'static> },
+    /// The thread uses an accumulator that has moved since its latest product started.
+    MovedSums { started: &'static Location<'static> },
 }
 
 /// The kinds of work that a thread waits for in groups.

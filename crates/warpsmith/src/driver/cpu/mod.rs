@@ -121,6 +121,15 @@ impl Cpu {
     /// As for [`Op::Launch`].
     unsafe fn launch(&self, kernel: &Loaded, geometry: Geometry, args: &[RawArg]) -> Result<()> {
         let (signature, Geometry { grid, block, shared_bytes }) = (&kernel.signature, geometry);
+        if let Code::Cpu(entry, _) | Code::Checked(Checked { entry, .. }) = &kernel.function.code
+            && !(grid[0] as usize).is_multiple_of(entry.cluster)
+        {
+            let message = format!(
+                "kernel `{}` runs in clusters of {} blocks, but the launch has {} along x. Launch whole clusters",
+                signature.name, entry.cluster, grid[0]
+            );
+            return Err(Error::new(ErrorKind::InvalidLaunch, message));
+        }
         // SAFETY: a variant suits the launch and the processor, and the rest is passed on from the caller.
         unsafe {
             match kernel.function.code {
@@ -346,6 +355,18 @@ pub(super) fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
                  another lane waits at `sync_block` or in another kind of operation. Every running lane must reach \
                  the same one. WARPSMITH_DEVICE=check names the lines"
             ),
+        ),
+        Fault::Standstill => Error::new(
+            ErrorKind::Deadlock,
+            format!(
+                "kernel `{kernel}` would hang: thread {thread:?} of block {block:?} waits, and so does every other \
+                 thread of its cluster that has not ended. A barrier lacks arrivals or bytes, or a warpgroup lacks \
+                 threads. WARPSMITH_DEVICE=check names the lines"
+            ),
+        ),
+        Fault::GridOfClusters => Error::new(
+            ErrorKind::InvalidLaunch,
+            format!("kernel `{kernel}` has both clusters and a `GridBarrier`, which the CPU cannot run together"),
         ),
         Fault::GridTooLarge(most) => Error::new(
             ErrorKind::InvalidLaunch,

@@ -3,10 +3,12 @@
 //! Without a seed, blocks run one after another and threads in order. With a seed, several blocks take turns, each
 //! pass over a block has another order, and threads are interrupted after atomics. The last block always waits for the
 //! others to end, so that a grid barrier made of atomics cannot be passed. A block at the real one is set aside, and once no
-//! other can run, those blocks are admitted again under the same rules.
+//! other can run, those blocks are admitted again under the same rules. The blocks of a cluster start together and take turns.
 //!
 //! When all the threads that run are waiting for ever, the launch has failed. Further blocks are then started only to
 //! learn whether those threads were waiting for one of them.
+
+mod clusters;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -17,6 +19,7 @@ use super::block::{Block, Parked};
 use super::order::Clocks;
 use super::shadow::Shadow;
 use super::stamp::{mix, scramble};
+use super::tensor::Background;
 use super::{Action, Bug, Check, Checker, Finding, Sharing};
 use crate::block::Status;
 use crate::launch::{Fault, Job, Line};
@@ -51,6 +54,7 @@ impl Random {
 /// Why a block has stopped running.
 #[derive(PartialEq, Eq)]
 enum Halt {
+    /// A thread has given up its turn, or none can go on without the rest of the cluster.
     Paused,
     AtGridBarrier,
     Ended,
@@ -79,6 +83,7 @@ impl<'a> Schedule<'a> {
     /// Stacks for all the threads of `job` that may run at once.
     pub fn reserve_stacks(job: &Job) -> Result<Stacks, Fault> {
         let threads = job.blocks.saturating_mul(job.threads as usize).min(MOST_RESIDENT_THREADS);
+        let threads = threads.max(job.threads as usize * job.launch.entry.cluster);
         let stacks = Stacks::reserve(threads, job.launch.entry.has_small_frames, Role::Launcher);
         Ok(stacks.map_err(Fault::NoStack)?.expect("a launcher waits for its stacks"))
     }
@@ -109,8 +114,9 @@ impl<'a> Schedule<'a> {
 
     pub fn run(&mut self) -> Result<(), Fault> {
         let usual = if self.check.seed == 0 { 1 } else { SHUFFLED_BLOCKS };
+        let cluster = self.job.launch.entry.cluster;
         loop {
-            while (self.blocks.is_empty() || self.blocks.len() < usual && self.ready_blocks() > 1)
+            while (self.blocks.is_empty() || self.blocks.len() < usual && self.ready_blocks() > cluster)
                 && self.admit()
             {}
             if self.blocks.is_empty() {
@@ -126,6 +132,10 @@ impl<'a> Schedule<'a> {
             }
             let mut at = 0;
             while at < self.blocks.len() {
+                if self.blocks[at].has_ended {
+                    at += 1;
+                    continue;
+                }
                 self.switch(at);
                 let halt = self.run_block(at)?;
                 self.switch(at);
@@ -136,11 +146,11 @@ impl<'a> Schedule<'a> {
                     return Err(Finding { bug: Bug::WaitForLaterBlock, ..*stall }.into());
                 }
                 match halt {
-                    Halt::Paused => at += 1,
+                    Halt::Paused | Halt::Ended => at += 1,
                     Halt::AtGridBarrier => self.aside.push(self.blocks.remove(at)),
-                    Halt::Ended => self.spares.push(self.blocks.remove(at)),
                 }
             }
+            self.settle_clusters()?;
             let waiting = self.blocks.iter().map(|block| block.parked_count).sum();
             let is_stalled = self.checker.borrow().progress.is_stalled(waiting);
             let is_helped = is_stalled && self.stall.is_some() && self.admit();
@@ -171,15 +181,21 @@ impl<'a> Schedule<'a> {
         self.released.extend(self.aside.drain(..));
     }
 
-    /// Adds the next block, if there is one and there is room.
+    /// Adds the next block with its cluster, if there is one and there is room.
     fn admit(&mut self) -> bool {
-        let threads = self.job.threads as usize;
-        if self.ready_blocks() == 0 || (self.blocks.len() + 1) * threads.max(16) > MOST_RESIDENT_THREADS {
+        let (threads, cluster) = (self.job.threads as usize, self.job.launch.entry.cluster);
+        let is_full = (self.blocks.len() + cluster) * threads.max(16) > MOST_RESIDENT_THREADS;
+        if self.ready_blocks() == 0 || is_full && !self.blocks.is_empty() {
             return false;
-        } else if let Some(block) = self.released.pop_front() {
-            self.blocks.push(block);
-            return true;
         }
+        match self.released.pop_front() {
+            Some(block) => self.blocks.push(block),
+            None => (0..cluster).for_each(|_| self.start_block()),
+        }
+        true
+    }
+
+    fn start_block(&mut self) {
         let mut block = self.spares.pop().unwrap_or_else(|| {
             let shared = Line::zeroed(self.job.launch.shared_bytes);
             let arrays = self.check.arrays(shared.as_ptr().addr());
@@ -189,34 +205,41 @@ impl<'a> Schedule<'a> {
                 parked,
                 parked_count: 0,
                 has_started: false,
+                has_ended: false,
                 has_been_aside: false,
                 has_paused: false,
                 shared,
                 clocks,
                 arrays,
+                background: Background::default(),
             }
         });
         (block.index, block.has_started, block.has_been_aside) = (self.next_block, false, false);
+        (block.has_ended, block.background) = (false, Background::new(block.shared.as_ptr().addr()));
         self.next_block += 1;
         // SAFETY: the vector holds that many lines of plain bytes, and no thread uses them.
         unsafe { block.shared.as_mut_ptr().write_bytes(0, block.shared.len()) };
         block.arrays.iter_mut().for_each(Shadow::reset);
         self.checker.borrow_mut().order.start_block(&mut block.clocks, self.is_watched);
         self.blocks.push(block);
-        true
     }
 
     /// Makes a block the running one, or undoes that.
     fn switch(&mut self, at: usize) {
+        if self.job.launch.entry.cluster > 1 {
+            self.switch_neighbours(at);
+        }
         let (block, checker, state) = (&mut self.blocks[at], &mut *self.checker.borrow_mut(), State::get());
         swap(&mut block.clocks, &mut checker.order.block);
         swap(&mut block.arrays, &mut checker.arrays);
+        swap(&mut block.background, &mut checker.background);
         state.block.set(block.index);
         state.block_idx.set(position(block.index, self.job.launch.grid));
         state.shared.set(block.shared.as_mut_ptr().cast());
     }
 
-    /// Runs a block until it ends or reaches the grid's barrier, or until a pass in which a thread gave up its turn.
+    /// Runs a block until it ends or reaches the grid's barrier, until a pass in which a thread gave up its turn, or
+    /// until it needs its cluster.
     fn run_block(&mut self, at: usize) -> Result<Halt, Fault> {
         let (threads, warp_size) = (self.job.threads as usize, self.check.warp_size as usize);
         // A thread's place in an order is its number with some bits flipped, which keeps warps together.
@@ -243,7 +266,11 @@ impl<'a> Schedule<'a> {
                     .for_each(|parked| parked.status = Status::Ready(0));
                 return Ok(Halt::Paused);
             }
-            if block.parked_count > 0 && self.pass_barrier(at)? == Action::GridBarrier {
+            if block.waits_in_tensor() {
+                if !block.wake()? {
+                    return Ok(Halt::Paused);
+                }
+            } else if block.parked_count > 0 && self.pass_barrier(at)? == Action::GridBarrier {
                 self.reach_grid_barrier(at)?;
                 return Ok(Halt::AtGridBarrier);
             }
@@ -251,6 +278,7 @@ impl<'a> Schedule<'a> {
         let checker = &mut *self.checker.borrow_mut();
         checker.unwritten_read().map_or(Ok(()), Err)?;
         checker.order.end_block();
+        self.blocks[at].has_ended = true;
         checker.progress.end_block(self.blocks[at].index);
         checker.buffers.iter_mut().for_each(|buffer| buffer.tidy(&checker.order));
         Ok(Halt::Ended)
@@ -357,12 +385,17 @@ impl<'a> Schedule<'a> {
         }
         let kind = block.witness(first).action;
         block.parked.iter_mut().flatten().for_each(|parked| parked.status = Status::Ready(0));
+        self.order_block().map(|()| kind)
+    }
+
+    /// Puts all that the running block has done before all that it does next.
+    fn order_block(&self) -> Result<(), Fault> {
         let mut checker = self.checker.borrow_mut();
         checker.unwritten_read().map_or(Ok(()), Err)?;
         checker.order.barrier();
         checker.arrays.iter_mut().for_each(Shadow::barrier);
         drop(checker);
-        self.fault().map(|()| kind)
+        self.fault()
     }
 
     /// Names the first thread that spins, and one that waits for something else, or else any other that waits.
