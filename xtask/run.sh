@@ -18,7 +18,7 @@ test_all() {
 
     # Elsewhere these are reported as ignored. Here one that cannot run fails.
     echo "== the tests that need a Hopper GPU with 48 GiB"
-    for suite in tests/tensor_suite-* tests/warpsmith_kernels-*; do
+    for suite in tests/warpsmith_kernels-*; do
         WARPSMITH_DEVICE=cuda "$suite" --quiet --ignored
     done
 

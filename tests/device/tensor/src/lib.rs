@@ -1,4 +1,5 @@
-//! Tests of `device::tensor`, on whichever driver `WARPSMITH_DEVICE` names. Hopper's results need a Hopper GPU.
+//! Tests of `device::tensor`, on whichever driver `WARPSMITH_DEVICE` names. Where that is a GPU other than Hopper,
+//! the CPU runs Hopper's kernels.
 #![expect(missing_docs, reason = "each kernel is explained by its test")]
 
 pub mod kernels;

@@ -164,3 +164,68 @@ pub fn product(
         c.set((t / 32 * 16 + row) * 64 + i / 8 * 16 + column, sums(i / 8).0[i % 8]);
     }
 }
+
+/// Moves a tile of 8 rows from one position in a tensor to one in another.
+///
+/// # Safety
+///
+/// The positions are as a load and a store need them.
+#[kernel(block = 32, min_arch = "sm_90a", for RANK in [3, 4, 5])]
+pub unsafe fn move_between<const RANK: usize>(
+    source: TensorMap<u32, 8, RANK>,
+    target: TensorMapMut<u32, 8, RANK>,
+    [from, to]: [[i32; RANK]; 2],
+    barrier: Shared<u64, 1>,
+    memory: Shared<u32, { tile_len::<u32>(8) }>,
+) {
+    let tile = Tile::<u32, 8>::new(memory);
+    // SAFETY: one arrival announces one load, and the thread waits for that and for the store.
+    unsafe {
+        let barrier = Barriers::new(barrier, 1).get(0);
+        sync_block();
+        if thread_idx().x == 0 {
+            barrier.arrive_expecting(8 * 128);
+            source.load(from, tile, barrier);
+            barrier.wait(0);
+            target.store(to, tile);
+            wait_for_stores::<0>();
+        }
+    }
+}
+
+/// Two of three warps take `turns` each at a row of numbers: the first triples them, and the second adds its lane to its
+/// neighbour's. With `CAN_PANIC`, the first warp panics in the turn `last`.
+#[kernel(block = 96, min_arch = "sm_90a", for CAN_PANIC in [false, true])]
+pub fn take_turns<const CAN_PANIC: bool>(
+    turns: u32,
+    last: u32,
+    output: Each<u32>,
+    row: Shared<u32, 32>,
+    first: Shared<u64, 1>,
+    second: Shared<u64, 1>,
+) {
+    let (warp, lane) = (thread_idx().x / 32, thread_idx().x % 32);
+    // SAFETY: the first two warps take part in every turn of both, and each waits before it arrives again.
+    let (tripled, added) = unsafe { (NamedBarrier::new(first, 1, 64), NamedBarrier::new(second, 2, 64)) };
+    if warp == 0 {
+        row.set(lane, 1);
+    }
+    sync_block();
+    let mut own = 0;
+    for turn in 0..turns {
+        if warp == 0 {
+            assert!(!CAN_PANIC || turn != last, "that was the last turn");
+            row.set(lane, row.get(lane).wrapping_mul(3));
+            tripled.arrive();
+            added.sync();
+            own = row.get(lane);
+        } else if warp == 1 {
+            tripled.sync();
+            row.set(lane ^ 1, row.get(lane ^ 1).wrapping_add(lane as u32));
+            added.arrive();
+        }
+    }
+    for (_, output) in output {
+        *output = own;
+    }
+}

@@ -1,2 +1,5 @@
 pub mod hopper;
+#[cfg(not(warpsmith_gpu))]
+pub mod mistakes;
 pub mod portable;
+pub mod products;

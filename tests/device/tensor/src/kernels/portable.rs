@@ -77,8 +77,7 @@ pub unsafe fn outside(mistake: u32, at: usize, memory: Shared<f16, { tile_len::<
         // SAFETY: the lanes have the same arguments.
         3 => unsafe { tile.store([at, 0], Sums::default().round()) },
         // SAFETY: the lanes have the same arguments.
-        4 => unsafe { tile.store([0, at], Sums::default().round()) },
-        _ => tile.set(cluster_rank(), at, f16::ONE),
+        _ => unsafe { tile.store([0, at], Sums::default().round()) },
     }
 }
 

@@ -2,20 +2,10 @@ use std::fmt::Debug;
 
 use warpsmith::device::tensor::Half;
 use warpsmith::device::{bf16, f16};
-use warpsmith::image::Arch;
 use warpsmith::{Arg, ErrorKind, GpuBackend, Kernel, Launch, Pod, Queue, TensorMap, TensorMapMut};
 
-use super::{assert_refused, gpu, whole_numbers};
+use super::{assert_refused, gpu, hopper, whole_numbers};
 use crate::kernels::hopper::*;
-
-fn hopper() -> GpuBackend {
-    let gpu = gpu();
-    assert!(
-        matches!(gpu.device().arch, Arch::Sm(sm) if sm.major == 9),
-        "this needs a Hopper GPU, and ran on {gpu}"
-    );
-    gpu
-}
 
 #[test]
 fn a_map_keeps_to_its_buffer() {
@@ -47,7 +37,6 @@ fn a_map_keeps_to_its_buffer() {
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn tiles_load_with_zeros_and_store_within_the_matrix() {
     fn check<T: Pod + From<u8> + PartialEq + Debug>(gpu: &GpuBackend)
     where
@@ -98,10 +87,11 @@ fn tiles_load_with_zeros_and_store_within_the_matrix() {
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn a_launch_uses_the_buffers_of_its_maps() -> warpsmith::Result<()> {
     let gpu = hopper();
-    let (mut source, mut target) = (gpu.zeros::<u32>(1 << 28)?, gpu.zeros::<u32>(512)?);
+    // On a GPU, the fills must take long enough for a launch to overtake them.
+    let len = if gpu.is_gpu() { 1 << 28 } else { 1 << 12 };
+    let (mut source, mut target) = (gpu.zeros::<u32>(len)?, gpu.zeros::<u32>(512)?);
     let (mut seen, last) = (gpu.zeros(512)?, source.len() - 512);
     let (first, second, recorder) = (gpu.stream()?, gpu.stream()?, gpu.record());
     // The first turn loads the kernel. In the second, nothing but the maps holds back the launch and the read.
@@ -121,14 +111,13 @@ fn a_launch_uses_the_buffers_of_its_maps() -> warpsmith::Result<()> {
     let graph = recorder.finish()?;
     gpu.fill(&mut source, 7)?;
     drop(source);
-    assert!(gpu.memory()?.used_bytes > 1 << 30, "the graph keeps the source");
+    assert!(gpu.memory()?.used_bytes > 4 * len, "the graph keeps the source");
     gpu.replay(&graph)?;
     assert_eq!(target.to_vec()?, [7; 512]);
     Ok(())
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn a_warpgroup_multiplies_tiles() {
     fn check<T: Half, const TRANSPOSED: bool, const N: usize>(gpu: &GpuBackend)
     where
@@ -151,7 +140,6 @@ fn a_warpgroup_multiplies_tiles() {
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn the_manuals_example_multiplies() -> warpsmith::Result<()> {
     let gpu = hopper();
     let input = whole_numbers::<bf16>(128 * 200);
@@ -166,7 +154,6 @@ fn the_manuals_example_multiplies() -> warpsmith::Result<()> {
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn a_cluster_shares_its_loads() {
     let gpu = hopper();
     let (source, mut output) = (gpu.upload(&Vec::from_iter(0..64 * 32)).unwrap(), gpu.zeros(256).unwrap());
@@ -174,15 +161,14 @@ fn a_cluster_shares_its_loads() {
     share_rows(&gpu, Launch::blocks(8), &map, &mut output).unwrap();
     let expected = (0..256).map(|index| [index / 32 % 4, (index / 128 * 32 + index % 32) * 32]);
     assert_eq!(output.to_vec().unwrap(), Vec::from_iter(expected));
-    assert_refused(
-        share_rows(&gpu, Launch::blocks(6), &map, &mut output),
-        ErrorKind::Driver,
-        &["CLUSTER_SIZE"],
-    );
+    let (kind, message) = match gpu.is_gpu() {
+        true => (ErrorKind::Driver, "CLUSTER_SIZE"),
+        false => (ErrorKind::InvalidLaunch, "runs in clusters of 4 blocks, but the launch has 6 along x"),
+    };
+    assert_refused(share_rows(&gpu, Launch::blocks(6), &map, &mut output), kind, &[message]);
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn a_launch_refuses_a_map_of_another_kind_or_backend() {
     let (gpu, other) = (hopper(), hopper());
     let (source, mut output) = (gpu.zeros::<u32>(2048).unwrap(), gpu.zeros::<[u32; 2]>(128).unwrap());
@@ -198,7 +184,6 @@ fn a_launch_refuses_a_map_of_another_kind_or_backend() {
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn barriers_go_through_phases_and_a_panic_ends_the_wait() {
     let gpu = hopper();
     let input = Vec::from_iter((0..100).map(|index| index * index));
@@ -206,16 +191,78 @@ fn barriers_go_through_phases_and_a_panic_ends_the_wait() {
     hand_over(&gpu, Launch::blocks(1), &on_gpu, &mut output).unwrap();
     assert_eq!(output.to_vec().unwrap(), input);
 
-    hand_over(&gpu, Launch::blocks(1), &on_gpu, &mut gpu.zeros(101).unwrap()).unwrap();
-    assert_refused(gpu.synchronize(), ErrorKind::Panic, &["the len is 100 but the index is 100"]);
+    let result = hand_over(&gpu, Launch::blocks(1), &on_gpu, &mut gpu.zeros(101).unwrap());
+    assert_refused(result.and_then(|()| gpu.synchronize()), ErrorKind::Panic, &["the len is 100 but the index is 100"]);
     assert_eq!(on_gpu.to_vec().unwrap(), input);
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
 fn warpgroups_trade_registers() {
     let gpu = hopper();
     let mut output = gpu.zeros(1000).unwrap();
     reallocate(&gpu, Launch::blocks(2), &mut output).unwrap();
     assert_eq!(output.to_vec().unwrap(), Vec::from_iter(0..1000));
+}
+
+#[test]
+fn a_map_has_up_to_five_dimensions() -> warpsmith::Result<()> {
+    /// The matrices are 10 by 36, and the strides leave gaps. The first stride is the shortest but for that of the rows.
+    fn check<const RANK: usize, const OUTER: usize>(
+        shape: [usize; RANK],
+        strides: [usize; OUTER],
+        moves: &[[[i32; RANK]; 2]],
+    ) -> warpsmith::Result<()>
+    where
+        move_between<RANK>: Kernel,
+    {
+        let (gpu, len) = (hopper(), 10_000);
+        let place = |corner: [i32; RANK], index: usize| {
+            let mut at = corner;
+            (at[RANK - 2], at[RANK - 1]) = (at[RANK - 2] + index as i32 / 32, at[RANK - 1] + index as i32 % 32);
+            let steps = at.into_iter().zip(shape).zip(strides.into_iter().chain([1]));
+            let step = |((at, side), by)| (0..side as i32).contains(&at).then(|| at as usize * by);
+            steps.map(step).sum::<Option<usize>>()
+        };
+        let source = gpu.upload(&Vec::from_iter(1..=len as u32))?;
+        let source = TensorMap::with_strides(&source, shape, strides)?;
+        for [from, to] in moves.iter().copied() {
+            let mut expected = vec![u32::MAX; len];
+            let mut target = gpu.upload(&expected)?;
+            let mut map = TensorMapMut::with_strides(&mut target, shape, strides)?;
+            // SAFETY: the columns are whole vectors, and no store has a negative position.
+            unsafe { move_between::<RANK>(&gpu, Launch::blocks(1), &source, &mut map, [from, to]) }?;
+            for (index, to) in (0..8 * 32).filter_map(|index| Some((index, place(to, index)?))) {
+                expected[to] = place(from, index).map_or(0, |from| from as u32 + 1);
+            }
+            assert!(target.to_vec()? == expected, "from {from:?} to {to:?}");
+        }
+        Ok(())
+    }
+    check([3, 10, 36], [40, 120], &[[[2, 4, 8], [1, 1, 0]], [[3, 0, 0], [0, 5, 12]], [[0; 3], [3, 0, 0]]])?;
+    check([2, 3, 10, 36], [404, 812, 40], &[[[1, 2, -3, 4], [0, 1, 4, 8]], [[-1, 0, 0, 0], [1, 0, 0, 0]]])?;
+    check([2, 3, 4, 10, 36], [400, 3200, 800, 40], &[[[1, 2, 3, 4, 8], [0, 1, 2, 3, 4]]])?;
+
+    let buffer = hopper().zeros::<u32>(100)?;
+    let refuse = |strides, message| {
+        let map = TensorMap::<_, 8, 3>::with_strides(&buffer, [3, 2, 8], strides);
+        assert_refused(map, ErrorKind::InvalidArgument, &[message]);
+    };
+    refuse([44, 8], "3 by 2 by 8 elements with the strides [44, 8] take 104 elements, but there are 100");
+    refuse([18, 8], "the matrices are 72 bytes apart");
+    Ok(())
+}
+
+#[test]
+fn warps_take_turns_at_named_barriers_and_a_panic_ends_the_wait() -> warpsmith::Result<()> {
+    let gpu = hopper();
+    let after_turns = |lane: u32| (0..9).fold(1, |own, _| own * 3 + (lane ^ 1));
+    let expected = Vec::from_iter((0..96).map(|t| if t < 32 { after_turns(t) } else { 0 }));
+    let [mut first, mut second] = [gpu.zeros(96)?, gpu.zeros(96)?];
+    take_turns::<false>(&gpu, Launch::blocks(1), 9, 9, &mut first)?;
+    take_turns::<true>(&gpu, Launch::blocks(1), 9, 9, &mut second)?;
+    assert_eq!([first.to_vec()?, second.to_vec()?], [expected.clone(), expected]);
+
+    let result = take_turns::<true>(&gpu, Launch::blocks(1), 9, 4, &mut second);
+    assert_refused(result.and_then(|()| gpu.synchronize()), ErrorKind::Panic, &["that was the last turn"]);
+    Ok(())
 }

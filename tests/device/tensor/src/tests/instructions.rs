@@ -70,3 +70,22 @@ fn only_a_kernel_that_can_panic_polls_while_it_waits() {
     assert_counts("sm_90a", "hopper__reallocate", &[("try_wait", 1), ("ld.volatile", 0), ("setmaxnreg", 2)]);
     assert!(entry("sm_90a", "hopper__hand_over").is_none_or(|ptx| ptx.contains("ld.volatile")));
 }
+
+#[test]
+fn a_named_barrier_is_the_hardwares_unless_the_kernel_can_panic() {
+    let parts = |named, counted| [("barrier.arrive 1, 64", named), ("barrier.sync 2, 64", named), ("try_wait", counted)];
+    for (name, is_named) in [("hopper__take_turns_false", true), ("hopper__take_turns_true", false)] {
+        let Some(ptx) = entry("sm_90a", name) else { return };
+        for (part, is_there) in parts(is_named, !is_named) {
+            assert_eq!(ptx.contains(part), is_there, "`{part}` in {ptx}");
+        }
+    }
+}
+
+#[test]
+fn each_form_of_map_and_product_has_its_instruction() {
+    assert_counts("sm_90a", "hopper__move_between_5", &[("cp.async.bulk.tensor.5d", 2), (".local", 0)]);
+    assert_counts("sm_90a", "products__any_product_F8E4M3_F8E5M2_24", &[("m64n24k32.f32.e4m3.e5m2", 8)]);
+    assert_counts("sm_90a", "products__any_product_i8_u8_48", &[("m64n48k32.s32.s8.u8", 8)]);
+    assert_counts("sm_90a", "products__chain", &[("wgmma.wait_group.sync.aligned 1", 1), (".local", 0)]);
+}

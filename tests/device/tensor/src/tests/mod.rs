@@ -1,13 +1,23 @@
 mod hopper;
 mod instructions;
+mod mistakes;
 mod portable;
+mod products;
 
 use test_support::assert_refused;
 use warpsmith::GpuBackend;
 use warpsmith::device::tensor::Half;
+use warpsmith::image::Arch;
 
 fn gpu() -> GpuBackend {
     GpuBackend::new(crate::MODULES).unwrap()
+}
+
+/// The usual device if it runs Hopper's instructions, and otherwise the CPU.
+fn hopper() -> GpuBackend {
+    let gpu = gpu();
+    let is_hopper = matches!(gpu.device().arch, Arch::Sm(sm) if sm.major == 9);
+    if is_hopper || !gpu.is_gpu() { gpu } else { GpuBackend::open("cpu", crate::MODULES).unwrap() }
 }
 
 /// Small whole numbers without a short period, whose products sum exactly.

@@ -92,13 +92,9 @@ fn a_position_outside_a_tile_panics() {
 }
 
 #[test]
-fn the_cpu_names_what_it_lacks() {
+fn the_cpu_refuses_a_fragment_in_a_part_of_a_warp() {
     let cpu = warpsmith::GpuBackend::open("cpu", crate::MODULES).unwrap();
     // SAFETY: this is no GPU.
-    let run = |threads, mistake| unsafe { outside(&cpu, Launch::blocks(1).threads(threads), mistake, 0) };
-    assert_refused(run(20, 3), ErrorKind::Panic, &["needs all 32 lanes of a warp, but 20 are here"]);
-    assert_refused(run(32, 5), ErrorKind::Panic, &["needs an NVIDIA GPU with sm_90"]);
-    let buffer = cpu.zeros::<u8>(16).unwrap();
-    let map = warpsmith::TensorMap::<_, 8>::new(&buffer, [1, 16], 16);
-    assert_refused(map, ErrorKind::NoDevice, &["takes an NVIDIA GPU from sm_90 on"]);
+    let result = unsafe { outside(&cpu, Launch::blocks(1).threads(20), 3, 0) };
+    assert_refused(result, ErrorKind::Panic, &["needs all 32 lanes of a warp, but 20 are here"]);
 }
