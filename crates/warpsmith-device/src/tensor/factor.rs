@@ -12,7 +12,7 @@ pub trait Factor: Pod + Sealed {
 
 /// A left factor that goes with a right factor of type `B`.
 ///
-/// That is `B` itself, the other 8-bit float if `B` is one, or the other 8-bit integer.
+/// That is `B` itself, or the other 8-bit float if `B` is one.
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Multiplies<B>: Factor + Pairs<B> {}
 
@@ -62,8 +62,6 @@ impl<A: Factor + Pairs<B>, B> Multiplies<B> for A {}
 impl<T: Factor> Pairs<T> for T {}
 impl Pairs<F8E5M2> for F8E4M3 {}
 impl Pairs<F8E4M3> for F8E5M2 {}
-impl Pairs<u8> for i8 {}
-impl Pairs<i8> for u8 {}
 
 impl Sum for f32 {}
 impl Sum for i32 {}

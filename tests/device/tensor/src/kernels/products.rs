@@ -6,7 +6,7 @@ use warpsmith::device::{F8E4M3, F8E5M2};
 /// `a`, in another order of their four fragments, are multiplied from registers, and the second half gets the total.
 #[kernel(
     block = 128, min_arch = "sm_90a",
-    for (A, B, N) in [(F8E4M3, F8E5M2, 24), (F8E5M2, F8E4M3, 64), (i8, u8, 48), (u8, i8, 8), (f16, f16, 40)],
+    for (A, B, N) in [(F8E4M3, F8E5M2, 24), (F8E5M2, F8E4M3, 64), (i8, i8, 48), (u8, u8, 8), (f16, f16, 40)],
 )]
 pub fn any_product<A: Multiplies<B>, B: Factor, const N: usize>(
     a: TensorMap<A, 64>,

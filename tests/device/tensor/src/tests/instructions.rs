@@ -86,6 +86,6 @@ fn a_named_barrier_is_the_hardwares_unless_the_kernel_can_panic() {
 fn each_form_of_map_and_product_has_its_instruction() {
     assert_counts("sm_90a", "hopper__move_between_5", &[("cp.async.bulk.tensor.5d", 2), (".local", 0)]);
     assert_counts("sm_90a", "products__any_product_F8E4M3_F8E5M2_24", &[("m64n24k32.f32.e4m3.e5m2", 8)]);
-    assert_counts("sm_90a", "products__any_product_i8_u8_48", &[("m64n48k32.s32.s8.u8", 8)]);
+    assert_counts("sm_90a", "products__any_product_i8_i8_48", &[("m64n48k32.s32.s8.s8", 8)]);
     assert_counts("sm_90a", "products__chain", &[("wgmma.wait_group.sync.aligned 1", 1), (".local", 0)]);
 }

@@ -2,7 +2,7 @@
 
 use warpsmith::check::Options;
 use warpsmith::device::f16;
-use warpsmith::{ErrorKind, GpuBackend, Launch, Result, TensorMap, TensorMapMut};
+use warpsmith::{ErrorKind, GpuBackend, Launch, Queue, Result, TensorMap, TensorMapMut};
 
 use super::{assert_refused, whole_numbers};
 use crate::kernels::mistakes::*;

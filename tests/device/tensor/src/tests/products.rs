@@ -46,8 +46,8 @@ fn every_format_multiplies_from_tiles_and_from_registers() -> Result<()> {
     let unsigned = |n: i8| (n.cast_unsigned(), n.cast_unsigned().into());
     check::<_, _, 24>(&gpu, e4m3, e5m2)?;
     check::<_, _, 64>(&gpu, e5m2, e4m3)?;
-    check::<_, _, 48>(&gpu, signed, unsigned)?;
-    check::<_, _, 8>(&gpu, unsigned, signed)?;
+    check::<_, _, 48>(&gpu, signed, signed)?;
+    check::<_, _, 8>(&gpu, unsigned, unsigned)?;
     check::<_, _, 40>(&gpu, half, half)
 }
 
