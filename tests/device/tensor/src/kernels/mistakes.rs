@@ -55,7 +55,7 @@ pub fn copies(mistake: Mistake, input: &[f16], output: Global<f32>, memory: Shar
         sums.add_product::<f16, true>(tile, tile.rows(0), false); // second square
         let sum = match mistake {
             Mistake::EarlySums => sums.sums::<1>()[0],      // early sums
-            Mistake::MovedSums => Box::new(sums).sums::<0>()[0], // moved sums
+            Mistake::MovedSums => vec![sums].remove(0).sums::<0>()[0], // moved sums
             _ => other.sums::<1>()[0] + sums.sums::<0>()[0],
         };
         output.set(128 + t, sum);
@@ -108,7 +108,7 @@ pub fn ring(
         if !makes(Mistake::NoWaitForProduct) {
             unsafe { sums.wait::<0>() };
         }
-        if t < 2 - usize::from(makes(Mistake::NoArrival)) {
+        if t < 2 && !(makes(Mistake::NoArrival) && rank == 1) {
             unsafe { empty.get(stage).arrive_in(t) }; // release
         }
     }

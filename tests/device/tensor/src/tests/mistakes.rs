@@ -72,10 +72,10 @@ fn without_a_mistake_the_kernels_pass() -> Result<()> {
 #[test]
 fn a_missing_wait_is_a_race() {
     let race = ErrorKind::Race;
-    for mistake in [Mistake::NoWaitForCopy, Mistake::NoCommit, Mistake::NoBarrierAfterCopy] {
-        let words: &[_] = if mistake == Mistake::NoBarrierAfterCopy { &[] } else { &["`wait_for_copies`"] };
-        assert_reported(run_copies, mistake, race, words, &["copy", "read of the copy"]);
+    for mistake in [Mistake::NoWaitForCopy, Mistake::NoCommit] {
+        assert_reported(run_copies, mistake, race, &["`wait_for_copies`"], &["copy", "read of the copy"]);
     }
+    assert_reported(run_copies, Mistake::NoBarrierAfterCopy, race, &["race on `memory["], &["copy"]);
     let words = ["race on `stage[", "starts a load", "before using the tile"];
     assert_reported(run_refill, Mistake::NoWaitForLoad, race, &words, &["refill", "read of the stage"]);
     assert_reported(run_ring, Mistake::NoWaitForLoad, race, &["race on `stages["], &["load", "product"]);
@@ -110,8 +110,8 @@ fn an_accumulator_is_left_alone_until_its_wait() {
 fn a_barrier_that_cannot_complete_says_what_it_lacks() {
     let words = ["would hang at the barrier `full[0]`", "lacks 16 of the bytes that were announced"];
     assert_reported(run_ring, Mistake::TooManyBytes, ErrorKind::Deadlock, &words, &["wait for load"]);
-    let names = ["wait for load", "wait for readers"];
-    assert_reported(run_ring, Mistake::NoArrival, ErrorKind::Deadlock, &["of its arrivals"], &names);
+    let (words, names) = (["lacks 1 of its arrivals"], ["wait for load", "wait for readers"]);
+    assert_reported(run_ring, Mistake::NoArrival, ErrorKind::Deadlock, &words, &names);
     assert_refused(run_ring(&cpu(), Mistake::NoArrival), ErrorKind::Deadlock, &["WARPSMITH_DEVICE=check"]);
 }
 
