@@ -119,7 +119,8 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
         unsafe {
             use crate::wgmma::{A_IN_REGISTERS, B_ALONG_COLUMNS, descriptor, start, widen};
 
-            // The fragments must be ready before the fence, and the compiler could otherwise work them out after it.
+            // The sums and the fragments must be ready before the fence, and the compiler could otherwise set them after it.
+            self.pin();
             for index in unrolled(0..if IN_REGISTERS { 16 } else { 0 }) {
                 needs!("sm_90a", "/* {} */", inout(reg32) words[index / 4][index % 4]);
             }
@@ -179,6 +180,15 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
         }
         // The compiler takes a sum to be ready when its product starts, and would read it before the wait.
         #[cfg(warpsmith_gpu)]
+        self.pin();
+        &mut self.sums[..COLUMNS / 2]
+    }
+
+    /// Makes the compiler have each sum in its register here, and forget what it knows of the value.
+    #[cfg(warpsmith_gpu)]
+    #[inline(always)]
+    #[track_caller]
+    fn pin(&mut self) {
         for index in unrolled(0..COLUMNS / 2) {
             let sum = &raw mut self.sums[index];
             // SAFETY: it is no instruction, and the sum has that type.
@@ -190,7 +200,6 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
                 }
             }
         }
-        &mut self.sums[..COLUMNS / 2]
     }
 }
 

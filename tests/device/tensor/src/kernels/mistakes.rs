@@ -156,11 +156,11 @@ pub fn refill(
                 full.wait(turn);
             }
             let is_early = mistake == Mistake::NoWaitForReaders;
-            if is_early {
+            if turn == 0 && is_early {
                 empty.arrive();
             }
             output.set(turn * 32 + t - 32, stage.get(t - 32, 0)); // read of the stage
-            if !is_early {
+            if turn == 0 && !is_early {
                 empty.arrive();
             }
         }
