@@ -127,7 +127,10 @@ impl<'a> Scheduler<'a> {
                 return Ok(());
             }
             if self.aside.iter_mut().all(|block| !wake(&mut block.parked, &block.shared)) {
-                meet_cluster(job, self.aside.iter_mut().map(|block| (block.block, &mut block.parked)).collect())?;
+                meet_cluster(
+                    job,
+                    self.aside.iter_mut().map(|block| (block.block, &mut block.parked)).collect(),
+                )?;
             }
         }
         self.aside.clear();
@@ -208,7 +211,8 @@ impl<'a> Scheduler<'a> {
 
     /// Wakes the threads that gave up their turn, or else those at a barrier. It says so if the block is not to go on now.
     fn release(&mut self) -> Result<Option<Halt>, Fault> {
-        let (mut any_at_grid, mut any_in_tensor, has_neighbours) = (false, false, self.job.launch.entry.cluster > 1);
+        let (mut any_at_grid, mut any_in_tensor, has_neighbours) =
+            (false, false, self.job.launch.entry.cluster > 1);
         let (mut any, mut any_can_run, mut any_paused, mut in_warp) = (false, false, false, None);
         for (thread, parked) in self.parked.iter_mut().enumerate() {
             let Some(Parked { status, .. }) = parked else { continue };
@@ -219,7 +223,9 @@ impl<'a> Scheduler<'a> {
                 Status::Waits(Wait::Warp { .. } | Wait::Lanes { .. } | Wait::Converge { .. }) => {
                     in_warp = in_warp.or(Some(thread))
                 }
-                Status::Waits(Wait::Phase { .. } | Wait::Warpgroup | Wait::Cluster { .. }) => any_in_tensor = true,
+                Status::Waits(Wait::Phase { .. } | Wait::Warpgroup | Wait::Cluster { .. }) => {
+                    any_in_tensor = true
+                }
                 Status::Waits(Wait::Turn) => (*status, any_paused) = (Status::Ready(0), true),
                 Status::Ready(_) => any_can_run = true,
             }

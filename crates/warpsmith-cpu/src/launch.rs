@@ -153,13 +153,16 @@ impl<'a> Job<'a> {
     pub fn new(launch: &'a CpuLaunch<'a>) -> Self {
         let (blocks, threads): (usize, u32) =
             (launch.grid.iter().map(|&n| n as usize).product(), launch.block.iter().product());
-        let stacks = if launch.entry.compiled.is_some() { 1 } else { threads as usize * launch.entry.cluster };
+        let stacks =
+            if launch.entry.compiled.is_some() { 1 } else { threads as usize * launch.entry.cluster };
         Self {
             launch,
             threads,
             blocks,
             stacks,
-            most_workers: CpuLaunch::workers().min(blocks / launch.entry.cluster).min(Stacks::most_workers(stacks)),
+            most_workers: CpuLaunch::workers()
+                .min(blocks / launch.entry.cluster)
+                .min(Stacks::most_workers(stacks)),
             workers: Workers::default(),
             meeting: Meeting::default(),
             next_block: AtomicUsize::new(0),

@@ -5,7 +5,7 @@
 //! | Code | How a block runs | Module |
 //! |---|---|---|
 //! | That of Warpsmith's compiler | The code has its own loops over the threads. | `compiled` |
-//! | The host's compile of a Rust kernel | The threads run one after another as plain calls. One that has to wait keeps its stack as a fiber, and the next one starts. | `block`, and `check` for the checker |
+//! | The host's compile of a Rust kernel | The threads run one after another as plain calls. One that has to wait keeps its stack as a fiber, and the next one starts. | `block`, with `tensor` for Hopper's hardware and `check` for the checker |
 //! | CUDA C++ from a C++ compiler | The same, but the code has the loop over the threads. | `foreign` |
 //!
 //! This crate is a part of Warpsmith, and no program should depend on it. It may change in any release.

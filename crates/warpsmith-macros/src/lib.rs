@@ -30,7 +30,7 @@ use proc_macro::TokenStream;
 /// | an `Option` of a slice, a `Global` or a form of `Each` | `Some` of the above, or `None` |
 /// | an enum or a struct with [`#[derive(Parameter)]`](derive@Parameter) | the enum, or the struct's twin |
 /// | `Shared<T, N>`, `SharedSlice<T>` | nothing |
-/// | `TensorMap<T, ROWS>`, `TensorMapMut<T, ROWS>` | `&TensorMap<T, ROWS>`, `&mut TensorMapMut<T, ROWS>` |
+/// | `TensorMap<T, ROWS, RANK>`, `TensorMapMut<T, ROWS, RANK>` | `&TensorMap<T, ROWS, RANK>`, `&mut TensorMapMut<T, ROWS, RANK>` |
 /// | `*const T`, `*mut T`, in an `unsafe fn` | `&Slice<T>`, `&mut Slice<T>` |
 ///
 /// | Option | Meaning |

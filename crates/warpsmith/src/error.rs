@@ -49,7 +49,8 @@ pub enum ErrorKind {
     Panic,
     /// A kernel's threads wait for each other for ever. Only the CPU can tell, and only the checker of a loop.
     Deadlock,
-    /// The checker found two accesses to one element, one of them a write, that nothing orders.
+    /// The checker found two accesses to one element, one of them a write, that nothing orders. A copy or a product
+    /// counts as an access until it has been waited for.
     Race,
     /// The checker found a barrier or a warp operation that not all threads reach.
     Divergence,

@@ -133,7 +133,7 @@ pub use warpsmith_image::{Capability, Image, Module};
 /// use warpsmith::image::{Arch, Sm};
 ///
 /// # let gpu = warpsmith::GpuBackend::new(&[])?;
-/// let has_tensor_maps = matches!(gpu.device().arch, Arch::Sm(sm) if sm >= Sm::new(9, 0));
+/// let has_copy_engine = matches!(gpu.device().arch, Arch::Sm(sm) if sm >= Sm::new(9, 0));
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub mod image {

@@ -83,7 +83,9 @@ pub trait WritableMap<T, const ROWS: usize, const RANK: usize> {
     fn arg(&mut self) -> Arg<'_>;
 }
 
-impl<T: Pod, const ROWS: usize, const RANK: usize> WritableMap<T, ROWS, RANK> for TensorMapMut<'_, T, ROWS, RANK> {
+impl<T: Pod, const ROWS: usize, const RANK: usize> WritableMap<T, ROWS, RANK>
+    for TensorMapMut<'_, T, ROWS, RANK>
+{
     #[inline(always)]
     fn arg(&mut self) -> Arg<'_> {
         self.into()

@@ -117,7 +117,9 @@ impl<'a, T: Pod, const ROWS: usize, const RANK: usize> From<&'a TensorMap<'_, T,
     }
 }
 
-impl<'a, T: Pod, const ROWS: usize, const RANK: usize> From<&'a mut TensorMapMut<'_, T, ROWS, RANK>> for Arg<'a> {
+impl<'a, T: Pod, const ROWS: usize, const RANK: usize> From<&'a mut TensorMapMut<'_, T, ROWS, RANK>>
+    for Arg<'a>
+{
     #[inline]
     fn from(map: &'a mut TensorMapMut<'_, T, ROWS, RANK>) -> Self {
         Arg::buffer_mut(map.elements).through(&map.encoded)

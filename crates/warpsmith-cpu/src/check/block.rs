@@ -64,7 +64,10 @@ impl Block {
     /// Whether a thread waits at a `Barrier`, for its warpgroup or for its cluster.
     pub fn waits_in_tensor(&self) -> bool {
         self.parked.iter().flatten().any(|parked| {
-            matches!(parked.status, Status::Waits(Wait::Phase { .. } | Wait::Warpgroup | Wait::Cluster { .. }))
+            matches!(
+                parked.status,
+                Status::Waits(Wait::Phase { .. } | Wait::Warpgroup | Wait::Cluster { .. })
+            )
         })
     }
 
@@ -79,7 +82,9 @@ impl Block {
             }
         }
         // SAFETY: these are the block's own threads and memory.
-        Ok(unsafe { tensor::wake(&mut self.parked, self.shared.as_ptr().cast(), |parked| &mut parked.status) })
+        Ok(unsafe {
+            tensor::wake(&mut self.parked, self.shared.as_ptr().cast(), |parked| &mut parked.status)
+        })
     }
 
     /// The first of `threads` that does not wait where `model` does, and for the same.

@@ -179,7 +179,8 @@ impl Checker {
     fn access<const SHARED: bool>(&mut self, event: Event) -> bool {
         if SHARED
             && !self.background.is_idle()
-            && let Err(fault) = self.access_beside_transfers((event.address, event.bytes), event.action, event.site)
+            && let Err(fault) =
+                self.access_beside_transfers((event.address, event.bytes), event.action, event.site)
         {
             return self.stop(fault);
         }

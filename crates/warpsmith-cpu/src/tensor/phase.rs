@@ -52,7 +52,12 @@ impl Phase {
         // SAFETY: passed on from the caller.
         let word = unsafe { shared.add(barrier as usize).cast::<i64>().read() };
         let count = |shift: u32| (word >> shift) as u32 & MOST;
-        Self { parity: count(0) & 1, arrivals: count(1), pending: count(1 + BITS), bytes: word >> (1 + 2 * BITS) }
+        Self {
+            parity: count(0) & 1,
+            arrivals: count(1),
+            pending: count(1 + BITS),
+            bytes: word >> (1 + 2 * BITS),
+        }
     }
 
     /// # Safety

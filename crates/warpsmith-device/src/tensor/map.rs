@@ -21,7 +21,8 @@ pub struct TensorMap<'a, T, const ROWS: usize, const RANK: usize = 2, S: Space =
 }
 
 /// A kernel parameter: a [`TensorMap`] that also stores. The host passes `&mut warpsmith::TensorMapMut<T, ROWS, RANK>`.
-pub type TensorMapMut<'a, T, const ROWS: usize, const RANK: usize = 2> = TensorMap<'a, T, ROWS, RANK, InGlobal>;
+pub type TensorMapMut<'a, T, const ROWS: usize, const RANK: usize = 2> =
+    TensorMap<'a, T, ROWS, RANK, InGlobal>;
 
 /// What the driver makes of a tensor, and a launch passes. Its type tells the maps apart.
 #[doc(hidden)]

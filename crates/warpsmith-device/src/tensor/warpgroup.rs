@@ -194,9 +194,9 @@ impl<const COLUMNS: usize, S: Sum> Accumulator<COLUMNS, S> {
             // SAFETY: it is no instruction, and the sum has that type.
             unsafe {
                 if S::IS_INTEGER {
-                    needs!("sm_90a", "/* {} */", inout(reg32) *sum.cast::<i32>())
+                    needs!("sm_90a", "/* {} */", inout(reg32) * sum.cast::<i32>())
                 } else {
-                    needs!("sm_90a", "/* {} */", inout(reg32) *sum.cast::<f32>())
+                    needs!("sm_90a", "/* {} */", inout(reg32) * sum.cast::<f32>())
                 }
             }
         }

@@ -72,7 +72,8 @@ unsafe fn add_mapped_buffers<'a>(
 ) {
     for (place, _) in definition.params().iter().enumerate().filter(|(_, param)| param.is_tensor_map) {
         // SAFETY: a launch takes only the maps of its own backend, and those of the CPU hold this.
-        let HostMap { address, len, element_bytes: size, is_writable, .. } = unsafe { HostMap::decode(args[place].start) };
+        let HostMap { address, len, element_bytes: size, is_writable, .. } =
+            unsafe { HostMap::decode(args[place].start) };
         if is_writable != 0 {
             let memory = Memory { sharing: Sharing::Launch, place: args.len(), size, len };
             memories.push((&kernel.params[place].name, memory));

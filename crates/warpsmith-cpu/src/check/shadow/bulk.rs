@@ -25,7 +25,9 @@ impl Shadow {
     pub fn writes_in(&self, addresses: Range<usize>, order: &Order) -> impl Iterator<Item = (usize, Stamp)> {
         let writes = self.cells_in(addresses).map(|cell| (cell, Stamp(self.writes[cell])));
         // The clock is 0 in a cell that nothing has written, and in an origin.
-        writes.filter(|(_, write)| order.clock_of(*write) > 0).map(|(cell, write)| (self.element_of(cell), write))
+        writes
+            .filter(|(_, write)| order.clock_of(*write) > 0)
+            .map(|(cell, write)| (self.element_of(cell), write))
     }
 
     /// An access that races with a transfer which the running thread starts, after its element.
@@ -41,7 +43,8 @@ impl Shadow {
         });
         let logged = self.log.iter().filter_map(|&(stamp, first, count)| {
             let common = cells.start.max(first as usize)..cells.end.min((first + count) as usize);
-            (!common.is_empty() && races(stamp, action, 0, order)).then(|| (self.element_of(common.start), stamp))
+            (!common.is_empty() && races(stamp, action, 0, order))
+                .then(|| (self.element_of(common.start), stamp))
         });
         let writes = self.writes_in(addresses, order).filter(|(_, write)| !order.precedes(*write, 0));
         writes.chain(entered).chain(logged).next()

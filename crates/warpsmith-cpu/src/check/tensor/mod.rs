@@ -104,7 +104,12 @@ impl Checker {
     }
 
     fn running(&self, action: Action, site: Site) -> Witness {
-        Witness { block: self.order.block.index, thread: self.order.thread as usize, action, site: Some(site) }
+        Witness {
+            block: self.order.block.index,
+            thread: self.order.thread as usize,
+            action,
+            site: Some(site),
+        }
     }
 
     /// A stamp that stands only for the running thread's time.
@@ -147,7 +152,13 @@ impl Checker {
         Ok(())
     }
 
-    pub(crate) fn load(&mut self, rank: usize, tile: Range<u32>, offset: u32, site: Site) -> Result<(), Fault> {
+    pub(crate) fn load(
+        &mut self,
+        rank: usize,
+        tile: Range<u32>,
+        offset: u32,
+        site: Site,
+    ) -> Result<(), Fault> {
         let (start, tile) = (self.running(Action::Load, site), widen(tile));
         let place = self.member(rank).barrier(offset, start)?;
         self.check_start(rank, tile.clone(), start)?;
@@ -204,7 +215,8 @@ impl Checker {
     }
 
     fn early_sums(&self, bug: Bug, started: Site, site: Site) -> Fault {
-        let (first, second) = (self.running(Action::Product, started), Some(self.running(Action::Sums, site)));
+        let (first, second) =
+            (self.running(Action::Product, started), Some(self.running(Action::Sums, site)));
         Finding { bug, first, second, element: None }.into()
     }
 
@@ -233,7 +245,9 @@ impl Checker {
         let member = self.member(rank);
         member.check_transfers(tile.clone(), action.writes(), start)?;
         let addresses = member.background.base + tile.start..member.background.base + tile.end;
-        let Some(array) = member.arrays.iter().find(|array| array.holds(addresses.start)) else { return Ok(()) };
+        let Some(array) = member.arrays.iter().find(|array| array.holds(addresses.start)) else {
+            return Ok(());
+        };
         let Some((index, earlier)) = array.rival_of_transfer(addresses, action, member.order) else {
             return Ok(());
         };
@@ -257,7 +271,9 @@ impl Checker {
             hidden.map(|(index, write)| (self.witness(write), Some((array.number, index))))
         });
         if let Some((first, element)) = copies.chain(writes).next() {
-            return Err(Finding { bug: Bug::Unpublished, first, second: Some(transfer.start), element }.into());
+            return Err(
+                Finding { bug: Bug::Unpublished, first, second: Some(transfer.start), element }.into()
+            );
         }
         self.background.transfers.add_reader(tile, transfer);
         Ok(())

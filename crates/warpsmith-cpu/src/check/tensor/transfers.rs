@@ -127,7 +127,10 @@ impl Transfers {
     }
 
     /// The transfers in a sequence of offsets and places, without immediate repeats.
-    fn distinct(&self, places: impl Iterator<Item = (usize, u32)>) -> impl Iterator<Item = (usize, Transfer)> {
+    fn distinct(
+        &self,
+        places: impl Iterator<Item = (usize, u32)>,
+    ) -> impl Iterator<Item = (usize, Transfer)> {
         let mut last = None;
         let places = places.filter(move |(_, place)| last.replace(*place) != Some(*place));
         places.map(|(offset, place)| (offset, self.all[place as usize]))
@@ -136,7 +139,9 @@ impl Transfers {
     /// The transfers that have last written these bytes, each after the first of those bytes.
     pub fn writers(&self, bytes: Range<usize>) -> impl Iterator<Item = (usize, Transfer)> {
         let words = units(&bytes, WORD);
-        self.distinct(words.filter_map(move |at| Some((bytes.start.max(at * WORD), (*self.writers.get(at)?)?))))
+        self.distinct(
+            words.filter_map(move |at| Some((bytes.start.max(at * WORD), (*self.writers.get(at)?)?))),
+        )
     }
 
     /// A transfer that conflicts with the running thread's access and may still be under way, after a byte that both use.

@@ -64,9 +64,10 @@ pub(crate) unsafe fn multiply(
         core::slice::from_raw_parts(shared_base().add(start as usize), rows * ROW_BYTES)
     };
     let (a_tile, rows) = match a {
-        Left::Tile(a) => {
-            (tile(a + (thread / 32 * 16 * ROW_BYTES) as u32, 16), [0, 8].map(|down| row(bytes(a, 64), thread / 32 * 16 + thread % 32 / 4 + down)))
-        }
+        Left::Tile(a) => (
+            tile(a + (thread / 32 * 16 * ROW_BYTES) as u32, 16),
+            [0, 8].map(|down| row(bytes(a, 64), thread / 32 * 16 + thread % 32 / 4 + down)),
+        ),
         Left::Fragments(words) => (0..0, gather(words)),
     };
     let (rows, b_rows) = (rows.map(|row| numbers(a_format, row)), 2 * sums.len());

@@ -366,7 +366,9 @@ pub(super) fn explain(failure: CpuFailure, kernel: &Signature) -> Error {
         ),
         Fault::GridOfClusters => Error::new(
             ErrorKind::InvalidLaunch,
-            format!("kernel `{kernel}` has both clusters and a `GridBarrier`, which the CPU cannot run together"),
+            format!(
+                "kernel `{kernel}` has both clusters and a `GridBarrier`, which the CPU cannot run together"
+            ),
         ),
         Fault::GridTooLarge(most) => Error::new(
             ErrorKind::InvalidLaunch,

@@ -25,11 +25,18 @@ pub enum Mistake {
     MovedSums,
     SameTarget,
     NoSuchRank,
+    NoOrder,
+    GridOfClusters,
 }
 
 /// Copies `input` into a tile, and writes its first row and the first sum of each thread in the tile's square.
 #[kernel(block = 128, min_arch = "sm_90a")]
-pub fn copies(mistake: Mistake, input: &[f16], output: Global<f32>, memory: Shared<f16, { tile_len::<f16>(64) }>) {
+pub fn copies(
+    mistake: Mistake,
+    input: &[f16],
+    output: Global<f32>,
+    memory: Shared<f16, { tile_len::<f16>(64) }>,
+) {
     let (t, tile) = (thread_idx().x, Tile::<f16, 64>::new(memory));
     for index in (t..512).step_by(128) {
         let (to, at) = tile.vector::<8>(index / 8, index % 8);
@@ -38,7 +45,11 @@ pub fn copies(mistake: Mistake, input: &[f16], output: Global<f32>, memory: Shar
     if mistake != Mistake::NoCommit {
         commit_copies();
     }
-    if mistake == Mistake::NoWaitForCopy { wait_for_copies::<1>() } else { wait_for_copies::<0>() }
+    if mistake == Mistake::NoWaitForCopy {
+        wait_for_copies::<1>()
+    } else {
+        wait_for_copies::<0>()
+    }
     if mistake != Mistake::NoPublish {
         publish_tiles();
     }
@@ -54,7 +65,8 @@ pub fn copies(mistake: Mistake, input: &[f16], output: Global<f32>, memory: Shar
         other.add_product::<f16, true>(tile, tile.rows(8), false); // first square
         sums.add_product::<f16, true>(tile, tile.rows(0), false); // second square
         let sum = match mistake {
-            Mistake::EarlySums => sums.sums::<1>()[0],      // early sums
+            Mistake::EarlySums => sums.sums::<1>()[0], // early sums
+            Mistake::NoLastWait => other.sums::<1>()[0],
             Mistake::MovedSums => vec![sums].remove(0).sums::<0>()[0], // moved sums
             _ => other.sums::<1>()[0] + sums.sums::<0>()[0],
         };
@@ -79,7 +91,11 @@ pub fn ring(
     let (stages, outgoing) = (Tile::<f16, 128>::new(stages), Tile::<f32, 64>::new(outgoing));
     let (full, empty, consumers) =
         unsafe { (Barriers::new(full, 1), Barriers::new(empty, 2), NamedBarrier::new(named, 1, 128)) };
-    if makes(Mistake::NoSyncAfterSetUp) { sync_block() } else { meet_cluster() }
+    if makes(Mistake::NoSyncAfterSetUp) {
+        sync_block()
+    } else {
+        meet_cluster()
+    }
     if t == 128 {
         for turn in 0..if makes(Mistake::NoLastWait) { 4 } else { 6 } {
             let (stage, phase) = (turn % 2, turn / 2);
@@ -164,5 +180,27 @@ pub fn refill(
                 empty.arrive();
             }
         }
+    }
+}
+
+/// The first threads of a cluster's two blocks exchange numbers through `cells`. Then one spins until the other is done.
+#[kernel(block = 32, cluster = 2, min_arch = "sm_90a")]
+pub fn exchange(mistake: Mistake, cells: Global<u32>, done: Global<u32>, grid: GridBarrier) {
+    let (t, block) = (thread_idx().x, block_idx().x);
+    if t == 0 {
+        cells.set(2 * block, block as u32 + 10); // offer
+    }
+    match mistake {
+        Mistake::NoOrder => meet_cluster(),
+        Mistake::TooFewThreads if t == 1 => sync_block(),
+        Mistake::GridOfClusters => grid.sync(),
+        _ => sync_cluster(), // meeting
+    }
+    if t == 0 {
+        cells.set(2 * block + 1, cells.get(2 * (block ^ 1))); // take
+        if cluster_rank() == 1 {
+            done.atomic(block / 2).store(1, Ordering::Relaxed);
+        }
+        while done.atomic(block / 2).load(Ordering::Relaxed) == 0 {}
     }
 }

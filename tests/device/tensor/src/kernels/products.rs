@@ -69,7 +69,8 @@ pub fn chain(
         scores.add_product::<bf16, true>(q, k, false);
         sums.add_product::<bf16, false>(q, v, false);
         let scores = scores.sums::<1>();
-        let weights = core::array::from_fn(|at| Sums(core::array::from_fn(|own| scores[at * 8 + own])).round::<bf16>());
+        let weights =
+            core::array::from_fn(|at| Sums(core::array::from_fn(|own| scores[at * 8 + own])).round::<bf16>());
         sums.add_product_of_fragments::<bf16, false>(weights, v, true);
         sums.sums::<0>()
     };

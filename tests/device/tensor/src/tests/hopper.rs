@@ -192,7 +192,11 @@ fn barriers_go_through_phases_and_a_panic_ends_the_wait() {
     assert_eq!(output.to_vec().unwrap(), input);
 
     let result = hand_over(&gpu, Launch::blocks(1), &on_gpu, &mut gpu.zeros(101).unwrap());
-    assert_refused(result.and_then(|()| gpu.synchronize()), ErrorKind::Panic, &["the len is 100 but the index is 100"]);
+    assert_refused(
+        result.and_then(|()| gpu.synchronize()),
+        ErrorKind::Panic,
+        &["the len is 100 but the index is 100"],
+    );
     assert_eq!(on_gpu.to_vec().unwrap(), input);
 }
 
@@ -218,7 +222,8 @@ fn a_map_has_up_to_five_dimensions() -> warpsmith::Result<()> {
         let (gpu, len) = (hopper(), 10_000);
         let place = |corner: [i32; RANK], index: usize| {
             let mut at = corner;
-            (at[RANK - 2], at[RANK - 1]) = (at[RANK - 2] + index as i32 / 32, at[RANK - 1] + index as i32 % 32);
+            (at[RANK - 2], at[RANK - 1]) =
+                (at[RANK - 2] + index as i32 / 32, at[RANK - 1] + index as i32 % 32);
             let steps = at.into_iter().zip(shape).zip(strides.into_iter().chain([1]));
             let step = |((at, side), by)| (0..side as i32).contains(&at).then(|| at as usize * by);
             steps.map(step).sum::<Option<usize>>()

@@ -73,7 +73,8 @@ fn only_a_kernel_that_can_panic_polls_while_it_waits() {
 
 #[test]
 fn a_named_barrier_is_the_hardwares_unless_the_kernel_can_panic() {
-    let parts = |named, counted| [("barrier.arrive %", named), ("barrier.sync %", named), ("try_wait", counted)];
+    let parts =
+        |named, counted| [("barrier.arrive %", named), ("barrier.sync %", named), ("try_wait", counted)];
     for (name, is_named) in [("hopper__take_turns_false", true), ("hopper__take_turns_true", false)] {
         let Some(ptx) = entry("sm_90a", name) else { return };
         for (part, is_there) in parts(is_named, !is_named) {

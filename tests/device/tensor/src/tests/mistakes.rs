@@ -29,7 +29,8 @@ fn assert_reported<T>(
         let error = assert_refused(run(&checker, mistake), kind, words);
         let report = error.report().unwrap();
         let lines = [&report.first].into_iter().chain(&report.second).filter_map(|own| own.location.as_ref());
-        let found = Vec::from_iter(lines.map(|at| source[at.line as usize - 1].rsplit("// ").next().unwrap()));
+        let found =
+            Vec::from_iter(lines.map(|at| source[at.line as usize - 1].rsplit("// ").next().unwrap()));
         assert!(names.iter().all(|name| found.contains(name)), "{mistake:?} is at {found:?}: {error}");
     }
 }
@@ -42,7 +43,8 @@ fn run_copies(gpu: &GpuBackend, mistake: Mistake) -> Result<Vec<f32>> {
 
 fn run_ring(gpu: &GpuBackend, mistake: Mistake) -> Result<Vec<f32>> {
     let (input, mut output) = (gpu.upload(&whole_numbers::<f16>(256 * 64))?, gpu.allocate(256 * 64)?);
-    let (input, mut map) = (TensorMap::new(&input, [256, 64], 64)?, TensorMapMut::new(&mut output, [256, 64], 64)?);
+    let (input, mut map) =
+        (TensorMap::new(&input, [256, 64], 64)?, TensorMapMut::new(&mut output, [256, 64], 64)?);
     ring(gpu, Launch::blocks(4), mistake, &input, &mut map)?;
     output.to_vec()
 }
@@ -53,11 +55,18 @@ fn run_refill(gpu: &GpuBackend, mistake: Mistake) -> Result<Vec<u32>> {
     output.to_vec()
 }
 
+fn run_exchange(gpu: &GpuBackend, mistake: Mistake) -> Result<Vec<u32>> {
+    let mut cells = gpu.zeros(12)?;
+    exchange(gpu, Launch::blocks(6), mistake, &mut cells, &mut gpu.zeros(3)?)?;
+    cells.to_vec()
+}
+
 #[test]
 fn without_a_mistake_the_kernels_pass() -> Result<()> {
     let input = Vec::from_iter(whole_numbers::<f16>(256 * 64).into_iter().map(f16::to_f32));
     let dot = |a: usize, b: usize| (0..64).map(|k| input[a * 64 + k] * input[b * 64 + k]).sum::<f32>();
-    let firsts = (0..128).map(|t| (t / 32 * 16 + t % 32 / 4, t % 4 * 2)).map(|(a, b)| dot(a, b) + dot(a, 8 + b));
+    let firsts =
+        (0..128).map(|t| (t / 32 * 16 + t % 32 / 4, t % 4 * 2)).map(|(a, b)| dot(a, b) + dot(a, 8 + b));
     let copied = Vec::from_iter((0..128).map(|t| input[t % 64]).chain(firsts));
     let square = |index: usize| (0..4).map(|tile| dot(tile * 64 + index / 64, tile * 64 + index % 32)).sum();
     let squares = Vec::<f32>::from_iter((0..64 * 64).map(square)).repeat(4);
@@ -65,6 +74,7 @@ fn without_a_mistake_the_kernels_pass() -> Result<()> {
         assert_eq!(run_copies(gpu, Mistake::None)?, copied);
         assert!(run_ring(gpu, Mistake::None)? == squares, "{gpu}");
         assert_eq!(run_refill(gpu, Mistake::None)?, Vec::from_iter((0..64).map(|row| row * 32)));
+        assert_eq!(run_exchange(gpu, Mistake::None)?, [10, 11, 11, 10, 12, 13, 13, 12, 14, 15, 15, 14]);
     }
     Ok(())
 }
@@ -127,6 +137,7 @@ fn a_block_outlives_the_uses_of_its_memory() {
     let words = ["lets a block end while its shared memory may still be in use"];
     assert_reported(run_refill, Mistake::NoLastWait, ErrorKind::Race, &words, &["refill"]);
     assert_reported(run_ring, Mistake::NoLastWait, ErrorKind::Race, &words, &["release"]);
+    assert_reported(run_copies, Mistake::NoLastWait, ErrorKind::Race, &words, &["second square"]);
 }
 
 #[test]
@@ -134,8 +145,19 @@ fn a_cluster_is_checked_as_a_whole() {
     let words = ["uses the barrier `full[0]` in shared memory, which may not be set up yet"];
     assert_reported(run_ring, Mistake::NoSyncAfterSetUp, ErrorKind::Race, &words, &["load"]);
     assert_reported(run_ring, Mistake::SameTarget, ErrorKind::Race, &["race on `output[0]`"], &["store"]);
+    assert_reported(
+        run_exchange,
+        Mistake::NoOrder,
+        ErrorKind::Race,
+        &["race on `cells["],
+        &["offer", "take"],
+    );
+    let words = ["has a meeting of its cluster that not all threads reach"];
+    assert_reported(run_exchange, Mistake::TooFewThreads, ErrorKind::Divergence, &words, &["meeting"]);
     for gpu in checkers().iter().chain([&cpu()]) {
         let words = ["there is no block of rank 2 in a cluster of 2", "kernels/mistakes.rs"];
         assert_refused(run_ring(gpu, Mistake::NoSuchRank), ErrorKind::Panic, &words);
+        let words = ["has both clusters and a `GridBarrier`"];
+        assert_refused(run_exchange(gpu, Mistake::GridOfClusters), ErrorKind::InvalidLaunch, &words);
     }
 }

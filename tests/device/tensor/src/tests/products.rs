@@ -63,7 +63,8 @@ fn the_sums_of_one_product_feed_the_next() -> Result<()> {
     let scores = Vec::from_iter((0..64 * 64).map(|index| bf16::from_f32(score(index)).to_f32()));
     for (t, sums) in output.to_vec()?.into_iter().enumerate() {
         let expected: [f32; 32] = std::array::from_fn(|index| {
-            let (row, column) = (t / 32 * 16 + t % 32 / 4 + index / 2 % 2 * 8, index / 4 * 8 + t % 4 * 2 + index % 2);
+            let (row, column) =
+                (t / 32 * 16 + t % 32 / 4 + index / 2 % 2 * 8, index / 4 * 8 + t % 4 * 2 + index % 2);
             (0..64).map(|k| (scores[row * 64 + k] + at(row, k)) * at(128 + k, column)).sum()
         });
         assert_eq!(sums, expected, "thread {t}");
