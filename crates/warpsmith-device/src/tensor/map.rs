@@ -82,7 +82,7 @@ impl<T: Pod, const ROWS: usize, const RANK: usize, S: Space> TensorMap<'_, T, RO
     #[inline(always)]
     #[track_caller]
     pub fn prefetch(self) {
-        on_host!(());
+        on_host!();
         // SAFETY: the map is valid.
         unsafe { needs!("sm_90", "prefetch.tensormap [{}];", in(reg64) self.encoded) }
     }

@@ -30,9 +30,9 @@ macro_rules! needs {
 
 /// Ends a function in the host's compile, which has this in place of the assembly that follows.
 macro_rules! on_host {
-    ($result:expr) => {
+    ($($result:expr)?) => {
         #[cfg(not(warpsmith_gpu))]
-        return $result;
+        return $($result)?;
     };
 }
 
