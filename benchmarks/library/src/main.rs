@@ -11,6 +11,7 @@ mod rows;
 mod segmented;
 mod select;
 mod sort;
+mod vector;
 
 use std::path::PathBuf;
 
@@ -32,6 +33,7 @@ const PARTS: &[(&str, Part)] = &[
     ("histogram", primitives::histogram),
     ("transpose", primitives::transpose),
     ("rows", rows::run),
+    ("matvec", vector::run),
     ("gemm", gemm::run),
     ("gemm-shapes", gemm::run_others),
 ];

@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod block;
+pub mod dots;
 pub mod grid;
 pub mod key;
 pub mod ranking;

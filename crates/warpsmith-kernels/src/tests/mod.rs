@@ -10,6 +10,7 @@ mod segmented;
 mod select;
 mod sort;
 mod transpose;
+mod vector;
 mod workers;
 
 use warpsmith::{Buffer, ErrorKind, GpuBackend, Pod, Result, Slice};

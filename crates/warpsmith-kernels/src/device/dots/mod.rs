@@ -1,0 +1,188 @@
+//! The inner loops of [`matvec`](crate::matvec), for kernels that change its input or its results on the way.
+//!
+//! A block multiplies a few rows of the [`Weights`] by one [`Row`]. Its threads share out the columns, so each has a part
+//! of every sum, and [`total`] adds those parts. The block is one row of a multiple of 32 threads, and
+//! [`launch::dots`](crate::launch::dots) chooses their number.
+
+mod decode;
+mod fixed_point;
+mod total;
+
+use core::array::from_fn;
+
+pub use total::{Totals, scratch_len, total};
+use warpsmith::device::prelude::*;
+
+use self::decode::{float_values, integer_values};
+use self::fixed_point::FixedPoint;
+
+/// The types of rows, of scales and of 16-bit weights: `f16` and `bf16`.
+pub trait Paired: Float + Pod {
+    /// The two values that a word of memory holds.
+    fn widen(word: u32) -> [f32; 2];
+}
+
+impl Paired for f16 {
+    #[inline(always)]
+    fn widen(word: u32) -> [f32; 2] {
+        f16x2::from_bits(word).to_f32()
+    }
+}
+
+impl Paired for bf16 {
+    #[inline(always)]
+    fn widen(word: u32) -> [f32; 2] {
+        [word << 16, word & 0xffff_0000].map(f32::from_bits)
+    }
+}
+
+/// The row that the weights multiply. A slice is one, and a type of your own can compute the values as they are read.
+pub trait Row {
+    /// The `2 * PAIRS` values from column `2 * PAIRS * index` on. The threads of a block together read each column once.
+    fn read<const PAIRS: usize>(&mut self, index: usize) -> [[f32; 2]; PAIRS];
+}
+
+/// The slice must start at a multiple of 16 bytes, and have an even length.
+impl<T: Paired> Row for &[T] {
+    #[inline(always)]
+    fn read<const PAIRS: usize>(&mut self, index: usize) -> [[f32; 2]; PAIRS] {
+        self.cast::<u32>().vectors::<PAIRS>().get(index).map(T::widen)
+    }
+}
+
+/// A kernel parameter: a row-major matrix of `T`, or of integers with scales as [`Quantized`](crate::Quantized) has them.
+#[derive(Parameter)]
+pub struct Weights<'a, T: Pod> {
+    /// Each row starts at a multiple of 16 bytes.
+    pub bytes: &'a [u8],
+    /// One for each group of integers. Weights of 16 bits have none.
+    pub scales: &'a [T],
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of weights in a row.
+    pub columns: usize,
+    /// The number of weights that share a scale: 32, 64 or 128.
+    pub group: usize,
+}
+
+impl<T: Paired> Weights<'_, T> {
+    /// This thread's parts of the products of `input` and the `rows` of the matrix, whose weights have 16, 8 or 4 `BITS`.
+    ///
+    /// # Panics
+    ///
+    /// If a row is out of bounds, `input` is too short, or the fields do not describe such a matrix.
+    #[inline(always)]
+    pub fn multiply<const BITS: usize, const ROWS: usize>(
+        &self,
+        rows: [usize; ROWS],
+        input: &mut impl Row,
+    ) -> [f32; ROWS] {
+        const { assert!(matches!(BITS, 16 | 8 | 4), "weights have 16, 8 or 4 bits") };
+        if has_arch!("sm_70") {
+            self.multiply_vectors::<BITS, ROWS>(rows, input)
+        } else {
+            self.multiply_words::<BITS, ROWS>(rows, input)
+        }
+    }
+
+    /// Each thread takes 16 bytes of a row at a time, which NVIDIA's GPUs need for their memory's full speed.
+    #[inline(always)]
+    pub(crate) fn multiply_vectors<const BITS: usize, const ROWS: usize>(
+        &self,
+        rows: [usize; ROWS],
+        input: &mut impl Row,
+    ) -> [f32; ROWS] {
+        let run = 128 / BITS;
+        let vectors = self.bytes.cast::<u32>().vectors::<4>().matrix(self.rows, self.columns / run);
+        add_over_columns(vectors.columns(), |index, sums| {
+            let loaded = rows.map(|row| vectors.get(row, index));
+            if BITS == 16 {
+                let x = input.read::<4>(index);
+                return from_fn(|i| dot(loaded[i].map(T::widen), x, sums[i]));
+            }
+            let scales = self.scales_at(rows, index * run);
+            let products = if BITS == 8 {
+                let x = FixedPoint::<4>::in_order(input.read::<8>(index));
+                loaded.map(|words| x.dot(words))
+            } else {
+                let x = FixedPoint::<8>::even_then_odd(input.read::<16>(index));
+                loaded.map(|words| x.dot(integer_values(words)))
+            };
+            from_fn(|i| products[i].mul_add(scales[i], sums[i]))
+        })
+    }
+
+    /// Each thread takes one word of a row at a time, so that a warp's words are one vector on the CPU.
+    #[inline(always)]
+    fn multiply_words<const BITS: usize, const ROWS: usize>(
+        &self,
+        rows: [usize; ROWS],
+        input: &mut impl Row,
+    ) -> [f32; ROWS] {
+        let run = 32 / BITS;
+        let words = self.bytes.cast::<u32>().matrix(self.rows, self.columns / run);
+        add_over_columns(words.columns(), |index, sums| {
+            let loaded = rows.map(|row| words.get(row, index));
+            if BITS == 16 {
+                let x = input.read::<1>(index);
+                return from_fn(|i| dot([T::widen(loaded[i])], x, sums[i]));
+            }
+            let scales = self.scales_at(rows, index * run);
+            let products = if BITS == 8 {
+                let x = input.read::<2>(index);
+                loaded.map(|word| dot(float_values(word), x, 0.0))
+            } else {
+                let x = input.read::<4>(index);
+                loaded.map(|word| dot(float_values(word), x, 0.0))
+            };
+            from_fn(|i| multiply_add(products[i], scales[i], sums[i]))
+        })
+    }
+
+    #[inline(always)]
+    fn scales_at<const ROWS: usize>(&self, rows: [usize; ROWS], column: usize) -> [f32; ROWS] {
+        // For 32, 64 and 128 this is the logarithm.
+        let shift = 5 + (self.group / 64) % 4;
+        let scales = self.scales.matrix(self.rows, self.columns >> shift);
+        rows.map(|row| scales.get(row, column >> shift).to_f32())
+    }
+}
+
+/// Deals the indices below `len` to the block's threads in turn.
+#[inline(always)]
+fn add_over_columns<const ROWS: usize>(
+    len: usize,
+    mut add: impl FnMut(usize, [f32; ROWS]) -> [f32; ROWS],
+) -> [f32; ROWS] {
+    let (mut sums, mut first) = ([0.0; ROWS], 0);
+    // All threads take the same turns, which lets the CPU see that their indices are neighbours.
+    while first < len {
+        if first + thread_idx().x < len {
+            sums = add(first + thread_idx().x, sums);
+        }
+        first += block_dim().x;
+    }
+    sums
+}
+
+#[inline(always)]
+fn dot<const PAIRS: usize>(a: [[f32; 2]; PAIRS], b: [[f32; 2]; PAIRS], sum: f32) -> f32 {
+    (0..PAIRS).fold(sum, |sum, i| multiply_add(a[i][1], b[i][1], multiply_add(a[i][0], b[i][0], sum)))
+}
+
+/// `mul_add` is a call into the C library on a CPU that the build does not know to have the instruction.
+#[inline(always)]
+fn multiply_add(a: f32, b: f32, sum: f32) -> f32 {
+    if has_arch!("sm_70") { a.mul_add(b, sum) } else { a * b + sum }
+}
+
+/// Starts to fetch the line of 128 bytes around `bytes[index]` into an NVIDIA GPU's L2 cache, if there is such a byte.
+///
+/// The memory is idle between two kernels, unless the first asks in this way for the weights of the second.
+#[inline(always)]
+pub fn prefetch(bytes: &[u8], index: usize) {
+    if let Some(_byte) = bytes.get(index).filter(|_| has_arch!("sm_70")) {
+        // SAFETY: it names an element, and changes nothing.
+        unsafe { ptx!(("prefetch.L2 [{}];", in(reg64) _byte, options(readonly, nostack)) else {}) };
+    }
+}
