@@ -1,5 +1,6 @@
 //! Turns a user's text into the tokens of a chat, and tokens back into text.
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
 use serde_json::Value;
 use tokenizers::{DecodeOptions, DecodeStream, EncodeOptions, Tokenizer};
@@ -7,13 +8,12 @@ use tokenizers::{DecodeOptions, DecodeStream, EncodeOptions, Tokenizer};
 use crate::Result;
 use crate::files::{Files, damaged, read_json, read_text};
 
-/// Stands for the user's text while the template is filled in.
-const PLACE: &str = "\u{e000}";
-
 pub struct Chat {
     tokenizer: Tokenizer,
-    /// What goes before and after the user's text. A model without a chat format has neither.
-    frame: Option<[String; 2]>,
+    /// The chat format. A model without one just continues the user's text.
+    template: Option<String>,
+    /// What `tokenizer_config.json` holds.
+    settings: Value,
     /// The token that ends the model's turn.
     pub end: Option<u32>,
 }
@@ -27,22 +27,19 @@ impl Chat {
             Some(template) => Some(template.to_owned()),
             None => files.find("chat_template.jinja")?.map(|path| read_text(&path)).transpose()?,
         };
-        let frame = template.map(|template| frame(&template, &settings)).transpose();
-        let frame = frame.map_err(|why| format!("cannot apply the model's chat template: {why}. Choose another model"))?;
-        Ok(Self { end: tokenizer.token_to_id(special(&settings, "eos_token")), tokenizer, frame })
+        Ok(Self { end: tokenizer.token_to_id(special(&settings, "eos_token")), tokenizer, template, settings })
     }
 
-    /// The tokens that ask for an answer to `text`. Whatever `text` spells, none of it becomes a special token.
+    /// The tokens that ask for an answer to `text`.
     pub fn ask(&self, text: &str) -> Result<Vec<u32>> {
-        let encode = |text: &str, is_users: bool| -> Result<Vec<u32>> {
-            let add_special_tokens = self.frame.is_none();
-            let options = EncodeOptions { add_special_tokens, encode_special_tokens: is_users, ..Default::default() };
-            Ok(self.tokenizer.encode(text, &options).wait()?.iter().flat_map(|own| own.ids()).copied().collect())
+        let text = match &self.template {
+            Some(template) => render(template, &self.settings, text)
+                .map_err(|why| format!("cannot apply the model's chat template: {why}. Choose another model"))?,
+            None => text.into(),
         };
-        match &self.frame {
-            Some([before, after]) => Ok([encode(before, false)?, encode(text, true)?, encode(after, false)?].concat()),
-            None => encode(text, true),
-        }
+        // A template writes the token that starts a text itself.
+        let options = EncodeOptions::default().with_add_special_tokens(self.template.is_none()).without_padding().without_truncation();
+        Ok(self.tokenizer.encode(&*text, &options).wait()?.iter().flat_map(|own| own.ids()).copied().collect())
     }
 
     /// Gives the text of the tokens that follow `prompt`, in whole characters.
@@ -55,16 +52,14 @@ fn special<'a>(settings: &'a Value, name: &str) -> &'a str {
     settings[name].as_str().or(settings[name]["content"].as_str()).unwrap_or_default()
 }
 
-fn frame(template: &str, settings: &Value) -> Result<[String; 2]> {
+fn render(template: &str, settings: &Value, text: &str) -> Result<String> {
     let mut jinja = Environment::new();
-    jinja.set_trim_blocks(true);
-    jinja.set_lstrip_blocks(true);
+    jinja.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     let values = context! {
-        messages => vec![context! { role => "user", content => PLACE }],
+        messages => vec![context! { role => "user", content => text }],
         add_generation_prompt => true,
         bos_token => special(settings, "bos_token"),
         eos_token => special(settings, "eos_token"),
     };
-    let text = jinja.render_str(template, values)?;
-    Ok(<[&str; 2]>::from(text.split_once(PLACE).ok_or("it leaves out the user's text")?).map(String::from))
+    Ok(jinja.render_str(template, values)?)
 }

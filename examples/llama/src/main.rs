@@ -12,6 +12,9 @@ mod model;
 mod options;
 mod sequence;
 mod step;
+mod sweep;
+#[cfg(test)]
+mod tests;
 
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -53,6 +56,7 @@ fn run(Options { task, tokens, bits }: Options, out: &mut impl Write) -> Result<
         Task::Measure { shape } => {
             let (config, gpu) = (Config::named(&shape)?, GpuBackend::new(MODULES)?);
             let (model, prompt) = (Model::random(&gpu, config, bits)?, Vec::from_iter(0..RANDOM_PROMPT));
+            sweep::run(&gpu, &model)?;
             generate(&gpu, &model, &prompt, tokens, |_| Ok(ControlFlow::Continue(()))).map(|speed| eprintln!("{speed}"))
         }
         Task::Answer { model, prompt } => {

@@ -43,7 +43,7 @@ impl Model {
         Self::new(gpu, config, bits, |_, shape, to| {
             let (mean, reach) = if let [_, columns] = shape { (0.0, (3.0 / *columns as f32).sqrt()) } else { (1.0, 0.1) };
             let (seed, mut to) = (seeds.replace(seeds.get() + 1), to.cast_mut()?);
-            Ok(kernels::randomise(gpu, Launch::over(to.len()), seed, mean, reach, &mut to)?)
+            Ok(kernels::random::randomise(gpu, Launch::over(to.len()), seed, mean, reach, &mut to)?)
         })
     }
 

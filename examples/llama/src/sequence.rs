@@ -30,19 +30,17 @@ impl<'a> Sequence<'a> {
         let room = tokens.min(config.context - len);
         let mut cache = Cache::new(gpu, config, len + room)?;
         let mut step = Step::record(gpu, model, &mut cache)?;
-        gpu.fill(&mut cache.length, 1)?;
         for &token in earlier {
             gpu.fill(&mut step.token, token)?;
             gpu.replay(&step.graph)?;
         }
-        gpu.fill(&mut cache.length, len as u32)?;
         gpu.fill(&mut step.token, last)?;
         Ok(Self { gpu, step, room })
     }
 
     /// Gives `take` the likeliest next token again and again, until it breaks off or there is no more room.
-    pub fn generate(self, mut take: impl FnMut(u32) -> Result<ControlFlow<()>>) -> Result<()> {
-        let Self { gpu, step, room } = self;
+    pub fn generate(&mut self, mut take: impl FnMut(u32) -> Result<ControlFlow<()>>) -> Result<()> {
+        let (gpu, step, room) = (self.gpu, &self.step, std::mem::take(&mut self.room));
         // A GPU works on the next token while the host takes this one.
         let (ahead, mut slots) = (usize::from(gpu.is_gpu()), [gpu.pinned(1)?, gpu.pinned(1)?]);
         for turn in 0..room + ahead {

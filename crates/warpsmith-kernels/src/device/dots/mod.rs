@@ -176,13 +176,24 @@ fn multiply_add(a: f32, b: f32, sum: f32) -> f32 {
     if has_arch!("sm_70") { a.mul_add(b, sum) } else { a * b + sum }
 }
 
-/// Starts to fetch the line of 128 bytes around `bytes[index]` into an NVIDIA GPU's L2 cache, if there is such a byte.
+/// The bytes that one call of [`prefetch`] asks for.
+pub const PREFETCHED: usize = 32 << 10;
+
+/// Has the block's threads ask an NVIDIA GPU's L2 cache for run number `index` of [`PREFETCHED`] `bytes`, if that run is
+/// whole. They do not wait for it.
 ///
 /// The memory is idle between two kernels, unless the first asks in this way for the weights of the second.
 #[inline(always)]
 pub fn prefetch(bytes: &[u8], index: usize) {
-    if let Some(_byte) = bytes.get(index).filter(|_| has_arch!("sm_70")) {
+    let Some(run) = bytes.as_chunks::<PREFETCHED>().0.get(index).filter(|_| has_arch!("sm_70")) else { return };
+    if has_arch!("sm_90") && bytes.len() & 16 != 0 {
+        if thread_idx().x == 0 {
+            unsafe { ptx!(("cp.async.bulk.prefetch.L2.global [{}], 32768;", in(reg64) run, options(readonly, nostack)) else {}) };
+        }
+        return;
+    }
+    for _line in (thread_idx().x..PREFETCHED / 128).step_by(block_dim().x).map(|line| &run[128 * line]) {
         // SAFETY: it names an element, and changes nothing.
-        unsafe { ptx!(("prefetch.L2 [{}];", in(reg64) _byte, options(readonly, nostack)) else {}) };
+        unsafe { ptx!(("prefetch.L2 [{}];", in(reg64) _line, options(readonly, nostack)) else {}) };
     }
 }
