@@ -2,6 +2,7 @@ use warpsmith::device::{bf16, f16};
 use warpsmith::{GpuBackend, Launch, Result};
 
 use super::{Fenced, assert_refused, gpu, random, random_bits, sizes};
+use crate::vector::kernels::by_vectors;
 use crate::{Quantized, VectorElement, matvec, matvec_quantized, quantize};
 
 fn values<T: VectorElement>(len: usize) -> Vec<T> {
@@ -73,33 +74,12 @@ fn weights_of_8_and_4_bits() -> Result<()> {
     Ok(())
 }
 
-mod kernels {
-    use warpsmith::device::prelude::*;
-
-    use crate::dots::{Weights, scratch_len, total};
-
-    /// The loops that NVIDIA's GPUs take. A block has one row.
-    #[kernel(for BITS in [16, 8, 4])]
-    pub fn by_vectors<const BITS: usize>(
-        weights: Weights<bf16>,
-        mut input: &[bf16],
-        output: Global<bf16>,
-        scratch: Shared<f32, { scratch_len(1) }>,
-    ) {
-        let sums = total(weights.multiply_vectors::<BITS, 1>([block_idx().x], &mut input), *scratch);
-        if thread_idx().x == 0 {
-            output.set(block_idx().x, bf16::from_f32(sums.get(0)));
-        }
-    }
-}
-
 #[test]
 fn the_loops_for_nvidia_are_right_on_the_cpu() -> Result<()> {
     let (cpu, [n, k]) = (GpuBackend::open("cpu", crate::MODULES)?, [5, 2176]);
     let (weights, mut output) = (values::<bf16>(n * k), cpu.zeros(n)?);
     let (bytes, scales) = (random_bits::<u8>(n * k), values::<bf16>(n * k / 64));
-    let by_vectors = [kernels::by_vectors::<16>, kernels::by_vectors::<8>, kernels::by_vectors::<4>];
-    for (bits, kernel) in [16, 8, 4].into_iter().zip(by_vectors) {
+    for (bits, kernel) in [16, 8, 4].into_iter().zip([by_vectors::<16>, by_vectors::<8>, by_vectors::<4>]) {
         let (bytes, expanded) = match bits {
             16 => (super::bytes_of(&weights), Vec::from_iter(weights.iter().map(|w| w.to_f64()))),
             _ => (&bytes[..n * k * bits / 8], expand(&bytes, &scales, bits, 64)),

@@ -1,6 +1,6 @@
 //! Products of a matrix of weights and one row, or very few.
 
-mod kernels;
+pub mod kernels;
 
 use warpsmith::device::{bf16, f16};
 use warpsmith::image::Arch;
