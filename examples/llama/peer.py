@@ -66,7 +66,9 @@ def turn(heads: Tensor, turns: Tensor) -> Tensor:
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, way: Way) -> Tensor:
     """The queries that share keys are the rows of one matrix, so no key is repeated."""
     if way.has_sdpa:
-        return functional.scaled_dot_product_attention(queries[None], keys[None], values[None], mask[None, None])
+        return functional.scaled_dot_product_attention(
+            queries[None], keys[None], values[None], mask[None, None]
+        )
     scores = (queries[:, :, None].float() * keys[:, None]).sum(-1) * keys.shape[-1] ** -0.5 + mask
     return (scores.softmax(-1)[..., None] * values[:, None]).sum(2).to(queries.dtype)
 
@@ -76,7 +78,9 @@ def begin(token: Tensor, position: Tensor, embeddings: Tensor, turns: Tensor) ->
     return x, torch.zeros_like(x), turns[position], torch.where(is_future, -torch.inf, 0.0).to(x.dtype)
 
 
-def layer(x: Tensor, delta: Tensor, place: list[Tensor], own: list[Tensor], way: Way) -> tuple[Tensor, Tensor]:
+def layer(
+    x: Tensor, delta: Tensor, place: list[Tensor], own: list[Tensor], way: Way
+) -> tuple[Tensor, Tensor]:
     """The row is `x + delta`. Leaving that sum to the next layer lets it fuse with that layer's norm."""
     attention_gains, to_heads, output, inner_gains, gate_and_up, down, keys, values = own
     (position, turns, mask), (key_heads, _, head) = place, keys.shape

@@ -62,7 +62,7 @@ impl Step {
             let (skip, len) = (knob("A_qkv", 0) << 20, layer.output.bytes.len());
             let ahead = layer.output.bytes.slice(skip.min(len)..(skip + (knob("A_att", 0) << 20) + knob("BULK", 0) * 16).min(len));
             let blocks = Launch::blocks(query_heads + ahead.len() / PREFETCHED);
-            let launch = blocks.threads(if gpu.is_gpu() { knob("T_att", 1024) } else { 32 });
+            let launch = blocks.threads(if gpu.is_gpu() { knob("T_att", 512) } else { 32 });
             let attend = if head == 64 { attend::<1> } else { attend::<2> };
             if knob("SKIP", 0) == 0 {
             attend(on, launch, &queries, past, &ahead, &mut attended)?;

@@ -22,7 +22,7 @@ pub fn run(gpu: &warpsmith::GpuBackend, model: &crate::Model) -> crate::Result<(
         eprint!("{name}");
         for &value in values {
             set(name, value);
-            let t = time()?;
+            let t = time().unwrap_or(9999.0);
             eprint!(" {value}:{t:.0}");
             if t < best.0 { best = (t, value); }
         }
@@ -33,7 +33,7 @@ pub fn run(gpu: &warpsmith::GpuBackend, model: &crate::Model) -> crate::Result<(
     scan("SKIP", &[1, 0])?;
     set("SKIP", 0);
     for name in ["T_qkv", "T_o", "T_up", "T_down", "T_head"] { scan(name, if mode == "t" { &[32, 64, 128, 256] } else { &[64, 128, 256, 512] })?; }
-    scan("T_att", &[256, 512, 1024])?;
+    scan("T_att", &[256, 512])?;
     eprintln!();
     let mut best = (f64::MAX, BTreeMap::new());
     for bulk in [0, 1] {

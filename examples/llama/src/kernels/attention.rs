@@ -7,6 +7,8 @@ use warpsmith_kernels::dots::{Paired, Row, prefetch};
 
 /// The tokens that a warp loads at once, so that it waits for the memory only once for all of them.
 const TOKENS: usize = 8;
+/// The threads of a block on a GPU, and the most on any device.
+pub const THREADS: usize = 512;
 
 /// The keys and the values of one layer, each as `[tokens, heads, columns of a head]`.
 #[derive(Parameter)]
@@ -30,7 +32,7 @@ pub fn attend<const WORDS: usize>(
     past: Past,
     next: &[u8],
     output: Global<bf16>,
-    parts: Shared<f32, { 32 * (64 * WORDS + 2) }>,
+    parts: Shared<f32, { THREADS / 32 * (64 * WORDS + 2) }>,
 ) {
     let (head, columns) = (block_idx().x, 64 * WORDS);
     if head >= past.heads * past.sharing {
@@ -69,7 +71,7 @@ pub fn attend<const WORDS: usize>(
         }
     }
 
-    let parts = parts.matrix(32, columns + 2);
+    let parts = parts.matrix(THREADS / 32, columns + 2);
     for i in unrolled(0..2 * WORDS) {
         parts.set(warp, lane * 2 * WORDS + i, sums[i / 2][i % 2]);
     }

@@ -103,8 +103,8 @@ pub fn folder(head: usize) -> Result<TempDir> {
 #[test]
 fn the_logits_are_those_of_the_reference() -> Result<()> {
     let gpu = GpuBackend::new(crate::MODULES)?;
-    // A GPU's block attends to 256 tokens at a time, and the CPU's to 8.
-    let prompt = Vec::from_iter((0..if gpu.is_gpu() { 270 } else { 11 }).map(|index| index * index % 23));
+    // A GPU's block attends to 128 tokens at a time, and the CPU's to 8.
+    let prompt = Vec::from_iter((0..if gpu.is_gpu() { 140 } else { 11 }).map(|index| index * index % 23));
     for head in [64, 128] {
         let (folder, config) = (folder(head)?, Config::new(&config(head))?);
         let checkpoint = Checkpoint::open(&Files::open(&folder.path().to_string_lossy())?)?;

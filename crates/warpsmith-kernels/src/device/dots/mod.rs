@@ -92,24 +92,31 @@ impl<T: Paired> Weights<'_, T> {
         rows: [usize; ROWS],
         input: &mut impl Row,
     ) -> [f32; ROWS] {
-        let run = 128 / BITS;
+        let (run, mut sums) = (128 / BITS, [0.0; ROWS]);
         let vectors = self.bytes.cast::<u32>().vectors::<4>().matrix(self.rows, self.columns / run);
-        add_over_columns(vectors.columns(), |index, sums| {
+        let mut index = thread_idx().x;
+        while index < vectors.columns() {
             let loaded = rows.map(|row| vectors.get(row, index));
+            let scales = self.scales_at::<BITS, ROWS>(rows, index * run);
             if BITS == 16 {
                 let x = input.read::<4>(index);
-                return from_fn(|i| dot(loaded[i].map(T::widen), x, sums[i]));
-            }
-            let scales = self.scales_at(rows, index * run);
-            let products = if BITS == 8 {
+                for i in unrolled(0..ROWS) {
+                    sums[i] = dot(loaded[i].map(T::widen), x, sums[i]);
+                }
+            } else if BITS == 8 {
                 let x = FixedPoint::<4>::in_order(input.read::<8>(index));
-                loaded.map(|words| x.dot(words))
+                for i in unrolled(0..ROWS) {
+                    sums[i] = x.dot(loaded[i]).mul_add(scales[i], sums[i]);
+                }
             } else {
                 let x = FixedPoint::<8>::even_then_odd(input.read::<16>(index));
-                loaded.map(|words| x.dot(integer_values(words)))
-            };
-            from_fn(|i| products[i].mul_add(scales[i], sums[i]))
-        })
+                for i in unrolled(0..ROWS) {
+                    sums[i] = x.dot(integer_values(loaded[i])).mul_add(scales[i], sums[i]);
+                }
+            }
+            index += block_dim().x;
+        }
+        sums
     }
 
     /// Each thread takes one word of a row at a time, so that a warp's words are one vector on the CPU.
@@ -119,50 +126,40 @@ impl<T: Paired> Weights<'_, T> {
         rows: [usize; ROWS],
         input: &mut impl Row,
     ) -> [f32; ROWS] {
-        let run = 32 / BITS;
+        let (run, mut sums, mut first) = (32 / BITS, [0.0; ROWS], 0);
         let words = self.bytes.cast::<u32>().matrix(self.rows, self.columns / run);
-        add_over_columns(words.columns(), |index, sums| {
-            let loaded = rows.map(|row| words.get(row, index));
-            if BITS == 16 {
-                let x = input.read::<1>(index);
-                return from_fn(|i| dot([T::widen(loaded[i])], x, sums[i]));
+        // All threads take the same turns, which lets the CPU see that their indices are neighbours.
+        while first < words.columns() {
+            let index = first + thread_idx().x;
+            if index < words.columns() {
+                let loaded = rows.map(|row| words.get(row, index));
+                let scales = self.scales_at::<BITS, ROWS>(rows, index * run);
+                sums = if BITS == 16 {
+                    let x = input.read::<1>(index);
+                    from_fn(|i| dot([T::widen(loaded[i])], x, sums[i]))
+                } else if BITS == 8 {
+                    let x = input.read::<2>(index);
+                    from_fn(|i| multiply_add(dot(float_values(loaded[i]), x, 0.0), scales[i], sums[i]))
+                } else {
+                    let x = input.read::<4>(index);
+                    from_fn(|i| multiply_add(dot(float_values(loaded[i]), x, 0.0), scales[i], sums[i]))
+                };
             }
-            let scales = self.scales_at(rows, index * run);
-            let products = if BITS == 8 {
-                let x = input.read::<2>(index);
-                loaded.map(|word| dot(float_values(word), x, 0.0))
-            } else {
-                let x = input.read::<4>(index);
-                loaded.map(|word| dot(float_values(word), x, 0.0))
-            };
-            from_fn(|i| multiply_add(products[i], scales[i], sums[i]))
-        })
+            first += block_dim().x;
+        }
+        sums
     }
 
     #[inline(always)]
-    fn scales_at<const ROWS: usize>(&self, rows: [usize; ROWS], column: usize) -> [f32; ROWS] {
+    fn scales_at<const BITS: usize, const ROWS: usize>(&self, rows: [usize; ROWS], column: usize) -> [f32; ROWS] {
+        if BITS == 16 {
+            return [1.0; ROWS];
+        }
         // For 32, 64 and 128 this is the logarithm.
         let shift = 5 + (self.group / 64) % 4;
         let scales = self.scales.matrix(self.rows, self.columns >> shift);
         rows.map(|row| scales.get(row, column >> shift).to_f32())
     }
-}
-
-/// Deals the indices below `len` to the block's threads in turn.
-#[inline(always)]
-fn add_over_columns<const ROWS: usize>(
-    len: usize,
-    mut add: impl FnMut(usize, [f32; ROWS]) -> [f32; ROWS],
-) -> [f32; ROWS] {
-    let (mut sums, mut first) = ([0.0; ROWS], 0);
-    // All threads take the same turns, which lets the CPU see that their indices are neighbours.
-    while first < len {
-        if first + thread_idx().x < len {
-            sums = add(first + thread_idx().x, sums);
-        }
-        first += block_dim().x;
-    }
-    sums
 }
 
 #[inline(always)]
@@ -192,7 +189,9 @@ pub fn prefetch(bytes: &[u8], index: usize) {
         }
         return;
     }
-    for _line in (thread_idx().x..PREFETCHED / 128).step_by(block_dim().x).map(|line| &run[128 * line]) {
+    let mut start = 128 * thread_idx().x;
+    while let Some(_line) = run.get(start) {
+        start += 128 * block_dim().x;
         // SAFETY: it names an element, and changes nothing.
         unsafe { ptx!(("prefetch.L2 [{}];", in(reg64) _line, options(readonly, nostack)) else {}) };
     }
