@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokenizers::{DecodeOptions, DecodeStream, EncodeOptions, Tokenizer};
 
 use crate::Result;
-use crate::files::{Files, damaged, read_json, read_text};
+use crate::files::{Files, read_json, read_text};
 
 pub struct Chat {
     tokenizer: Tokenizer,
@@ -21,7 +21,11 @@ pub struct Chat {
 impl Chat {
     pub fn open(files: &Files) -> Result<Self> {
         let path = files.get("tokenizer.json")?;
-        let tokenizer = tokenizers::from_file(&path).map_err(|error| damaged(&path, error))?;
+        let tokenizer = tokenizers::from_file(&path).or_else(|error| -> Result<_> {
+            // This fails if the file is and not just of another kind.
+            read_json(&path)?;
+            Err(format!("cannot use {}: {error}. Choose a model whose tokenizer is BPE", path.display()).into())
+        })?;
         let settings = read_json(&files.get("tokenizer_config.json")?)?;
         let template = match settings["chat_template"].as_str() {
             Some(template) => Some(template.to_owned()),

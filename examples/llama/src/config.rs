@@ -117,3 +117,21 @@ fn frequencies(json: &Value, head: usize) -> Result<Vec<f32>> {
         kind => Err(format!("config.json has the rope scaling `{kind}`. Choose a model with none, or with `llama3`").into()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    /// The expected values are those of transformers for Llama 3.2 1B.
+    #[test]
+    fn llama_3_slows_its_low_frequencies_down() {
+        let scaling = json!({
+            "rope_type": "llama3", "factor": 32, "low_freq_factor": 1, "high_freq_factor": 4,
+            "original_max_position_embeddings": 8192,
+        });
+        let got = super::frequencies(&json!({ "rope_theta": 500_000, "rope_scaling": scaling }), 64).unwrap();
+        for (pair, expected) in [(1, 0.663_601), (14, 3.211_446e-3), (16, 4.295_567e-4), (31, 9.418_306e-8)] {
+            assert!((got[pair] / expected - 1.0).abs() < 1e-5, "pair {pair} has {}", got[pair]);
+        }
+    }
+}

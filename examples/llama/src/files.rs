@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use hf_hub::Cache;
-use hf_hub::api::sync::{ApiBuilder, ApiError, ApiRepo};
 use serde_json::Value;
 
 use crate::Result;
+use crate::hub::Hub;
 
 pub struct Files {
     name: String,
     /// `None` for a folder.
-    hub: Option<ApiRepo>,
+    hub: Option<Hub>,
 }
 
 impl Files {
@@ -25,38 +24,20 @@ impl Files {
         if !name.split_once('/').is_some_and(|(owner, model)| is_word(owner) && is_word(model)) {
             return Err(format!("`{name}` is no folder, and no name on huggingface.co, which has the form OWNER/MODEL").into());
         }
-        let mut client = ApiBuilder::from_env().with_progress(true);
-        if let Ok(token) = std::env::var("HF_TOKEN") {
-            client = client.with_token(Some(token));
-        }
-        Ok(Self { name: name.into(), hub: Some(client.build()?.model(name.into())) })
+        Ok(Self { name: name.into(), hub: Some(Hub::from_environment(name)?) })
     }
 
     /// The path of `file`, which is downloaded if need be, or `None` if the model has no such file.
     pub fn find(&self, file: &str) -> Result<Option<PathBuf>> {
-        let name = &self.name;
-        let Some(hub) = &self.hub else {
-            return Ok(Some(Path::new(name).join(file)).filter(|path| path.is_file()));
-        };
-        match hub.get(file) {
-            Ok(path) => Ok(Some(path)),
-            Err(ApiError::RequestError(error)) if matches!(*error, ureq::Error::Status(404, _)) => Ok(None),
-            Err(ApiError::RequestError(error)) if matches!(*error, ureq::Error::Status(401 | 403, _)) => Err(format!(
-                "`{name}` is no folder, and huggingface.co refuses its {file}. Check the name. If the model is gated, \
-                 accept its licence there and set HF_TOKEN"
-            )
-            .into()),
-            Err(error) => Err(format!(
-                "cannot download {file} of `{name}`: {error}. Check the connection, or name a folder that has the model"
-            )
-            .into()),
+        match &self.hub {
+            Some(hub) => hub.find(file),
+            None => Ok(Some(Path::new(&self.name).join(file)).filter(|path| path.is_file())),
         }
     }
 
     /// The first of these `files` that the model has. One that is here already wins, so that it needs no connection.
     pub fn first_of(&self, files: [&str; 2]) -> Result<Option<PathBuf>> {
-        let cache = self.hub.as_ref().map(|_| Cache::from_env().model(self.name.clone()));
-        match cache.and_then(|cache| files.iter().find_map(|file| cache.get(file))) {
+        match files.iter().find_map(|file| self.hub.as_ref()?.cached(file)) {
             Some(path) => Ok(Some(path)),
             None => files.iter().find_map(|file| self.find(file).transpose()).transpose(),
         }

@@ -6,6 +6,7 @@ mod chat;
 mod checkpoint;
 mod config;
 mod files;
+mod hub;
 mod kernels;
 mod matrix;
 mod model;

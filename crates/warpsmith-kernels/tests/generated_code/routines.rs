@@ -63,3 +63,11 @@ fn rows() {
         kernel.count("LDG.128") >= 2 && kernel.count("STG.128") >= 2 && kernel.count("F2F") == 0
     });
 }
+
+#[test]
+fn vector() {
+    guard("vector::kernels", "product_", |kernel| {
+        let is_quantized = !kernel.name.contains("16_16_");
+        kernel.count("LDG.128") >= 5 && (kernel.count("IDP") >= 64) == is_quantized
+    });
+}

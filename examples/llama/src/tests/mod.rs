@@ -1,6 +1,7 @@
 //! The model against two references, and the errors that a user can meet.
 
 mod errors;
+mod hub;
 mod reference;
 mod smollm2;
 mod tiny;
