@@ -2,7 +2,9 @@
 
 fn main() {
     let mut build = warpsmith_build::Build::new();
-    for routine in ["histogram", "reduce", "rows", "scan", "segmented", "select", "sort", "transpose", "vector"] {
+    for routine in
+        ["histogram", "reduce", "rows", "scan", "segmented", "select", "sort", "transpose", "vector"]
+    {
         build.rust(format!("src/{routine}/kernels.rs"));
     }
     build.rust("src/sort/preparation.rs");

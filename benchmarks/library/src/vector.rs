@@ -18,7 +18,8 @@ pub fn run(bench: &mut Bench) -> Result {
     // The bytes of these floats serve as the integers too.
     let (gpu, pool) = (&bench.gpu.clone(), floats(POOL / 2, 1));
     let (scales, row) = (floats(2 * POOL / GROUP, 2), floats(1 << 15, 3));
-    let (all_weights, all_scales, mut copy) = (gpu.upload(&pool)?, gpu.upload(&scales)?, gpu.allocate(POOL / 2)?);
+    let (all_weights, all_scales, mut copy) =
+        (gpu.upload(&pool)?, gpu.upload(&scales)?, gpu.allocate(POOL / 2)?);
 
     for (group, bits) in [("matvec, bf16", 16), ("matvec, 8 bits", 8), ("matvec, 4 bits", 4)] {
         let weight = |index: usize| {
@@ -31,7 +32,8 @@ pub fn run(bench: &mut Bench) -> Result {
         };
         for [n, k] in SHAPES {
             let (len, groups) = (n * k * bits / 16, if bits == 16 { 0 } else { n * k / GROUP });
-            let (count, case) = (pool.len() / len, Case::moving(group, format!("{n} by {k}"), 2 * (len + groups)));
+            let (count, case) =
+                (pool.len() / len, Case::moving(group, format!("{n} by {k}"), 2 * (len + groups)));
             let (input, mut output) = (gpu.upload(&row[..k])?, gpu.upload(&vec![bf16::NAN; n])?);
 
             // A model replays a graph too, and a call takes hardly longer than its launch.
@@ -72,5 +74,11 @@ fn multiply(
     if bits == 16 {
         return matvec(on, input, weights, output, [1, n, k]);
     }
-    matvec_quantized(on, input, Quantized { bytes: &*weights.cast()?, scales, bits, group: GROUP, shape }, output, 1)
+    matvec_quantized(
+        on,
+        input,
+        Quantized { bytes: &*weights.cast()?, scales, bits, group: GROUP, shape },
+        output,
+        1,
+    )
 }

@@ -17,7 +17,8 @@ pub struct Cache {
 impl Cache {
     pub fn new(gpu: &GpuBackend, config: &Config, room: usize) -> Result<Self> {
         let len = room * config.key_heads * config.head;
-        let layers = (0..config.layers).map(|_| Ok([gpu.zeros(len)?, gpu.zeros(len)?])).collect::<Result<_>>()?;
+        let layers =
+            (0..config.layers).map(|_| Ok([gpu.zeros(len)?, gpu.zeros(len)?])).collect::<Result<_>>()?;
         Ok(Self { layers, length: gpu.upload(&[1])?, room })
     }
 }

@@ -24,26 +24,43 @@ impl Chat {
         let tokenizer = tokenizers::from_file(&path).or_else(|error| -> Result<_> {
             // This fails if the file is and not just of another kind.
             read_json(&path)?;
-            Err(format!("cannot use {}: {error}. Choose a model whose tokenizer is BPE", path.display()).into())
+            Err(format!("cannot use {}: {error}. Choose a model whose tokenizer is BPE", path.display())
+                .into())
         })?;
         let settings = read_json(&files.get("tokenizer_config.json")?)?;
         let template = match settings["chat_template"].as_str() {
             Some(template) => Some(template.to_owned()),
             None => files.find("chat_template.jinja")?.map(|path| read_text(&path)).transpose()?,
         };
-        Ok(Self { end: tokenizer.token_to_id(special(&settings, "eos_token")), tokenizer, template, settings })
+        Ok(Self {
+            end: tokenizer.token_to_id(special(&settings, "eos_token")),
+            tokenizer,
+            template,
+            settings,
+        })
     }
 
     /// The tokens that ask for an answer to `text`.
     pub fn ask(&self, text: &str) -> Result<Vec<u32>> {
         let text = match &self.template {
-            Some(template) => render(template, &self.settings, text)
-                .map_err(|why| format!("cannot apply the model's chat template: {why}. Choose another model"))?,
+            Some(template) => render(template, &self.settings, text).map_err(|why| {
+                format!("cannot apply the model's chat template: {why}. Choose another model")
+            })?,
             None => text.into(),
         };
         // A template writes the token that starts a text itself.
-        let options = EncodeOptions::default().with_add_special_tokens(self.template.is_none()).without_padding().without_truncation();
-        Ok(self.tokenizer.encode(&*text, &options).wait()?.iter().flat_map(|own| own.ids()).copied().collect())
+        let options = EncodeOptions::default()
+            .with_add_special_tokens(self.template.is_none())
+            .without_padding()
+            .without_truncation();
+        Ok(self
+            .tokenizer
+            .encode(&*text, &options)
+            .wait()?
+            .iter()
+            .flat_map(|own| own.ids())
+            .copied()
+            .collect())
     }
 
     /// Gives the text of the tokens that follow `prompt`, in whole characters.

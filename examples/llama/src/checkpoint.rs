@@ -33,12 +33,15 @@ impl Checkpoint {
         let mut checkpoint = Self { shards: Vec::new(), tensors: HashMap::new() };
         for path in shards(files)? {
             let map = map(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-            let (header, metadata) = SafeTensors::read_metadata(&map).map_err(|error| damaged(&path, error))?;
+            let (header, metadata) =
+                SafeTensors::read_metadata(&map).map_err(|error| damaged(&path, error))?;
             // The data follow the header, and the header follows its length.
             let (start, shard) = (size_of::<u64>() + header, checkpoint.shards.len());
             for (name, info) in metadata.tensors() {
                 let bytes = start + info.data_offsets.0..start + info.data_offsets.1;
-                checkpoint.tensors.insert(name, Tensor { shard, bytes, dtype: info.dtype, shape: info.shape.clone() });
+                checkpoint
+                    .tensors
+                    .insert(name, Tensor { shard, bytes, dtype: info.dtype, shape: info.shape.clone() });
             }
             checkpoint.shards.push(map);
         }
@@ -50,13 +53,21 @@ impl Checkpoint {
         let advice = "Check that config.json and the weights belong to one model";
         let tensor = self.tensors.get(name).ok_or(format!("the weights lack `{name}`. {advice}"))?;
         if tensor.shape != shape {
-            return Err(format!("`{name}` has the shape {:?}, but must have {shape:?}. {advice}", tensor.shape).into());
+            return Err(format!(
+                "`{name}` has the shape {:?}, but must have {shape:?}. {advice}",
+                tensor.shape
+            )
+            .into());
         }
         let bytes = &self.shards[tensor.shard][tensor.bytes.clone()];
         let rounded: Vec<bf16> = match tensor.dtype {
             Dtype::BF16 => return Ok(to.cast_mut()?.copy_from(bytes)?),
-            Dtype::F16 => bytes.as_chunks().0.iter().map(|&x| bf16::from_f32(f16::from_le_bytes(x).into())).collect(),
-            Dtype::F32 => bytes.as_chunks().0.iter().map(|&x| bf16::from_f32(f32::from_le_bytes(x))).collect(),
+            Dtype::F16 => {
+                bytes.as_chunks().0.iter().map(|&x| bf16::from_f32(f16::from_le_bytes(x).into())).collect()
+            }
+            Dtype::F32 => {
+                bytes.as_chunks().0.iter().map(|&x| bf16::from_f32(f32::from_le_bytes(x))).collect()
+            }
             other => return Err(format!("`{name}` holds {other}. Choose a model of BF16, F16 or F32").into()),
         };
         Ok(to.copy_from(&rounded)?)
@@ -71,7 +82,11 @@ fn shards(files: &Files) -> Result<Vec<PathBuf>> {
     let table = json["weight_map"].as_object().ok_or_else(|| damaged(&index, "it has no `weight_map`"))?;
     let names = table.values().map(|name| name.as_str().filter(|name| !name.contains(['/', '\\'])));
     let names: Option<BTreeSet<_>> = names.collect();
-    names.ok_or_else(|| damaged(&index, "a shard's name is not that of a file"))?.into_iter().map(|name| files.get(name)).collect()
+    names
+        .ok_or_else(|| damaged(&index, "a shard's name is not that of a file"))?
+        .into_iter()
+        .map(|name| files.get(name))
+        .collect()
 }
 
 #[allow(unsafe_code, reason = "no program can keep others from changing a file")]

@@ -37,13 +37,21 @@ impl Config {
             .chain(["attention_bias", "mlp_bias"].map(|key| (key, json!(false))))
         {
             if !json[key].is_null() && json[key] != known {
-                return Err(format!("config.json has {} as `{key}`. Choose a model that has {known}", json[key]).into());
+                return Err(format!(
+                    "config.json has {} as `{key}`. Choose a model that has {known}",
+                    json[key]
+                )
+                .into());
             }
         }
         let size = |key: &str, default: Option<usize>| {
-            let given = json[key].as_u64().filter(|size| (1..1 << 24).contains(size)).map(|size| size as usize);
+            let given =
+                json[key].as_u64().filter(|size| (1..1 << 24).contains(size)).map(|size| size as usize);
             let size = if json[key].is_null() { default } else { given };
-            size.ok_or(format!("config.json has {} as `{key}`, which must be a size from 1 to 2^24", json[key]))
+            size.ok_or(format!(
+                "config.json has {} as `{key}`, which must be a size from 1 to 2^24",
+                json[key]
+            ))
         };
         let (width, query_heads) = (size("hidden_size", None)?, size("num_attention_heads", None)?);
         let head = size("head_dim", Some(width / query_heads))?;
@@ -80,7 +88,12 @@ impl Config {
             "llama-3-8b" => ([128_256, 4096, 14336, 32, 32, 8], false),
             "llama-3.2-1b" => ([128_256, 2048, 8192, 16, 32, 8], true),
             "smollm2-135m" => ([49152, 576, 1536, 30, 9, 3], true),
-            _ => return Err(format!("there is no shape `{name}`. Choose llama-3-8b, llama-3.2-1b or smollm2-135m").into()),
+            _ => {
+                return Err(format!(
+                    "there is no shape `{name}`. Choose llama-3-8b, llama-3.2-1b or smollm2-135m"
+                )
+                .into());
+            }
         };
         Self::new(&json!({
             "vocab_size": vocabulary, "hidden_size": width, "intermediate_size": inner, "num_hidden_layers": layers,
@@ -98,10 +111,13 @@ fn tokens(json: &Value) -> Vec<u32> {
 
 fn frequencies(json: &Value, head: usize) -> Result<Vec<f32>> {
     // From version 5 on, transformers writes the base and the scaling into one table.
-    let rope = if json["rope_parameters"].is_object() { &json["rope_parameters"] } else { &json["rope_scaling"] };
+    let rope =
+        if json["rope_parameters"].is_object() { &json["rope_parameters"] } else { &json["rope_scaling"] };
     let base = rope["rope_theta"].as_f64().or(json["rope_theta"].as_f64()).unwrap_or(10_000.0);
     let plain = (0..head / 2).map(|pair| base.powf(-2.0 * pair as f64 / head as f64));
-    let number = |key: &str| rope[key].as_f64().ok_or(format!("config.json lacks the number `{key}` for its rope scaling"));
+    let number = |key: &str| {
+        rope[key].as_f64().ok_or(format!("config.json lacks the number `{key}` for its rope scaling"))
+    };
     match rope["rope_type"].as_str().or(rope["type"].as_str()).unwrap_or("default") {
         "default" => Ok(plain.map(|frequency| frequency as f32).collect()),
         "llama3" => {
@@ -114,7 +130,10 @@ fn frequencies(json: &Value, head: usize) -> Result<Vec<f32>> {
             };
             Ok(plain.map(scaled).collect())
         }
-        kind => Err(format!("config.json has the rope scaling `{kind}`. Choose a model with none, or with `llama3`").into()),
+        kind => Err(format!(
+            "config.json has the rope scaling `{kind}`. Choose a model with none, or with `llama3`"
+        )
+        .into()),
     }
 }
 

@@ -19,10 +19,14 @@ impl Files {
             return Ok(Self { name: name.into(), hub: None });
         }
         let is_word = |part: &str| {
-            part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            part.starts_with(char::is_alphanumeric)
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         if !name.split_once('/').is_some_and(|(owner, model)| is_word(owner) && is_word(model)) {
-            return Err(format!("`{name}` is no folder, and no name on huggingface.co, which has the form OWNER/MODEL").into());
+            return Err(format!(
+                "`{name}` is no folder, and no name on huggingface.co, which has the form OWNER/MODEL"
+            )
+            .into());
         }
         Ok(Self { name: name.into(), hub: Some(Hub::from_environment(name)?) })
     }
@@ -44,7 +48,12 @@ impl Files {
     }
 
     pub fn get(&self, file: &str) -> Result<PathBuf> {
-        let missing = || format!("`{}` has no {file}. Check the name: it must be a model in the format of transformers", self.name);
+        let missing = || {
+            format!(
+                "`{}` has no {file}. Check the name: it must be a model in the format of transformers",
+                self.name
+            )
+        };
         Ok(self.find(file)?.ok_or_else(missing)?)
     }
 }

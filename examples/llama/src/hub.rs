@@ -44,11 +44,15 @@ impl Hub {
         let name = &self.name;
         let why = match found {
             Ok(path) => return Ok(Some(path)),
-            Err(ApiError::RequestError(error)) if matches!(*error, ureq::Error::Status(404, _)) => return Ok(None),
-            Err(ApiError::RequestError(error)) if matches!(*error, ureq::Error::Status(401 | 403, _)) => format!(
-                "`{name}` is no folder, and the hub refuses its {file}. Check the name. If the model is gated, \
+            Err(ApiError::RequestError(error)) if matches!(*error, ureq::Error::Status(404, _)) => {
+                return Ok(None);
+            }
+            Err(ApiError::RequestError(error)) if matches!(*error, ureq::Error::Status(401 | 403, _)) => {
+                format!(
+                    "`{name}` is no folder, and the hub refuses its {file}. Check the name. If the model is gated, \
                  accept its licence there and set HF_TOKEN"
-            ),
+                )
+            }
             Err(error) => format!(
                 "cannot download {file} of `{name}`: {error}. Check the connection, or name a folder that has the \
                  model"

@@ -13,7 +13,6 @@ mod model;
 mod options;
 mod sequence;
 mod step;
-mod sweep;
 #[cfg(test)]
 mod tests;
 
@@ -57,8 +56,8 @@ fn run(Options { task, tokens, bits }: Options, out: &mut impl Write) -> Result<
         Task::Measure { shape } => {
             let (config, gpu) = (Config::named(&shape)?, GpuBackend::new(MODULES)?);
             let (model, prompt) = (Model::random(&gpu, config, bits)?, Vec::from_iter(0..RANDOM_PROMPT));
-            sweep::run(&gpu, &model)?;
-            generate(&gpu, &model, &prompt, tokens, |_| Ok(ControlFlow::Continue(()))).map(|speed| eprintln!("{speed}"))
+            generate(&gpu, &model, &prompt, tokens, |_| Ok(ControlFlow::Continue(())))
+                .map(|speed| eprintln!("{speed}"))
         }
         Task::Answer { model, prompt } => {
             let files = Files::open(&model)?;
@@ -94,11 +93,14 @@ fn generate(
         times.push(start.elapsed().as_secs_f64());
         take(token)
     })?;
-    let mut report = format!("{gpu}: the first token came after {:.2} s, for a prompt of {}.", times[0], prompt.len());
+    let mut report =
+        format!("{gpu}: the first token came after {:.2} s, for a prompt of {}.", times[0], prompt.len());
     if let [first, .., last] = times[..] {
         let (more, rate) = (times.len() - 1, (times.len() - 1) as f64 / (last - first));
         let bandwidth = rate * model.size() as f64 / 1e9;
-        report += &format!(" {more} more came at {rate:.1} tokens a second, which is {bandwidth:.0} GB/s of weights.");
+        report += &format!(
+            " {more} more came at {rate:.1} tokens a second, which is {bandwidth:.0} GB/s of weights."
+        );
     }
     Ok(report)
 }

@@ -20,7 +20,8 @@ impl Matrix {
         if bits == 16 {
             return Ok(Self { bytes: values.into_cast()?, scales: gpu.zeros(0)?, bits, shape });
         }
-        let (mut bytes, mut scales) = (gpu.allocate(values.len() / 8 * bits)?, gpu.allocate(values.len() / GROUP)?);
+        let (mut bytes, mut scales) =
+            (gpu.allocate(values.len() / 8 * bits)?, gpu.allocate(values.len() / GROUP)?);
         warpsmith_kernels::quantize(gpu, &values, &mut bytes, &mut scales, bits, GROUP, shape)?;
         Ok(Self { bytes, scales, bits, shape })
     }

@@ -41,7 +41,8 @@ impl Model {
     pub fn random(gpu: &GpuBackend, config: Config, bits: usize) -> Result<Self> {
         let seeds = std::cell::Cell::new(0);
         Self::new(gpu, config, bits, |_, shape, to| {
-            let (mean, reach) = if let [_, columns] = shape { (0.0, (3.0 / *columns as f32).sqrt()) } else { (1.0, 0.1) };
+            let (mean, reach) =
+                if let [_, columns] = shape { (0.0, (3.0 / *columns as f32).sqrt()) } else { (1.0, 0.1) };
             let (seed, mut to) = (seeds.replace(seeds.get() + 1), to.cast_mut()?);
             Ok(kernels::random::randomise(gpu, Launch::over(to.len()), seed, mean, reach, &mut to)?)
         })
@@ -64,7 +65,11 @@ impl Model {
             let rows = parts.iter().map(|(_, rows)| rows).sum::<usize>();
             let (mut values, mut start) = (gpu.allocate(rows * columns)?, 0);
             for &(name, rows) in parts {
-                fill(&format!("{prefix}{name}"), &[rows, columns], &mut values.slice_mut(start..start + rows * columns))?;
+                fill(
+                    &format!("{prefix}{name}"),
+                    &[rows, columns],
+                    &mut values.slice_mut(start..start + rows * columns),
+                )?;
                 start += rows * columns;
             }
             Ok(Matrix::new(gpu, values, [rows, columns], bits)?)
@@ -73,14 +78,20 @@ impl Model {
             let [attention, mlp] = ["self_attn", "mlp"].map(|part| format!("model.layers.{index}.{part}."));
             Ok(Layer {
                 attention_gains: gains(&format!("model.layers.{index}.input_layernorm"))?,
-                heads: stack(&attention, &[("q_proj", queries), ("k_proj", keys), ("v_proj", keys)], width, bits)?,
+                heads: stack(
+                    &attention,
+                    &[("q_proj", queries), ("k_proj", keys), ("v_proj", keys)],
+                    width,
+                    bits,
+                )?,
                 output: stack(&attention, &[("o_proj", width)], queries, bits)?,
                 inner_gains: gains(&format!("model.layers.{index}.post_attention_layernorm"))?,
                 gate_and_up: stack(&mlp, &[("gate_proj", inner), ("up_proj", inner)], width, bits)?,
                 down: stack(&mlp, &[("down_proj", width)], inner, bits)?,
             })
         };
-        let head = || stack("", &[(if config.is_tied { EMBEDDINGS } else { "lm_head" }, vocabulary)], width, bits);
+        let head =
+            || stack("", &[(if config.is_tied { EMBEDDINGS } else { "lm_head" }, vocabulary)], width, bits);
         Ok(Self {
             embeddings: stack("", &[(EMBEDDINGS, vocabulary)], width, 16)?,
             frequencies: gpu.upload(&config.frequencies)?,
@@ -98,7 +109,8 @@ impl Model {
 
     /// The bytes of the matrices that each token reads.
     pub fn size(&self) -> usize {
-        let matrices = self.layers.iter().flat_map(|own| [&own.heads, &own.output, &own.gate_and_up, &own.down]);
+        let matrices =
+            self.layers.iter().flat_map(|own| [&own.heads, &own.output, &own.gate_and_up, &own.down]);
         matrices.chain([self.head()]).map(Matrix::size).sum()
     }
 }

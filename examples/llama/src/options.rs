@@ -36,7 +36,9 @@ impl Options {
                 "--tokens" => {
                     let text = value()?;
                     let number = text.parse::<u32>().ok().filter(|&number| number > 0);
-                    tokens = number.ok_or(format!("`--tokens` is `{text}`, but must be a number from 1 on"))? as usize;
+                    tokens = number
+                        .ok_or(format!("`--tokens` is `{text}`, but must be a number from 1 on"))?
+                        as usize;
                 }
                 "--bits" => {
                     let text = value()?;
@@ -45,7 +47,10 @@ impl Options {
                 }
                 "--" => words.extend(&mut arguments),
                 option if option.starts_with("--") => {
-                    return Err(format!("there is no option `{option}`. Put `--` before a prompt that starts so\n{USAGE}").into());
+                    return Err(format!(
+                        "there is no option `{option}`. Put `--` before a prompt that starts so\n{USAGE}"
+                    )
+                    .into());
                 }
                 _ => words.push(argument),
             }
@@ -53,7 +58,9 @@ impl Options {
         let task = match (model, shape, words.is_empty()) {
             (Some(model), None, false) => Task::Answer { model, prompt: words.join(" ") },
             (None, Some(shape), true) => Task::Measure { shape },
-            _ => return Err(format!("give either `--model` and a prompt, or `--random` alone\n{USAGE}").into()),
+            _ => {
+                return Err(format!("give either `--model` and a prompt, or `--random` alone\n{USAGE}").into());
+            }
         };
         Ok(Self { task, tokens, bits })
     }

@@ -22,10 +22,17 @@ impl<'a> Sequence<'a> {
         let (config, len) = (&model.config, prompt.len());
         let (&last, earlier) = prompt.split_last().ok_or("the prompt is empty. Write some text")?;
         if len >= config.context {
-            return Err(format!("the prompt has {len} tokens, but the model's context has {}. Shorten it", config.context).into());
+            return Err(format!(
+                "the prompt has {len} tokens, but the model's context has {}. Shorten it",
+                config.context
+            )
+            .into());
         }
         if let Some(token) = prompt.iter().find(|&&token| token as usize >= config.vocabulary) {
-            return Err(format!("the model lacks the token {token}. Check that tokenizer.json belongs to it").into());
+            return Err(format!(
+                "the model lacks the token {token}. Check that tokenizer.json belongs to it"
+            )
+            .into());
         }
         let room = tokens.min(config.context - len);
         let mut cache = Cache::new(gpu, config, len + room)?;

@@ -1,36 +1,35 @@
 //! The graph that makes the next token from the newest one.
 
+use std::ops::Deref;
+
 use warpsmith::device::bf16;
-use warpsmith::{Buffer, GpuBackend, Graph, Launch, Result, Slice};
+use warpsmith::{Buffer, GpuBackend, Graph, Launch, Queue, Result, Slice};
 use warpsmith_kernels::dots::PREFETCHED;
 use warpsmith_kernels::launch;
 
 use crate::cache::Cache;
 use crate::config::Config;
-use crate::kernels::attention::{PastArgs, attend};
+use crate::kernels::attention::{PastArgs, THREADS, attend};
 use crate::kernels::products::{self, HeadsArgs, NormedArgs, ROWS, StageArgs};
 use crate::kernels::tokens::{CANDIDATES, advance, choose, embed};
 use crate::matrix::Matrix;
 use crate::model::Model;
 
-fn knob(name: &str, default: usize) -> usize {
-    crate::sweep::KNOBS.lock().unwrap().get(name).copied().unwrap_or(default)
-}
+/// The bytes of a matrix that the kernel before its own fetches. A GPU's memory reads them in about a microsecond, which
+/// is the gap between two kernels.
+const AHEAD: usize = 4 << 20;
 
 /// Launches the instance of `$kernel` for `$matrix`, and has it fetch the start of `$next`.
 macro_rules! multiply {
-    ($name:literal, $on:expr, $kernel:ident, $matrix:expr, $next:expr, $($argument:expr),*) => {{
+    ($on:expr, $kernel:ident, $matrix:expr, $next:expr, $($argument:expr),*) => {{
         let (matrix @ &Matrix { shape: [rows, columns], bits, .. }, next): (&Matrix, &Matrix) = ($matrix, $next);
         let kernel = match bits {
             16 => products::$kernel::<16>,
             8 => products::$kernel::<8>,
             _ => products::$kernel::<4>,
         };
-        let ahead = (knob(concat!("A_", $name), 0) << 20) + knob("BULK", 0) * 16;
-        let stage = StageArgs { weights: matrix.weights(), next: &next.bytes.slice(..next.bytes.len().min(ahead)) };
-        let launch = launch::dots($on, rows.div_ceil(ROWS), columns, bits);
-        let threads = knob(concat!("T_", $name), 0);
-        kernel($on, if threads > 0 { launch.threads(threads) } else { launch }, stage, $($argument),*)
+        let stage = StageArgs { weights: matrix.weights(), next: &start($on, next) };
+        kernel($on, launch::dots($on, rows.div_ceil(ROWS), columns, bits), stage, $($argument),*)
     }};
 }
 
@@ -46,8 +45,10 @@ pub struct Step {
 impl Step {
     pub fn record(gpu: &GpuBackend, model: &Model, cache: &mut Cache) -> Result<Self> {
         let Config { width, query_heads, key_heads, head, epsilon, .. } = model.config;
-        let (mut token, mut logits, mut best) = (gpu.zeros(1)?, gpu.zeros(model.config.vocabulary)?, gpu.zeros(1)?);
-        let (mut x, mut inner, mut turns) = (gpu.zeros(width)?, gpu.zeros(model.config.inner)?, gpu.zeros(head / 2)?);
+        let (mut token, mut logits, mut best) =
+            (gpu.zeros(1)?, gpu.zeros(model.config.vocabulary)?, gpu.zeros(1)?);
+        let (mut x, mut inner, mut turns) =
+            (gpu.zeros(width)?, gpu.zeros(model.config.inner)?, gpu.zeros(head / 2)?);
         let (mut queries, mut attended) = (gpu.zeros(query_heads * head)?, gpu.zeros(query_heads * head)?);
         let recorder = gpu.record();
         let (on, length, room) = (&recorder, &cache.length, cache.room);
@@ -56,22 +57,50 @@ impl Step {
         embed(on, Launch::over(width), &token, length, embeddings, frequencies, &mut x, &mut turns)?;
         for (index, (layer, [keys, values])) in model.layers.iter().zip(&mut cache.layers).enumerate() {
             let next = model.layers.get(index + 1).map_or(model.head(), |next| &next.heads);
-            let heads = HeadsArgs { queries: &mut queries, keys, values, turns: &turns, length, query_heads, key_heads, pairs: head / 2 };
-            multiply!("qkv", on, project, &layer.heads, &layer.output, normed(&x, &layer.attention_gains, epsilon), heads)?;
-            let past = PastArgs { keys, values, length, room, heads: key_heads, sharing: query_heads / key_heads };
-            let (skip, len) = (knob("A_qkv", 0) << 20, layer.output.bytes.len());
-            let ahead = layer.output.bytes.slice(skip.min(len)..(skip + (knob("A_att", 0) << 20) + knob("BULK", 0) * 16).min(len));
+            let heads = HeadsArgs {
+                queries: &mut queries,
+                keys,
+                values,
+                turns: &turns,
+                length,
+                query_heads,
+                key_heads,
+                pairs: head / 2,
+            };
+            multiply!(
+                on,
+                project,
+                &layer.heads,
+                &layer.output,
+                normed(&x, &layer.attention_gains, epsilon),
+                heads
+            )?;
+            let past =
+                PastArgs { keys, values, length, room, heads: key_heads, sharing: query_heads / key_heads };
+            let ahead = start(on, &layer.output);
             let blocks = Launch::blocks(query_heads + ahead.len() / PREFETCHED);
-            let launch = blocks.threads(if gpu.is_gpu() { knob("T_att", 512) } else { 32 });
+            let launch = blocks.threads(if gpu.is_gpu() { THREADS } else { 32 });
             let attend = if head == 64 { attend::<1> } else { attend::<2> };
-            if knob("SKIP", 0) == 0 {
             attend(on, launch, &queries, past, &ahead, &mut attended)?;
-            }
-            multiply!("o", on, add_product, &layer.output, &layer.gate_and_up, &attended, &mut x)?;
-            multiply!("up", on, expand, &layer.gate_and_up, &layer.down, normed(&x, &layer.inner_gains, epsilon), &mut inner)?;
-            multiply!("down", on, add_product, &layer.down, next, &inner, &mut x)?;
+            multiply!(on, add_product, &layer.output, &layer.gate_and_up, &attended, &mut x)?;
+            multiply!(
+                on,
+                expand,
+                &layer.gate_and_up,
+                &layer.down,
+                normed(&x, &layer.inner_gains, epsilon),
+                &mut inner
+            )?;
+            multiply!(on, add_product, &layer.down, next, &inner, &mut x)?;
         }
-        multiply!("head", on, score, model.head(), &model.layers[0].heads, normed(&x, &model.last_gains, epsilon), &mut logits)?;
+        multiply!(
+            on,
+            score,
+            model.head(),
+            &model.layers[0].heads,
+            normed(&x, &model.last_gains, epsilon),
+            &mut logits
+        )?;
         choose(on, Launch::over(logits.len().div_ceil(CANDIDATES)), &logits, &mut best)?;
         advance(on, Launch::blocks(1), &mut best, &mut token, &mut cache.length)?;
         Ok(Self { graph: recorder.finish()?, token, logits })
@@ -80,4 +109,8 @@ impl Step {
 
 fn normed<'a>(row: &'a Slice<bf16>, gains: &'a Slice<bf16>, epsilon: f32) -> NormedArgs<'a> {
     NormedArgs { row, gains, epsilon }
+}
+
+fn start(on: &impl Queue, matrix: &Matrix) -> impl Deref<Target = Slice<u8>> {
+    matrix.bytes.slice(..if on.backend().is_gpu() { matrix.bytes.len().min(AHEAD) } else { 0 })
 }

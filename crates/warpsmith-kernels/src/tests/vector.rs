@@ -119,7 +119,8 @@ fn check_rounding<T: VectorElement>(gpu: &GpuBackend, bits: usize, group: usize)
             let own = index * group..(index + 1) * group;
             let largest = weights[own.clone()].iter().map(|weight| weight.to_f64().abs()).fold(0.0, f64::max);
             assert_eq!(scale.abs(), largest / limit, "the scale of group {index} of {shape:?}");
-            for (weight, got) in weights[own.clone()].iter().map(|weight| weight.to_f64()).zip(&rounded[own]) {
+            for (weight, got) in weights[own.clone()].iter().map(|weight| weight.to_f64()).zip(&rounded[own])
+            {
                 let steps = if scale == 0.0 { 0.0 } else { (weight / scale).clamp(-limit, limit - 1.0) };
                 assert!((got - steps * scale).abs() <= scale.abs() * 0.50001, "{weight} became {got}");
             }

@@ -77,7 +77,12 @@ pub fn quantize<T: Paired>(weights: &[T], words: Global<u32>, scales: Global<T>,
 /// Lets the CPU run the loops that NVIDIA's GPUs take. A block has one row.
 #[cfg(test)]
 #[kernel(for BITS in [16, 8, 4])]
-pub fn by_vectors<const BITS: usize>(weights: Weights<bf16>, mut input: &[bf16], output: Global<bf16>, scratch: Shared<f32, { scratch_len(1) }>) {
+pub fn by_vectors<const BITS: usize>(
+    weights: Weights<bf16>,
+    mut input: &[bf16],
+    output: Global<bf16>,
+    scratch: Shared<f32, { scratch_len(1) }>,
+) {
     let sums = total(weights.multiply_vectors::<BITS, 1>([block_idx().x], &mut input), *scratch);
     if thread_idx().x == 0 {
         output.set(block_idx().x, bf16::from_f32(sums.get(0)));

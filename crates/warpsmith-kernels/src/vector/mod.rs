@@ -98,7 +98,9 @@ pub fn quantize<'a, T: VectorElement>(
 /// rows of this many `columns` and `bits`. The kernel declares no block.
 pub fn dots(on: &impl Queue, blocks: usize, columns: usize, bits: usize) -> Launch {
     let threads = match on.backend().device().arch {
-        Arch::Sm(_) => (columns * bits / 128).next_multiple_of(32).clamp(32, if bits == 16 { 256 } else { 128 }),
+        Arch::Sm(_) => {
+            (columns * bits / 128).next_multiple_of(32).clamp(32, if bits == 16 { 256 } else { 128 })
+        }
         _ if on.backend().is_gpu() => 256,
         // More warps would only add a barrier on the CPU.
         _ => 32,

@@ -48,14 +48,16 @@ pub fn attend<const WORDS: usize>(
     // The test comes last, so that the first loads need not wait for the length.
     loop {
         let rows: [usize; TOKENS] = from_fn(|i| (first + i).min(past.room - 1) * past.heads + key_head);
-        let words = |from: &[bf16]| rows.map(|row| from.cast::<u32>().vectors::<WORDS>().get(row * 32 + lane));
+        let words =
+            |from: &[bf16]| rows.map(|row| from.cast::<u32>().vectors::<WORDS>().get(row * 32 + lane));
         let (keys, values) = (words(past.keys), words(past.values));
         let mut scores = [0.0; TOKENS];
         for i in unrolled(0..TOKENS) {
             let key = keys[i].map(bf16::widen);
             let own = (0..WORDS).fold(0.0, |sum, j| sum + query[j][0] * key[j][0] + query[j][1] * key[j][1]);
             let score = [16, 8, 4, 2, 1].into_iter().fold(own, |sum, mask| sum + shuffle_xor(sum, mask));
-            scores[i] = if first + i < length { score * (1.0 / (columns as f32).sqrt()) } else { f32::NEG_INFINITY };
+            scores[i] =
+                if first + i < length { score * (1.0 / (columns as f32).sqrt()) } else { f32::NEG_INFINITY };
         }
         let higher = scores.into_iter().fold(peak, f32::max);
         let shrink = fast::exp(peak - higher);

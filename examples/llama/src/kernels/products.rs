@@ -98,7 +98,8 @@ pub fn project<const BITS: usize>(stage: Stage, x: Normed, heads: Heads) {
     let (t, first) = (thread_idx().x, block_idx().x * (ROWS / 2));
     let (head, pair) = (first / heads.pairs, first % heads.pairs);
     let (turn, length) = (heads.turns[pair + t % (ROWS / 2)], heads.length[0]);
-    let sums = stage.multiply_normed::<BITS>(from_fn(|i| (2 * head + i % 2) * heads.pairs + pair + i / 2), &x);
+    let sums =
+        stage.multiply_normed::<BITS>(from_fn(|i| (2 * head + i % 2) * heads.pairs + pair + i / 2), &x);
     if t < ROWS / 2 {
         heads.store(length as usize - 1, [head, pair + t], turn, [sums(2 * t), sums(2 * t + 1)]);
     }
@@ -139,4 +140,3 @@ pub fn score<const BITS: usize>(stage: Stage, x: Normed, logits: Global<f32>) {
         logits.set(first + t, sums(t));
     }
 }
-

@@ -23,7 +23,12 @@ fn output(arguments: &[&str]) -> Result<String> {
 }
 
 /// The `count` tokens that follow `prompt`, and the logits from which the last was chosen.
-fn continuation(gpu: &GpuBackend, model: &Model, prompt: &[u32], count: usize) -> Result<(Vec<u32>, Vec<f32>)> {
+fn continuation(
+    gpu: &GpuBackend,
+    model: &Model,
+    prompt: &[u32],
+    count: usize,
+) -> Result<(Vec<u32>, Vec<f32>)> {
     let (mut sequence, mut tokens) = (Sequence::new(gpu, model, prompt, count)?, Vec::new());
     sequence.generate(|token| {
         tokens.push(token);

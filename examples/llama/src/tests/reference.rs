@@ -35,7 +35,8 @@ pub fn logits(config: &Config, tensors: &Tensors, tokens: &[u32]) -> Vec<Vec<f64
 
             let normed = norm(&own("post_attention_layernorm"), &x);
             let [gate, up] = ["mlp.gate_proj", "mlp.up_proj"].map(|name| linear(&own(name), &normed));
-            let inner = Vec::from_iter(gate.iter().zip(up).map(|(gate, up)| gate / (1.0 + (-gate).exp()) * up));
+            let inner =
+                Vec::from_iter(gate.iter().zip(up).map(|(gate, up)| gate / (1.0 + (-gate).exp()) * up));
             add(&mut x, linear(&own("mlp.down_proj"), &inner));
         }
         linear("lm_head", &norm("model.norm", &x))
@@ -60,7 +61,8 @@ fn attend(config: &Config, queries: &[f64], cache: &[[Vec<f64>; 2]]) -> Vec<f64>
         let start = index / sharing * head;
         let scores = cache.iter().map(|[keys, _]| dot(query, &keys[start..]) / (head as f64).sqrt());
         let shares = Vec::from_iter(scores.map(f64::exp));
-        let sum = |column| shares.iter().zip(cache).map(|(share, [_, values])| share * values[column]).sum::<f64>();
+        let sum =
+            |column| shares.iter().zip(cache).map(|(share, [_, values])| share * values[column]).sum::<f64>();
         attended.extend((start..start + head).map(|column: usize| sum(column) / shares.iter().sum::<f64>()));
     }
     attended

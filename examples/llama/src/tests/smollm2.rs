@@ -26,7 +26,8 @@ fn it_answers_as_transformers_does() -> Result<()> {
 
     let tokens = Chat::open(&files)?.ask(prompt)?;
     assert_eq!(Value::from(&*tokens), expected["tokens"]);
-    let (gpu, config) = (GpuBackend::new(crate::MODULES)?, Config::new(&read_json(&files.get("config.json")?)?)?);
+    let (gpu, config) =
+        (GpuBackend::new(crate::MODULES)?, Config::new(&read_json(&files.get("config.json")?)?)?);
     let model = Model::load(&gpu, config, &Checkpoint::open(&files)?, 16)?;
     let (_, logits) = continuation(&gpu, &model, &tokens, 1)?;
     // The logits span about 40, and each layer's results are rounded to 8 bits.

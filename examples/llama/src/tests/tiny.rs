@@ -81,7 +81,8 @@ pub fn folder(head: usize) -> Result<TempDir> {
             _ => (value as f32).to_le_bytes().to_vec(),
         };
         let (file, own) = (format!("{shard}.safetensors"), tensors.iter().skip(shard).step_by(3));
-        let bytes = Vec::from_iter(own.clone().map(|(_, (_, all))| Vec::from_iter(all.iter().flat_map(encode))));
+        let bytes =
+            Vec::from_iter(own.clone().map(|(_, (_, all))| Vec::from_iter(all.iter().flat_map(encode))));
         let mut views = Vec::new();
         for ((name, (shape, _)), bytes) in own.zip(&bytes) {
             table[name] = json!(file);
@@ -91,7 +92,8 @@ pub fn folder(head: usize) -> Result<TempDir> {
     }
     let vocabulary = Value::from_iter(LETTERS.chars().map(String::from).zip(0..));
     let model = json!({ "type": "BPE", "vocab": vocabulary, "merges": [] });
-    let tokenizer = json!({ "version": "1.0", "added_tokens": [], "model": model, "decoder": { "type": "Fuse" } });
+    let tokenizer =
+        json!({ "version": "1.0", "added_tokens": [], "model": model, "decoder": { "type": "Fuse" } });
     let template = "{% for message in messages %}\n{{ message['content'] | trim }}{% endfor %}?";
     write(folder.path(), "model.safetensors.index.json", &json!({ "weight_map": table }))?;
     write(folder.path(), "config.json", &config(head))?;
@@ -114,7 +116,10 @@ fn the_logits_are_those_of_the_reference() -> Result<()> {
             let all = reference::logits(&config, &tensors(&config), &[&prompt, &tokens[..2]].concat());
             let expected = &all[prompt.len() - 1..];
             for (&token, expected) in tokens.iter().zip(expected) {
-                assert!(expected.iter().all(|other| other - expected[token as usize] < 0.1), "{token} is unlikely");
+                assert!(
+                    expected.iter().all(|other| other - expected[token as usize] < 0.1),
+                    "{token} is unlikely"
+                );
             }
             for (&got, expected) in logits.iter().zip(&expected[2]) {
                 assert!((f64::from(got) - expected).abs() < 0.05, "{got} is not {expected} at {bits} bits");

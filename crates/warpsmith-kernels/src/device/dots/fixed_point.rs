@@ -64,8 +64,8 @@ impl<const WORDS: usize> FixedPoint<WORDS> {
     pub fn dot(&self, weights: [u32; WORDS]) -> f32 {
         let signed = |word: u32| word.to_le_bytes().map(u8::cast_signed);
         let high = (0..WORDS).fold(0, |sum, i| packed_dot(signed(weights[i]), signed(self.high[i]), sum));
-        let all =
-            (0..WORDS).fold(high << 8, |sum, i| packed_dot(signed(weights[i]), self.low[i].to_le_bytes(), sum));
+        let all = (0..WORDS)
+            .fold(high << 8, |sum, i| packed_dot(signed(weights[i]), self.low[i].to_le_bytes(), sum));
         all as f32 * self.unit
     }
 }

@@ -151,7 +151,11 @@ impl<T: Paired> Weights<'_, T> {
     }
 
     #[inline(always)]
-    fn scales_at<const BITS: usize, const ROWS: usize>(&self, rows: [usize; ROWS], column: usize) -> [f32; ROWS] {
+    fn scales_at<const BITS: usize, const ROWS: usize>(
+        &self,
+        rows: [usize; ROWS],
+        column: usize,
+    ) -> [f32; ROWS] {
         if BITS == 16 {
             return [1.0; ROWS];
         }
@@ -182,13 +186,9 @@ pub const PREFETCHED: usize = 32 << 10;
 /// The memory is idle between two kernels, unless the first asks in this way for the weights of the second.
 #[inline(always)]
 pub fn prefetch(bytes: &[u8], index: usize) {
-    let Some(run) = bytes.as_chunks::<PREFETCHED>().0.get(index).filter(|_| has_arch!("sm_70")) else { return };
-    if has_arch!("sm_90") && bytes.len() & 16 != 0 {
-        if thread_idx().x == 0 {
-            unsafe { ptx!(("cp.async.bulk.prefetch.L2.global [{}], 32768;", in(reg64) run, options(readonly, nostack)) else {}) };
-        }
+    let Some(run) = bytes.as_chunks::<PREFETCHED>().0.get(index).filter(|_| has_arch!("sm_70")) else {
         return;
-    }
+    };
     let mut start = 128 * thread_idx().x;
     while let Some(_line) = run.get(start) {
         start += 128 * block_dim().x;
