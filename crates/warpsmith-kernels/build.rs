@@ -11,7 +11,7 @@ fn main() {
     for module in ["portable", "single", "ampere", "hopper"] {
         build.rust(format!("src/gemm/{module}.rs"));
     }
-    for module in ["general", "wide", "thin", "float8", "passes"] {
+    for module in ["general", "wide", "thin", "float8", "integers", "passes"] {
         build.rust(format!("src/matmul/{module}.rs"));
     }
     build.rust("src/attention/kernels.rs").rust("src/attention/paged.rs");

@@ -13,6 +13,12 @@ pub enum Tiles {
     Thin(usize),
 }
 
+impl Tiles {
+    #[cfg(test)]
+    pub const ALL: [Self; 7] =
+        [Self::General, Self::Wide(256), Self::Wide(192), Self::Wide(128), Self::Thin(16), Self::Thin(32), Self::Thin(64)];
+}
+
 /// What the choice depends on.
 #[derive(Clone, Copy)]
 pub struct Problem {
@@ -56,7 +62,12 @@ impl Problem {
 
     /// The fastest tiles for a result of the factors' type, with the number of parts.
     pub fn best(&self) -> (Tiles, usize) {
-        // SWEEP
-        (Tiles::General, 1)
+        let [m, ..] = self.sizes;
+        match () {
+            () if !self.is_hopper => (Tiles::General, self.splits([128; 2])),
+            () if self.is_transposed && !self.has_groups && m <= 128 => (Tiles::Thin(m.next_power_of_two().clamp(16, 64)), 1),
+            () if self.prefers_wide() => (Tiles::Wide(256), 1),
+            () => (Tiles::General, self.splits([128; 2])),
+        }
     }
 }

@@ -15,12 +15,12 @@ mod workers;
 
 use warpsmith::{Buffer, ErrorKind, GpuBackend, Pod, Result, Slice};
 
-fn gpu() -> GpuBackend {
+pub fn gpu() -> GpuBackend {
     GpuBackend::new(crate::MODULES).unwrap()
 }
 
 /// `everywhere`, and on a GPU, which has the time for them, `large` too.
-fn sizes<T: Copy>(gpu: &GpuBackend, everywhere: &[T], large: &[T]) -> Vec<T> {
+pub fn sizes<T: Copy>(gpu: &GpuBackend, everywhere: &[T], large: &[T]) -> Vec<T> {
     [everywhere, if gpu.is_gpu() { large } else { &[] }].concat()
 }
 
@@ -89,14 +89,14 @@ impl<T: Pod> Fenced<T> {
 }
 
 #[track_caller]
-fn assert_refused(result: Result<()>, message: &str) {
+pub fn assert_refused(result: Result<()>, message: &str) {
     let error = result.unwrap_err();
     assert_eq!((error.kind(), &*error.to_string()), (ErrorKind::InvalidArgument, message));
 }
 
 /// The CPU reports a kernel's panic from its launch, and a GPU from the next wait.
 #[track_caller]
-fn assert_panicked(gpu: &GpuBackend, result: Result<()>, message: &str) {
+pub fn assert_panicked(gpu: &GpuBackend, result: Result<()>, message: &str) {
     let error = result.and(gpu.synchronize()).unwrap_err();
     assert!(error.kind() == ErrorKind::Panic && error.to_string().ends_with(message), "{error}");
 }
