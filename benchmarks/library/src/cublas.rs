@@ -41,7 +41,7 @@ impl DataType for warpsmith::device::bf16 {
     const NUMBER: c_int = 14;
 }
 
-fn check(call: &str, status: c_int) -> Result {
+pub fn check(call: &str, status: c_int) -> Result {
     if status == 0 { Ok(()) } else { Err(format!("{call} failed with status {status}").into()) }
 }
 

@@ -1,15 +1,20 @@
 //! The products of matrices beside cuBLAS.
 
-use warpsmith::Buffer;
 use warpsmith::device::{bf16, f16};
+use warpsmith::{Buffer, Queue};
 use warpsmith_kernels::{GemmElement, gemm, gemm_transposed};
 
-use crate::bench::{Bench, Case, time};
+use crate::bench::{Bench, Case, time_on_device};
 use crate::cublas::{Cublas, DataType};
 use crate::{Result, data};
 
 /// The inputs that take turns are at least this large together, which is twice any L2 cache.
-const LEAST_INPUT_BYTES: usize = 128 << 20;
+pub const LEAST_INPUT_BYTES: usize = 128 << 20;
+/// A GPU at its power limit changes its clock every few hundredths of a second, so a round must be longer.
+pub const ROUND_SECONDS: f64 = 0.08;
+/// A host may take longer than this to queue a call. A round of such calls is queued while the GPU is kept busy.
+const SHORT_SECONDS: f64 = 40e-6;
+const SHORT_CALLS: usize = 200;
 
 /// The squares that the kernels are tuned for.
 pub fn run(bench: &mut Bench) -> Result {
@@ -34,6 +39,18 @@ pub fn run_others(bench: &mut Bench) -> Result {
         }
         for sizes in [[4096; 3], [1024; 3]] {
             measure::<f32>(bench, cublas, "GEMM, other shapes", sizes, true)?;
+        }
+        Ok(())
+    })
+}
+
+/// The linear layers of Llama 3 8B: queries with keys and values, the output, both halves of the gate, and the way down.
+pub fn run_layers(bench: &mut Bench) -> Result {
+    with_cublas(bench, |bench, cublas| {
+        for [n, k] in [[6144, 4096], [4096, 4096], [28672, 4096], [4096, 14336]] {
+            for m in [1, 16, 32, 128, 512, 4096] {
+                measure::<bf16>(bench, cublas, "GEMM, Llama's layers", [m, n, k], true)?;
+            }
         }
         Ok(())
     })
@@ -88,17 +105,15 @@ fn measure<T: GemmElement + DataType + Default + Send + Sync>(
         })?;
     }
 
-    // A GPU at its power limit changes its clock every few hundredths of a second, so a round must be longer.
-    let mut run = |side, calls| {
-        let mut turns = 0..calls;
-        time(gpu, 1, || {
-            let count = sets.len();
-            turns.try_for_each(|turn| queue(side, &mut sets[turn % count]))?;
-            cublas.wait()
+    let (count, mut ballast) = (sets.len(), gpu.allocate::<u32>(1 << 28)?);
+    let mut run = |side, calls, fills| {
+        time_on_device(gpu, calls, |turn| match turn {
+            0 => Ok((0..fills).try_for_each(|_| gpu.fill(&mut ballast, 0))?),
+            _ => queue(side, &mut sets[turn % count]),
         })
-        .map(|seconds| seconds / calls as f64)
     };
-    let calls = [(0.08 / run(0, 8)?).ceil() as usize, (0.08 / run(1, 8)?).ceil() as usize];
+    let seconds = run(1, 8, 2)?;
+    let (calls, fills) = if seconds < SHORT_SECONDS { (SHORT_CALLS, 20) } else { ((ROUND_SECONDS / seconds).ceil() as usize, 1) };
     let case = Case { group, name, work: 2.0 * (m * n * k) as f64 / 1e12, unit: "TFLOP/s" };
-    bench.compare(case, &["cuBLAS"], |side| run(side, calls[side]))
+    bench.compare(case, &["cuBLAS"], |side| run(side, calls, fills))
 }

@@ -1,9 +1,13 @@
 //! Measures `warpsmith-kernels` beside its peers on one GPU, and checks every result.
 
+mod attention;
 mod cub;
 mod cublas;
+mod cublas_lt;
+mod fused;
 mod gemm;
 mod kernels;
+mod linear;
 mod own;
 mod primitives;
 mod pytorch;
@@ -36,6 +40,11 @@ const PARTS: &[(&str, Part)] = &[
     ("matvec", vector::run),
     ("gemm", gemm::run),
     ("gemm-shapes", gemm::run_others),
+    ("gemm-layers", gemm::run_layers),
+    ("linear", fused::run_linear),
+    ("float8", fused::run_float8),
+    ("attention", attention::run),
+    ("decoding", attention::run_decoding),
 ];
 
 fn main() -> Result {

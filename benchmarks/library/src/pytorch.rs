@@ -1,4 +1,4 @@
-//! PyTorch, in child processes that run peers/pytorch.py.
+//! PyTorch, in child processes that run a script in peers/.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -18,12 +18,12 @@ pub struct PyTorch {
 }
 
 impl PyTorch {
-    /// Has `count` processes compile and check the `cases` side by side, and waits until they leave the GPU alone.
-    pub fn start(cases: &[String], elements: usize, count: usize) -> Result<Self> {
+    /// Has `count` processes of `script` prepare the `cases` side by side, and waits until they leave the GPU alone.
+    pub fn start(script: &str, arguments: &[String], cases: &[String], count: usize) -> Result<Self> {
         let python = std::env::var_os("PYTHON").unwrap_or("python3".into());
         let start = |cases: &[String]| -> Result<Worker> {
             let mut command = Command::new(&python);
-            command.args(["-c", include_str!("../peers/pytorch.py"), &elements.to_string()]).args(cases);
+            command.args(["-c", script]).args(arguments).args(cases);
             command.env("TORCHINDUCTOR_COMPILE_THREADS", "1").stdin(Stdio::piped()).stdout(Stdio::piped());
             let mut child =
                 command.spawn().map_err(|error| format!("cannot start {python:?}: {error}. Set PYTHON"))?;
@@ -35,7 +35,7 @@ impl PyTorch {
         Ok(Self { workers, version: format!("PyTorch {}", versions[0]) })
     }
 
-    /// The time of one of `calls` calls, where `side` is `eager` or `compiled`.
+    /// The time of one of `calls` calls, where `side` is one that the script names.
     pub fn seconds(&mut self, case: &String, side: &str, calls: usize) -> Result<f64> {
         let worker =
             self.workers.iter_mut().find(|worker| worker.cases.contains(case)).ok_or("no such case")?;

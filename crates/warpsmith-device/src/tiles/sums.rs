@@ -114,6 +114,16 @@ impl<const ROWS: usize, const COLUMNS: usize> Sums<ROWS, COLUMNS> {
         self
     }
 
+    /// `f(x, y)` in the place of each `x` of column `j`, where `y` is `of_column(j)`. That suits a bias, which it reads less
+    /// often than [`map`](Self::map) would.
+    #[inline(always)]
+    #[track_caller]
+    pub fn map_by_column(mut self, of_column: impl Fn(usize) -> f32, f: impl Fn(f32, f32) -> f32) -> Self {
+        self.0.settle();
+        self.0.update_by_column(of_column, f);
+        self
+    }
+
     /// `f(x, y)` in the place of each `x`, where `y` is the number of `other` at that position.
     #[inline(always)]
     #[track_caller]

@@ -1,7 +1,7 @@
 //! What all the kernels of [`matmul`](super::matmul) do with each tile of the result.
 
 use warpsmith::device::prelude::*;
-use warpsmith::device::tiles::{EachTile, Stored, Sums};
+use warpsmith::device::tiles::{Column, EachTile, Stored, Sums};
 
 /// All of a product but its three tensors.
 #[derive(Parameter)]
@@ -38,8 +38,8 @@ impl<O: Stored + Float> Job<'_, O> {
                 }
                 if alpha != 1.0 || bias.is_some() {
                     let bias = bias.and_then(|all| all.get(if IS_SWAPPED { top } else { left }..)).unwrap_or_default();
-                    let own = |[i, j]: [usize; 2]| bias.get(if IS_SWAPPED { i } else { j }).map_or(0.0, |own| own.to_f32());
-                    sums = sums.map(|at, sum| alpha * sum + own(at));
+                    let (own, add) = (|at| bias.get(at).map_or(0.0, |own: &O| own.to_f32()), |sum, own| alpha * sum + own);
+                    sums = if IS_SWAPPED { sums.map_with(Column::from_fn(own), add) } else { sums.map_by_column(own, add) };
                 }
                 if beta != 0.0 {
                     sums = c.combine(sums, |new, old| new + beta * old);

@@ -168,7 +168,7 @@ fn check<T: MatmulElement<O> + Float, O: Float + Pod>(gpu: &GpuBackend, case: Ca
 #[test]
 fn each_kernel_is_right_at_ragged_edges() {
     let gpu = gpu();
-    let large = [[129, 257, 65], [255, 136, 1104], [2309, 2312, 72], [2400, 2304, 320], [3, 20_000, 200]];
+    let large = [[129, 257, 65], [255, 136, 1104], [2060, 2056, 328], [3, 20_000, 200]];
     for sizes in sizes(&gpu, &[[1, 1, 1], [70, 264, 136]], &large) {
         for (number, &tiles) in Tiles::ALL.iter().enumerate() {
             let case = Case { tiles: Some(tiles), sizes, ..PLAIN };

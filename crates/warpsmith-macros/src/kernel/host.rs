@@ -112,7 +112,8 @@ pub fn definition(instance: &Instance) -> TokenStream {
         true => quote!(::core::option::Option::Some(__WARPSMITH_PLANS)),
         false => quote!(::core::option::Option::None),
     };
-    let cluster = instance.kernel.options.cluster.iter();
+    // On the CPU a team is one block, whatever its cluster is on Hopper.
+    let cluster = instance.kernel.options.cluster.iter().filter(|_| !instance.kernel.options.tiles);
     quote! {
         use ::warpsmith::__private as __warpsmith_host;
 

@@ -5,5 +5,6 @@
 pub mod kernels;
 #[cfg(test)]
 mod tests;
+pub mod tiles;
 
 warpsmith::include_kernels!();

@@ -60,6 +60,9 @@ fn add_in_parts<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
             let scale = if index % 4 < 2 { upper } else { lower };
             sums.0.set(index, Float::mul_add(part.get(index - offset), scale, sums.0.get(index)));
         }
+        if is_hopper() {
+            sums.0.pin(end);
+        }
     };
     if !is_hopper() {
         multiply_at_once(&mut part, &a, &b);
@@ -69,6 +72,8 @@ fn add_in_parts<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
     if COLUMNS > 128 {
         hopper::multiply_part::<T, ROWS, DEPTH, COLUMNS, false>(&mut part, &a, &b, [Release::NONE; 2]);
         add(&part, 0, 64);
+        // Both parts then use the same registers.
+        hopper::end_overlap();
         hopper::multiply_part::<T, ROWS, DEPTH, COLUMNS, true>(&mut part, &a, &b, releases(&a, &b));
         add(&part, 64, COLUMNS / 2);
     } else {

@@ -36,8 +36,7 @@ pub struct Held {
 impl Held {
     #[inline(always)]
     pub fn new() -> Self {
-        let panels = Panels { words: Words::zeros(), count: 0, map: core::ptr::null(), at: [0; 4] };
-        Self { panels: Cell::new(panels), delay: Cell::new(0) }
+        Self { panels: Cell::new(Panels::NONE), delay: Cell::new(0) }
     }
 }
 
@@ -53,10 +52,12 @@ pub fn go_on() {
     }
 }
 
+/// Stores them now, which frees their registers for work on the sums.
 #[inline(always)]
-fn send_held() {
+pub fn send_held() {
+    let panels = team().held.panels.replace(Panels::NONE);
     if plan().holds_panels && team().held.delay.replace(0) != 0 {
-        team().held.panels.get().send(2);
+        panels.send(2);
     }
 }
 
@@ -158,7 +159,6 @@ unsafe fn store_one<T: Stored>(window: &Window<T>, skipped: u32, [row, column]: 
 #[inline(always)]
 fn store_panels<T: Stored, const COLUMNS: usize>(sums: &Words<COLUMNS>, map: *const TileMap, at: [u32; 4]) {
     let (count, width) = (COLUMNS * size_of::<T>() / PANEL_BYTES, PANEL_BYTES / size_of::<T>());
-    send_held();
     for first in unrolled((0..count.div_ceil(2)).map(|pair| 2 * pair)) {
         let (mut words, count) = (Words::zeros(), (count - first).min(2));
         for index in unrolled(0..32) {
@@ -180,6 +180,8 @@ fn store_panels<T: Stored, const COLUMNS: usize>(sums: &Words<COLUMNS>, map: *co
 }
 
 impl Panels {
+    const NONE: Self = Self { words: Words::UNSET, count: 0, map: core::ptr::null(), at: [0; 4] };
+
     #[inline(always)]
     fn send(&self, element_bytes: usize) {
         const PANEL: u32 = PANEL_BYTES as u32;

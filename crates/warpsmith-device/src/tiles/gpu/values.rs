@@ -8,7 +8,7 @@ use core::mem::{MaybeUninit, transmute_copy};
 
 use super::panics::contain;
 use super::team::{afresh, agree, computing, first_row, is_hopper, is_staged, lane, shuffle_xor};
-use super::hopper;
+use super::{hopper, stores};
 use crate::tiles::Factor;
 use crate::unrolled;
 
@@ -36,6 +36,8 @@ pub struct Place {
 
 /// Each index that the engine uses is below the count that it has written, which is below `N`.
 impl<const N: usize> Words<N> {
+    pub const UNSET: Self = Self(MaybeUninit::uninit());
+
     #[inline(always)]
     pub fn zeros() -> Self {
         Self(MaybeUninit::zeroed())
@@ -120,6 +122,7 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
         agree(0);
         if is_hopper() {
             computing(|| {
+                stores::send_held();
                 hopper::settle_unless_overlapped();
                 self.0.pin(COLUMNS / 2);
             });
@@ -133,16 +136,32 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
 
     #[inline(always)]
     pub fn update(&mut self, f: impl Fn(Place, f32) -> f32) {
+        self.change(|words, lane| {
+            for index in unrolled(0..COLUMNS / 2) {
+                let [row, column] = position(lane, index);
+                let place = Place { index, position: [row as usize, column as usize] };
+                words.set(index, f(place, words.get(index)));
+            }
+        });
+    }
+
+    #[inline(always)]
+    pub fn update_by_column(&mut self, of_column: impl Fn(usize) -> f32, f: impl Fn(f32, f32) -> f32) {
+        self.change(|words, lane| {
+            for upper in unrolled((0..COLUMNS / 4).map(|number| number / 2 * 4 + number % 2)) {
+                let own = of_column(position(lane, upper)[1] as usize);
+                words.set(upper, f(words.get(upper), own));
+                words.set(upper + 2, f(words.get(upper + 2), own));
+            }
+        });
+    }
+
+    /// Runs `work` on the sums of this lane, which become zeros if it panics.
+    #[inline(always)]
+    fn change(&mut self, work: impl FnOnce(&mut Words<COLUMNS>, u32)) {
         computing(|| {
             let lane = afresh(lane()) % 32;
-            let is_done = contain::<false>(|| {
-                for index in unrolled(0..COLUMNS / 2) {
-                    let [row, column] = position(lane, index);
-                    let place = Place { index, position: [row as usize, column as usize] };
-                    self.0.set(index, f(place, self.0.get(index)));
-                }
-            });
-            if !is_done {
+            if !contain::<false>(|| work(&mut self.0, lane)) {
                 self.0 = Words::zeros();
             }
         });

@@ -45,6 +45,12 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
         }
     }
 
+    #[inline(always)]
+    pub fn update_by_column(&mut self, of_column: impl Fn(usize) -> f32, f: impl Fn(f32, f32) -> f32) {
+        let own: [f32; COLUMNS] = core::array::from_fn(of_column);
+        self.update(|place, x| f(x, own[place.position[1]]));
+    }
+
     pub fn scale(&mut self, factors: RowValues<ROWS>) {
         self.update(|place, x| x * factors.at(place));
     }
