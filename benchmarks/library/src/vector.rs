@@ -77,7 +77,7 @@ fn multiply(
     matvec_quantized(
         on,
         input,
-        Quantized { bytes: &*weights.cast()?, scales, bits, group: GROUP, shape },
+        Quantized { bytes: &weights.cast()?, scales, bits, group: GROUP, shape },
         output,
         1,
     )

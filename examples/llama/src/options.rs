@@ -59,7 +59,9 @@ impl Options {
             (Some(model), None, false) => Task::Answer { model, prompt: words.join(" ") },
             (None, Some(shape), true) => Task::Measure { shape },
             _ => {
-                return Err(format!("give either `--model` and a prompt, or `--random` alone\n{USAGE}").into());
+                return Err(
+                    format!("give either `--model` and a prompt, or `--random` alone\n{USAGE}").into()
+                );
             }
         };
         Ok(Self { task, tokens, bits })

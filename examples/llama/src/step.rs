@@ -67,14 +67,8 @@ impl Step {
                 key_heads,
                 pairs: head / 2,
             };
-            multiply!(
-                on,
-                project,
-                &layer.heads,
-                &layer.output,
-                normed(&x, &layer.attention_gains, epsilon),
-                heads
-            )?;
+            let input = normed(&x, &layer.attention_gains, epsilon);
+            multiply!(on, project, &layer.heads, &layer.output, input, heads)?;
             let past =
                 PastArgs { keys, values, length, room, heads: key_heads, sharing: query_heads / key_heads };
             let ahead = start(on, &layer.output);
@@ -83,24 +77,12 @@ impl Step {
             let attend = if head == 64 { attend::<1> } else { attend::<2> };
             attend(on, launch, &queries, past, &ahead, &mut attended)?;
             multiply!(on, add_product, &layer.output, &layer.gate_and_up, &attended, &mut x)?;
-            multiply!(
-                on,
-                expand,
-                &layer.gate_and_up,
-                &layer.down,
-                normed(&x, &layer.inner_gains, epsilon),
-                &mut inner
-            )?;
+            let input = normed(&x, &layer.inner_gains, epsilon);
+            multiply!(on, expand, &layer.gate_and_up, &layer.down, input, &mut inner)?;
             multiply!(on, add_product, &layer.down, next, &inner, &mut x)?;
         }
-        multiply!(
-            on,
-            score,
-            model.head(),
-            &model.layers[0].heads,
-            normed(&x, &model.last_gains, epsilon),
-            &mut logits
-        )?;
+        let input = normed(&x, &model.last_gains, epsilon);
+        multiply!(on, score, model.head(), &model.layers[0].heads, input, &mut logits)?;
         choose(on, Launch::over(logits.len().div_ceil(CANDIDATES)), &logits, &mut best)?;
         advance(on, Launch::blocks(1), &mut best, &mut token, &mut cache.length)?;
         Ok(Self { graph: recorder.finish()?, token, logits })

@@ -89,7 +89,7 @@ pub fn quantize<'a, T: VectorElement>(
     Quantized { bytes, scales, bits, group, shape }.check("quantize")?;
     check_matrix("quantize", "weights", weights.len(), shape)?;
     if !weights.is_empty() {
-        T::quantize(on, weights, &mut *bytes.cast_mut()?, scales, bits as u32, group)?;
+        T::quantize(on, weights, &mut bytes.cast_mut()?, scales, bits as u32, group)?;
     }
     Ok(Quantized { bytes, scales, bits, group, shape })
 }

@@ -32,7 +32,7 @@ pub fn total<'a, const N: usize>(mut parts: [f32; N], scratch: View<'a, f32, InS
     let (warp, lane) = (thread_idx().x / LANES, thread_idx().x % LANES);
     // In each step a lane hands half of its sums to another, so there are about `N` shuffles in all.
     for step in unrolled(0..5) {
-        let (mask, half) = (LANES / 2 >> step, N / 2 >> step);
+        let (mask, half) = ((LANES / 2) >> step, (N / 2) >> step);
         if half == 0 {
             parts[0] += shuffle_xor(parts[0], mask);
         }
