@@ -25,6 +25,9 @@ pub struct Signature {
     pub stack_bytes: usize,
     /// The architecture below which the kernel is left out.
     pub min_arch: Option<Sm>,
+    /// Whether it may start before the launch ahead of it has ended, because it waits for that itself. That holds only in
+    /// images from [`OVERLAPS_FROM`](Self::OVERLAPS_FROM) on.
+    pub overlaps: bool,
     /// What a device must be able to do for it, as far as its compiler tells.
     pub needs: Capabilities,
     /// Its [fast entries](crate::fast), as text. A launch takes the first that it can. An image may hold only some of them.
@@ -162,6 +165,9 @@ impl Param {
 }
 
 impl Signature {
+    /// The first architecture on which a launch can start early.
+    pub const OVERLAPS_FROM: Sm = Sm::new(9, 0);
+
     /// The place of its parameter for the grid's barrier, if it has one.
     pub fn grid_barrier(&self) -> Option<usize> {
         self.params.iter().position(|param| param.kind == ParamKind::GridBarrier)
@@ -190,6 +196,7 @@ impl Signature {
             shared_bytes: 0,
             stack_bytes: 0,
             min_arch: None,
+            overlaps: false,
             needs: Capabilities::default(),
             fast_entries: Vec::new(),
             remarks: Vec::new(),
@@ -219,6 +226,7 @@ impl Signature {
     /// kernel NAME ENTRY X Y Z SHARED_BYTES STACK_BYTES MIN_ARCH    (X is 0 and MIN_ARCH is - for none)
     /// param NAME KIND SIZE ALIGN [TYPE]
     /// threads MOST                                                  (if it has a bound)
+    /// overlaps                                                      (if it does)
     /// needs CAPABILITY..                                            (if it needs any)
     /// fast STATEMENT;..                                             (for each fast entry)
     /// remark TEXT                                                   (for each remark)
@@ -261,6 +269,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
                 shared_bytes: shared_bytes.parse().ok().filter(is_size)?,
                 stack_bytes: stack_bytes.parse().ok().filter(is_size)?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
+                overlaps: false,
                 needs: Capabilities::default(),
                 fast_entries: Vec::new(),
                 remarks: Vec::new(),
@@ -280,6 +289,7 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
             });
         }
         ["threads", most] => list.last_mut()?.most_threads = Some(most.parse().ok()?),
+        ["overlaps"] => list.last_mut()?.overlaps = true,
         ["needs", ref words @ ..] => {
             list.last_mut()?.needs =
                 words.iter().map(|word| Capability::from_word(word)).collect::<Option<_>>()?;
@@ -302,6 +312,9 @@ impl fmt::Display for Signature {
             writeln!(f, "param {name} {kind} {size} {align}{space}{ty}")?;
         }
         self.most_threads.map_or(Ok(()), |most| writeln!(f, "threads {most}"))?;
+        if self.overlaps {
+            writeln!(f, "overlaps")?;
+        }
         if self.needs != Capabilities::default() {
             writeln!(f, "needs {}", Vec::from_iter(self.needs.iter().map(Capability::word)).join(" "))?;
         }

@@ -218,6 +218,7 @@ impl Definition {
         let signature = Signature {
             entry: compiled.map_or("-".into(), |signature| signature.entry.clone()),
             min_arch: compiled.and_then(|signature| signature.min_arch),
+            overlaps: compiled.is_some_and(|signature| signature.overlaps),
             stack_bytes: compiled.map_or(0, |signature| signature.stack_bytes),
             file: compiled.map_or(self.file.into(), |signature| signature.file.clone()),
             name: name.into(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use warpsmith_cpu::CpuLaunch;
 use warpsmith_device::__private::RawArg;
-use warpsmith_image::{Image, Module, Param, ParamKind, Signature, Vendor};
+use warpsmith_image::{Arch, Image, Module, Param, ParamKind, Signature, Vendor};
 
 use crate::definition::{Defined, Definition};
 use crate::driver::{Function, Slots};
@@ -171,6 +171,8 @@ pub(crate) struct Loaded {
     /// Whether each parameter takes its argument as it is, once the compiler has checked its type.
     pub is_plain: bool,
     pub has_tiles: bool,
+    /// Whether its code waits for the launch before it, and so may start early.
+    pub overlaps: bool,
     /// The number of arguments that a launch takes.
     pub passed: usize,
     /// Keeps code that is not embedded loaded.
@@ -189,7 +191,9 @@ impl Loaded {
         };
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
-        Self { slots, line, fast: Vec::new(), is_plain, has_tiles: signature.has_tiles(), passed, signature, definition, function, file: None }
+        let can_wait = |image: &Image| matches!(image.arch(), Arch::Sm(sm) if sm.provides(Signature::OVERLAPS_FROM));
+        let overlaps = signature.overlaps && signature.grid_barrier().is_none() && function.image.is_some_and(can_wait);
+        Self { slots, line, fast: Vec::new(), is_plain, overlaps, has_tiles: signature.has_tiles(), passed, signature, definition, function, file: None }
     }
 
     /// The code of its checked entry, and of the fast one that large launches take.

@@ -1,7 +1,7 @@
 //! What products take: loaded tiles, and sums that have been rounded.
 
 use super::engine::{Loaded, Packed};
-use super::{Factor, HalfFactor, Sums};
+use super::{Factor, HalfFactor};
 use crate::Pod;
 use crate::memory::check_index;
 
@@ -17,7 +17,7 @@ pub struct RightTile<'t, T, const ROWS: usize, const COLUMNS: usize, const IS_TR
     pub(super) Loaded<'t, T>,
 );
 
-/// [`Sums`] that have been rounded to 16 bits, to be the left factor of another product.
+/// [`Sums`](super::Sums) that have been rounded to 16 bits, to be the left factor of another product.
 #[must_use]
 pub struct Rounded<T, const ROWS: usize, const COLUMNS: usize>(pub(super) Packed<T, ROWS, COLUMNS>);
 
@@ -44,15 +44,16 @@ impl<T: Pod> Row<'_, T> {
 }
 
 impl<T: Pod, const ROWS: usize, const COLUMNS: usize> LeftTile<'_, T, ROWS, COLUMNS> {
-    /// Sums of any width, of which `f([i, j], row)` computes each from row `i` of this tile.
+    /// A left factor of any width, whose row `i` is computed from row `i` of this tile. That is how packed weights are unpacked.
     ///
-    /// That is how packed weights become a factor: `tile.decode(|[_, j], row| nibble(row.get(j / 2), j % 2)).round()`.
+    /// `f([i, j], row)` gives the elements in the columns `j` and `j + 1`, for each even `j`.
     #[inline(always)]
     #[track_caller]
-    pub fn decode<const WIDTH: usize>(self, f: impl Fn([usize; 2], Row<T>) -> f32) -> Sums<ROWS, WIDTH> {
-        let sums = Sums::from_fn(|[i, j]| f([i, j], Row { tile: &self.0, row: i, columns: COLUMNS }));
+    pub fn decode<U: HalfFactor, const WIDTH: usize>(self, f: impl Fn([usize; 2], Row<T>) -> [U; 2]) -> Rounded<U, ROWS, WIDTH> {
+        const { assert!(matches!(WIDTH, 16..=256) && WIDTH.is_multiple_of(16), "a factor has 16 to 256 columns, in steps of 16") };
+        let factor = Packed::from_pairs(|[i, j]| f([i, j], Row { tile: &self.0, row: i, columns: COLUMNS }));
         self.0.release();
-        sums
+        Rounded(factor)
     }
 }
 

@@ -10,7 +10,7 @@ pub trait Stored: Pod + Converts {}
 /// A type that tiles multiply: `f16`, `bf16`, `F8E4M3` or `F8E5M2`.
 #[diagnostic::on_unimplemented(
     message = "tensor cores do not multiply `{Self}`",
-    note = "use `f16`, `bf16`, `F8E4M3` or `F8E5M2`, or turn the tile into one with `decode` and `round`"
+    note = "use `f16`, `bf16`, `F8E4M3` or `F8E5M2`, or turn the tile into one with `decode`"
 )]
 #[expect(private_bounds, reason = "it seals the trait")]
 pub trait Factor: Stored + Multiplies {}

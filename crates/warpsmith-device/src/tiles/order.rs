@@ -13,9 +13,29 @@ pub fn in_bands(index: u32, [down, across]: [u32; 2], band: u32) -> [u32; 2] {
     [number * band + index % height, if number % 2 == 0 { column } else { across - 1 - column }]
 }
 
+/// The row of the tile at `index`, in an order that goes through one column of `down` tiles after another.
+///
+/// The rows of the tiles at an even index and at the next one add up to `down - 1`. Each column alternates between its ends,
+/// and every other one runs backwards, so that the middle tiles of two columns form a pair.
+#[inline(always)]
+pub fn folded(index: u32, down: u32) -> u32 {
+    let (column, own) = (index / down.max(1), index % down.max(1));
+    let own = if column % 2 == 0 { own } else { down - 1 - own };
+    if own % 2 == 0 { down - 1 - own / 2 } else { own / 2 }
+}
+
 #[cfg(test)]
 mod tests {
     use alloc::vec::Vec;
+
+    #[test]
+    fn folded_pairs_have_equal_work_and_cover_each_column() {
+        for down in 1..8 {
+            let rows = Vec::from_iter((0..4 * down).map(|index| super::folded(index, down)));
+            assert!(rows.chunks(2).all(|pair| pair[0] + pair[1] == down - 1), "{rows:?}");
+            assert!(rows.chunks(down as usize).all(|column| (0..down).all(|row| column.contains(&row))), "{rows:?}");
+        }
+    }
 
     #[test]
     fn each_tile_has_one_index() {

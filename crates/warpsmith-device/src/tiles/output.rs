@@ -25,9 +25,10 @@ pub struct EachTile<'a, T, const ROWS: usize, const COLUMNS: usize> {
 #[must_use]
 pub struct Tiles<'a, T, const ROWS: usize, const COLUMNS: usize> {
     all: EachTile<'a, T, ROWS, COLUMNS>,
+    /// The index of the next tile, and the distance from one of the team's tiles or folded pairs to its next.
+    next: u32,
+    stride: u32,
     is_folded: bool,
-    /// Whether the second tile of a folded pair is next.
-    is_second: bool,
 }
 
 /// A tile of a result, or some of its rows. No other team can reach those elements.
@@ -76,11 +77,25 @@ impl<'a, T: Stored, const ROWS: usize, const COLUMNS: usize> EachTile<'a, T, ROW
     /// then have about as much to do.
     #[inline(always)]
     pub fn folded(self) -> Tiles<'a, T, ROWS, COLUMNS> {
-        let [batches, matrices, rows, columns] = self.tensor.layout.shape;
-        let in_matrix = rows.div_ceil(ROWS as u32).wrapping_mul(columns.div_ceil(COLUMNS as u32));
         // With a team for each tile, pairs would only leave half of the teams idle.
-        let is_folded = in_matrix.wrapping_mul(matrices).wrapping_mul(batches) > self.team[1];
-        Tiles { all: self, is_folded, is_second: false }
+        if self.count() <= self.team[1] {
+            return self.into_iter();
+        }
+        Tiles { next: 2 * self.team[0], stride: 2 * self.team[1], is_folded: true, all: self }
+    }
+
+    /// The tiles down and across a matrix.
+    #[inline(always)]
+    fn sides(&self) -> [u32; 2] {
+        let [.., rows, columns] = self.tensor.layout.shape;
+        [rows.div_ceil(ROWS as u32), columns.div_ceil(COLUMNS as u32)]
+    }
+
+    /// All tiles, which are fewer than 2³¹. A product can wrap only if another side is 0.
+    #[inline(always)]
+    fn count(&self) -> u32 {
+        let ([batches, matrices, ..], [down, across]) = (self.tensor.layout.shape, self.sides());
+        down.wrapping_mul(across).wrapping_mul(matrices).wrapping_mul(batches)
     }
 
     /// Each of the team's tiles, with the tile of `other` that has the same place in its own grid of tiles.
@@ -110,33 +125,30 @@ impl<'a, T: Stored, const ROWS: usize, const COLUMNS: usize> IntoIterator for Ea
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        Tiles { all: self, is_folded: false, is_second: false }
+        // The fewest teams that need no more rounds. Their last round is then full, and keeps the memory as busy as the others.
+        let (count, [own, teams]) = (self.count(), self.team);
+        let stride = count.div_ceil(count.div_ceil(teams.max(1)).max(1));
+        Tiles { next: if own < stride { own } else { count }, stride, is_folded: false, all: self }
     }
 }
 
 impl<'a, T: Stored, const ROWS: usize, const COLUMNS: usize> Iterator for Tiles<'a, T, ROWS, COLUMNS> {
     type Item = OutTile<'a, T, ROWS, COLUMNS>;
 
-    /// There are fewer than 2³¹ tiles and no more teams, so nothing here overflows.
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         engine::deal();
-        let ([batches, matrices, rows, columns], [index, teams]) = (self.all.tensor.layout.shape, self.all.team);
-        let (down, across) = (rows.div_ceil(ROWS as u32), columns.div_ceil(COLUMNS as u32));
-        let in_matrix = if self.is_folded { down.div_ceil(2) } else { down }.wrapping_mul(across);
-        if index >= in_matrix.wrapping_mul(matrices).wrapping_mul(batches) {
+        let (index, matrices, [down, across]) = (self.next, self.all.tensor.layout.shape[1], self.all.sides());
+        if index >= self.all.count() {
             return None;
         }
-        let (matrix, index) = (index / in_matrix.max(1), index % in_matrix.max(1));
-        let [row, column] = if self.is_folded {
-            let (upper, column) = (index / across.max(1), index % across.max(1));
-            let row = if self.is_second { upper } else { down - 1 - upper };
-            self.is_second = row != upper;
-            [row, column]
-        } else {
-            order::in_bands(index, [down, across], (BAND_ROWS / ROWS) as u32)
+        let in_matrix = (down * across).max(1);
+        let (matrix, own) = (index / in_matrix, index % in_matrix);
+        let ([row, column], step) = match self.is_folded {
+            true => ([order::folded(index, down), own / down.max(1)], if index % 2 == 0 { 1 } else { self.stride - 1 }),
+            false => (order::in_bands(own, [down, across], (BAND_ROWS / ROWS) as u32), self.stride),
         };
-        self.all.team[0] += if self.is_second { 0 } else { teams };
+        self.next = index.saturating_add(step);
         let (batch, matrix) = (matrix / matrices.max(1), matrix % matrices.max(1));
         Some(self.all.tile([batch as usize, matrix as usize, row as usize * ROWS, column as usize * COLUMNS]))
     }

@@ -119,7 +119,6 @@ impl<const ROWS: usize, const COLUMNS: usize> Sums<ROWS, COLUMNS> {
     #[inline(always)]
     #[track_caller]
     pub fn map_by_column(mut self, of_column: impl Fn(usize) -> f32, f: impl Fn(f32, f32) -> f32) -> Self {
-        self.0.settle();
         self.0.update_by_column(of_column, f);
         self
     }

@@ -42,7 +42,7 @@ macro_rules! table {
 
 table! {
     /// What every driver for CUDA 11.0 has.
-    Api [pools: Option<PoolApi> = PoolApi::find, maps: Option<TensorMapApi> = TensorMapApi::find] {
+    Api [pools: Option<PoolApi> = PoolApi::find, maps: Option<TensorMapApi> = TensorMapApi::find, overlap: Option<OverlapApi> = OverlapApi::find] {
         cuInit(c_uint);
         cuDriverGetVersion(*mut c_int);
         cuGetErrorName(c_int, *mut *const c_char);
@@ -127,6 +127,14 @@ table! {
     /// What came with CUDA 12.0.
     TensorMapApi {
         cuTensorMapEncodeTiled(*mut CUtensorMap, c_int, c_uint, u64, *const u64, *const u64, *const u32, *const u32, c_int, c_int, c_int, c_int);
+    }
+}
+
+table! {
+    /// What lets a launch start early, in a stream and in a graph. The second came with CUDA 12.3.
+    OverlapApi {
+        cuLaunchKernelEx(*const CUlaunchConfig, Handle, *mut *const u8, *mut *mut c_void);
+        cuGraphAddDependencies_v2(Handle, *const Handle, *const Handle, *const CUgraphEdgeData, usize);
     }
 }
 

@@ -36,6 +36,9 @@ pub const CU_LAUNCH_PARAM_END_AS_INT: usize = 0;
 pub const CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT: usize = 1;
 pub const CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT: usize = 2;
 pub const CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE: c_int = 2;
+pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: c_int = 6;
+pub const CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC: u8 = 1;
+pub const CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC: u8 = 1;
 
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_STREAM_CAPTURE_STATUS_NONE: c_int = 0;
@@ -73,6 +76,32 @@ pub struct CUDA_KERNEL_NODE_PARAMS_v1 {
 pub struct CUkernelNodeAttrValue {
     pub cooperative: c_int,
     pub rest: [c_int; 15],
+}
+
+/// Its value is a union, of which only a first member of this type is used.
+#[repr(C, align(8))]
+pub struct CUlaunchAttribute {
+    pub id: c_int,
+    pub pad: c_int,
+    pub value: [c_int; 16],
+}
+
+#[repr(C)]
+pub struct CUlaunchConfig {
+    pub gridDimX: [c_uint; 3],
+    pub blockDimX: [c_uint; 3],
+    pub sharedMemBytes: c_uint,
+    pub hStream: Handle,
+    pub attrs: *const CUlaunchAttribute,
+    pub numAttrs: c_uint,
+}
+
+#[repr(C)]
+pub struct CUgraphEdgeData {
+    pub from_port: u8,
+    pub to_port: u8,
+    pub r#type: u8,
+    pub reserved: [u8; 5],
 }
 
 #[repr(C)]

@@ -75,7 +75,7 @@ pub fn attend_to_parts<T: HalfFactor, const WIDTH: usize>(
 }
 
 /// A block for each head of queries, and a thread for each of its columns.
-#[kernel(for T in [f16, bf16])]
+#[kernel(overlap, for T in [f16, bf16])]
 pub fn join_parts<T: Float + Pod>(means: &[f32], logs: &[f32], out: Global<T>, [group, parts]: [u32; 2]) {
     let (head, column, width) = (block_idx().x as u32, thread_idx().x, block_dim().x);
     let first = (head / group) as usize * (parts * group) as usize + (head % group) as usize;

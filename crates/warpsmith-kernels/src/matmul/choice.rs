@@ -7,16 +7,35 @@ use warpsmith::image::Arch;
 pub enum Tiles {
     /// 128 by 128, which every device has.
     General,
-    /// 256 rows and this many columns.
-    Wide(usize),
+    /// This many rows and columns.
+    Wide([usize; 2]),
     /// This many rows and 64 columns.
     Thin(usize),
 }
 
+/// Each kind of tile, with the blocks that share one and the microseconds that one takes on an H200 for a depth of 4096.
+pub const TILES: [(Tiles, usize, f64); 9] = [
+    (Tiles::General, 1, 21.0),
+    (Tiles::Wide([256, 256]), 2, 39.0),
+    (Tiles::Wide([256, 128]), 2, 20.5),
+    (Tiles::Wide([128, 192]), 1, 30.5),
+    (Tiles::Wide([128, 96]), 2, 12.5),
+    (Tiles::Wide([128, 64]), 2, 10.5),
+    (Tiles::Thin(16), 1, 9.0),
+    (Tiles::Thin(32), 1, 9.3),
+    (Tiles::Thin(64), 1, 11.5),
+];
+/// The microseconds that adding up the parts of a split takes.
+const FINISHING: f64 = 5.0;
+
 impl Tiles {
-    #[cfg(test)]
-    pub const ALL: [Self; 7] =
-        [Self::General, Self::Wide(256), Self::Wide(192), Self::Wide(128), Self::Thin(16), Self::Thin(32), Self::Thin(64)];
+    fn sides(self) -> [usize; 2] {
+        match self {
+            Self::General => [128, 128],
+            Self::Wide(sides) => sides,
+            Self::Thin(rows) => [rows, 64],
+        }
+    }
 }
 
 /// What the choice depends on.
@@ -30,6 +49,7 @@ pub struct Problem {
     /// Whether the rows of `b` in memory run along the depth.
     pub is_transposed: bool,
     pub has_groups: bool,
+    pub can_split: bool,
 }
 
 impl Problem {
@@ -41,6 +61,7 @@ impl Problem {
             sizes: [m, n, k],
             is_transposed: true,
             has_groups: false,
+            can_split: batches == 1,
         }
     }
 
@@ -54,20 +75,65 @@ impl Problem {
         (self.multiprocessors / self.tiles(tile).max(1)).min(self.sizes[2] / 1024).max(1)
     }
 
-    /// Whether tiles of 256 by 256 are done sooner than the general ones.
-    pub fn prefers_wide(&self) -> bool {
-        let waves = |tile, teams: usize| self.tiles(tile).div_ceil(teams.max(1));
-        self.is_hopper && waves([256; 2], self.multiprocessors / 2) * 16 <= waves([128; 2], self.multiprocessors) * 9
+    /// The time of the busiest multiprocessor.
+    fn time(&self, (tiles, blocks, time): (Tiles, usize, f64), splits: usize) -> f64 {
+        let rounds = (self.tiles(tiles.sides()) * splits).div_ceil((self.multiprocessors / blocks).max(1));
+        rounds as f64 * time * self.sizes[2] as f64 / 4096.0 / splits as f64 + if splits > 1 { FINISHING } else { 0.0 }
     }
 
-    /// The fastest tiles for a result of the factors' type, with the number of parts.
+    /// Whether tiles of 256 by 256 are done sooner than the general ones.
+    pub fn prefers_wide(&self) -> bool {
+        self.is_hopper && self.time(TILES[1], 1) <= self.time(TILES[0], 1)
+    }
+
+    /// The fastest tiles, with the number of parts.
     pub fn best(&self) -> (Tiles, usize) {
-        let [m, ..] = self.sizes;
-        match () {
-            () if !self.is_hopper => (Tiles::General, self.splits([128; 2])),
-            () if self.is_transposed && !self.has_groups && m <= 128 => (Tiles::Thin(m.next_power_of_two().clamp(16, 64)), 1),
-            () if self.prefers_wide() => (Tiles::Wide(256), 1),
-            () => (Tiles::General, self.splits([128; 2])),
-        }
+        let is_thin = self.is_transposed && !self.has_groups;
+        let exists = |tiles: Tiles| match tiles {
+            Tiles::Thin(_) => self.is_hopper && is_thin,
+            // The copy engine is slow on rows that do not exist, so a tile should have more than half of its own.
+            _ if self.is_hopper && is_thin && 2 * self.sizes[0] <= tiles.sides()[0] => false,
+            Tiles::Wide(sides) => self.is_hopper && (self.is_transposed || sides == [256, 256]),
+            Tiles::General => true,
+        };
+        let whole = TILES.into_iter().filter(|(tiles, ..)| exists(*tiles)).map(|own| (own, 1));
+        let split = self.can_split.then(|| (TILES[0], self.splits([128, 128]))).filter(|(_, splits)| *splits > 1);
+        let best = whole.chain(split).min_by(|a, b| self.time(a.0, a.1).total_cmp(&self.time(b.0, b.1)));
+        best.map_or((Tiles::General, 1), |((tiles, ..), splits)| (tiles, splits))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tiles::*;
+    use super::*;
+
+    const HOPPER: Problem = Problem {
+        is_hopper: true,
+        multiprocessors: 132,
+        count: 1,
+        sizes: [4096; 3],
+        is_transposed: true,
+        has_groups: false,
+        can_split: true,
+    };
+
+    #[test]
+    fn the_sizes_decide() {
+        let best = |sizes| Problem { sizes, ..HOPPER }.best();
+        assert_eq!(best([4096; 3]), (Wide([256, 256]), 1));
+        assert_eq!(best([512, 6144, 4096]), (Wide([128, 192]), 1));
+        assert_eq!(best([128, 4096, 4096]), (Wide([128, 64]), 1));
+        assert_eq!(best([64, 28672, 4096]), (Thin(64), 1));
+        assert_eq!(best([1, 6144, 4096]), (Thin(16), 1));
+        assert_eq!(best([256, 256, 65536]), (General, 33));
+    }
+
+    #[test]
+    fn only_kernels_that_exist_are_chosen() {
+        let few = Problem { sizes: [16, 4096, 4096], can_split: false, ..HOPPER };
+        assert_eq!(Problem { is_transposed: false, ..few }.best(), (General, 1));
+        assert_eq!(Problem { has_groups: true, ..few }.best(), (Wide([128, 64]), 1));
+        assert_eq!(Problem { is_hopper: false, ..HOPPER }.best(), (General, 1));
     }
 }

@@ -61,13 +61,15 @@ macro_rules! products {
             ) -> Result<()> {
                 let (Factors { a, b, is_transposed }, own, again) = (factors, c.reborrow(), job.again());
                 let tuned = match (tiles, is_transposed) {
-                    (Tiles::Wide(256), false) => wide::plain::<Self, 256, 256>(on, a, b, own, again),
-                    (Tiles::Wide(256), true) => wide::transposed::<Self, 256, 256>(on, a, b, own, again),
-                    (Tiles::Wide(192), true) => wide::transposed::<Self, 256, 192>(on, a, b, own, again),
-                    (Tiles::Wide(128), true) => wide::transposed::<Self, 256, 128>(on, a, b, own, again),
-                    (Tiles::Thin(16), true) => thin::swapped::<Self, 16>(on, b, a, own.transposed(), again),
-                    (Tiles::Thin(32), true) => thin::swapped::<Self, 32>(on, b, a, own.transposed(), again),
-                    (Tiles::Thin(64), true) => thin::swapped::<Self, 64>(on, b, a, own.transposed(), again),
+                    (Tiles::Wide([256, 256]), false) => wide::plain::<Self>(on, a, b, own, again),
+                    (Tiles::Wide([256, 256]), true) => wide::transposed::<Self, 256, 256, 64>(on, a, b, own, again),
+                    (Tiles::Wide([256, 128]), true) => wide::transposed::<Self, 256, 128, 64>(on, a, b, own, again),
+                    (Tiles::Wide([128, 192]), true) => wide::transposed::<Self, 128, 192, 64>(on, a, b, own, again),
+                    (Tiles::Wide([128, 96]), true) => wide::transposed::<Self, 128, 96, 128>(on, a, b, own, again),
+                    (Tiles::Wide([128, 64]), true) => wide::transposed::<Self, 128, 64, 128>(on, a, b, own, again),
+                    (Tiles::Thin(16), true) => thin::swapped::<Self, 16, 256>(on, b, a, own.transposed(), again),
+                    (Tiles::Thin(32), true) => thin::swapped::<Self, 32, 256>(on, b, a, own.transposed(), again),
+                    (Tiles::Thin(64), true) => thin::swapped::<Self, 64, 128>(on, b, a, own.transposed(), again),
                     _ => return in_general!($type, $type, on, factors, c, job),
                 };
                 match tuned {

@@ -126,11 +126,10 @@ fn run<T: Sealed<O>, O: Pod>(
     let (packed_a, packed_b) = (Packed::of(on, a)?, Packed::of(on, b)?);
     let factors = Factors { a: packed_a.or(a)?, b: packed_b.or(b)?, is_transposed };
 
-    let problem = Problem { is_transposed, has_groups: ends.is_some(), ..Problem::new(on.backend().device(), c.shape(), k) };
-    let (best, usual) = problem.best();
-    let splits = splits.unwrap_or(if c.shape()[0] == 1 && ends.is_none() { usual } else { 1 });
+    let (plain, has_groups) = (Problem::new(on.backend().device(), c.shape(), k), ends.is_some());
+    let (best, usual) = Problem { is_transposed, has_groups, can_split: plain.can_split && !has_groups && splits.is_none(), ..plain }.best();
     let job = JobArgs { bias, ends, alpha, beta, share: k as u32, stride: 0 };
-    T::run(on, (tiles.unwrap_or(best), splits), factors, c, job)
+    T::run(on, (tiles.unwrap_or(best), splits.unwrap_or(usual)), factors, c, job)
 }
 
 /// Has `multiply` leave the sums of up to `splits` parts of the depth in `f32`, and then adds those up into `c`.

@@ -31,7 +31,7 @@ pub fn pack<T: Pod>(from: &[T], sides: Sides, to: Each2d<T>) {
 }
 
 /// Adds up the dense `parts` of a product that was split along its depth, in their order, and applies the epilogue.
-#[kernel(for O in [f16, bf16, f32])]
+#[kernel(overlap, for O in [f16, bf16, f32])]
 pub fn finish<O: Float + Pod>(parts: &[f32], c: Global<O>, sides: Sides, bias: Option<&[O]>, [alpha, beta]: [f32; 2]) {
     let ([batches, matrices, rows, columns], column) = (sides.shape, global_idx().x);
     let lines = batches * matrices * rows;

@@ -31,9 +31,11 @@ macro_rules! elements {
                 c: TensorMut<f32>,
                 job: JobArgs<f32>,
             ) -> Result<()> {
-                let kernel = if bits == 8 { integers::swapped::<Self, 8, 128> } else { integers::swapped::<Self, 4, 256> };
-                let (words, groups) = (bytes.cast()?, [(k / group) as u32, group.ilog2()]);
-                kernel(on, Tensor::new(&words, [n, k * bits / 32])?, input, c.transposed(), scales, groups, job)
+                let (c, groups, shape) = (c.transposed(), [(k / group) as u32, group.ilog2()], [n, k / 2]);
+                match bits {
+                    8 => integers::swapped::<Self, u16, 64, 128>(on, Tensor::new(&*bytes.cast()?, shape)?, input, c, scales, groups, job),
+                    _ => integers::swapped::<Self, u8, 128, 256>(on, Tensor::new(bytes, shape)?, input, c, scales, groups, job),
+                }
             }
         }
     )*};

@@ -32,14 +32,14 @@ pub enum Scales<'a> {
 pub trait ScaledOutput: Kernels {}
 
 pub(crate) trait Kernels: Pod {
-    fn multiply(on: &impl Queue, is_wide: bool, factors: [Tensor<F8E4M3>; 2], c: TensorMut<Self>, scaling: ScalingArgs) -> Result<()>;
+    fn multiply(on: &impl Queue, is_wide: bool, factors: [Tensor<F8E4M3>; 2], c: TensorMut<Self>, scaling: ScalingArgs, has_blocks: bool) -> Result<()>;
 }
 
 impl ScaledOutput for f32 {}
 
 impl Kernels for f32 {
-    fn multiply(on: &impl Queue, _: bool, [a, b]: [Tensor<F8E4M3>; 2], c: TensorMut<f32>, scaling: ScalingArgs) -> Result<()> {
-        float8::general::<f32>(on, a, b, c, scaling)
+    fn multiply(on: &impl Queue, _: bool, [a, b]: [Tensor<F8E4M3>; 2], c: TensorMut<f32>, scaling: ScalingArgs, has_blocks: bool) -> Result<()> {
+        float8::general::<f32>(on, a, b, c, scaling, has_blocks)
     }
 }
 
@@ -54,11 +54,13 @@ macro_rules! outputs {
                 [a, b]: [Tensor<F8E4M3>; 2],
                 mut c: TensorMut<Self>,
                 scaling: ScalingArgs,
+                has_blocks: bool,
             ) -> Result<()> {
-                match is_wide.then(|| float8::wide::<Self>(on, a, b, c.reborrow(), ScalingArgs { ..scaling })) {
+                let wide = if has_blocks { float8::wide::<Self, true> } else { float8::wide::<Self, false> };
+                match is_wide.then(|| wide(on, a, b, c.reborrow(), ScalingArgs { ..scaling })) {
                     Some(Err(error)) if error.kind() != ErrorKind::NoImage => Err(error),
                     Some(Ok(())) => Ok(()),
-                    _ => float8::general::<Self>(on, a, b, c, scaling),
+                    _ => float8::general::<Self>(on, a, b, c, scaling, has_blocks),
                 }
             }
         }
@@ -109,5 +111,5 @@ pub(super) fn run<O: Kernels>(
     let zero = (k == 0).then(|| on.zeros(1)).transpose()?;
     let [of_a, of_b] = [of_a, of_b].map(|own| zero.as_deref().unwrap_or(own));
     let (packed_a, packed_b) = (Packed::of(on, a)?, Packed::of(on, b)?);
-    O::multiply(on, is_wide, [packed_a.or(a)?, packed_b.or(b)?], c, ScalingArgs { of_a, of_b, has_blocks })
+    O::multiply(on, is_wide, [packed_a.or(a)?, packed_b.or(b)?], c, ScalingArgs { of_a, of_b }, has_blocks)
 }

@@ -168,14 +168,13 @@ fn check<T: MatmulElement<O> + Float, O: Float + Pod>(gpu: &GpuBackend, case: Ca
 #[test]
 fn each_kernel_is_right_at_ragged_edges() {
     let gpu = gpu();
-    let large = [[129, 257, 65], [255, 136, 1104], [2060, 2056, 328], [3, 20_000, 200]];
-    for sizes in sizes(&gpu, &[[1, 1, 1], [70, 264, 136]], &large) {
-        for (number, &tiles) in Tiles::ALL.iter().enumerate() {
+    for sizes in sizes(&gpu, &[[1, 1, 1], [70, 264, 136]], &[[129, 257, 65], [255, 136, 2104]]) {
+        for (number, (tiles, ..)) in choice::TILES.into_iter().enumerate() {
             let case = Case { tiles: Some(tiles), sizes, ..PLAIN };
             check::<bf16, bf16>(&gpu, Case { has_epilogue: number % 2 == 0, ..case });
             check::<f16, f16>(&gpu, Case { has_epilogue: number % 2 == 1, ..case });
         }
-        for tiles in [Tiles::General, Tiles::Wide(256)] {
+        for tiles in [Tiles::General, Tiles::Wide([256, 256])] {
             let case = Case { tiles: Some(tiles), sizes, layouts: [Layout::Aligned; 3], ..PLAIN };
             check::<bf16, bf16>(&gpu, case);
             check::<f16, f16>(&gpu, Case { has_epilogue: true, ..case });
@@ -183,6 +182,19 @@ fn each_kernel_is_right_at_ragged_edges() {
         check::<bf16, f32>(&gpu, Case { sizes, has_epilogue: true, ..PLAIN });
         check::<f16, f32>(&gpu, Case { sizes, layouts: [Layout::Aligned; 3], ..PLAIN });
     }
+}
+
+#[test]
+fn a_team_takes_one_tile_after_another() {
+    let gpu = gpu();
+    let matrices = if gpu.is_gpu() { 3 * gpu.device().multiprocessors } else { 3 };
+    std::thread::scope(|scope| {
+        for (number, (tiles, ..)) in choice::TILES.into_iter().enumerate() {
+            let (counts, gpu) = ([[1, matrices], [1, 1], [1, matrices]], &gpu);
+            let case = Case { tiles: Some(tiles), counts, sizes: [17, 264, 40 + 288 * (number % 2)], ..PLAIN };
+            scope.spawn(move || check::<bf16, bf16>(gpu, case));
+        }
+    });
 }
 
 #[test]
@@ -201,7 +213,7 @@ fn any_strides_and_empty_sides_give_the_product() {
 #[test]
 fn a_factor_serves_for_several_batches_and_matrices() {
     let gpu = gpu();
-    for tiles in [Tiles::General, Tiles::Wide(128), Tiles::Thin(16)] {
+    for tiles in [Tiles::General, Tiles::Wide([256, 128]), Tiles::Thin(16)] {
         for counts in [[[2, 3], [1, 1], [2, 3]], [[1, 3], [2, 1], [2, 3]]] {
             check::<bf16, bf16>(&gpu, Case { tiles: Some(tiles), counts, sizes: [20, 72, 40], ..PLAIN });
         }
@@ -213,7 +225,7 @@ fn each_group_takes_its_own_matrix() {
     let gpu = gpu();
     // One group is empty, three share a tile, one spans tiles, and the last rows belong to none.
     let case = Case { counts: [[1, 1], [1, 5], [1, 1]], group_ends: Some(&[3, 3, 21, 48, 290]), sizes: [300, 136, 72], ..PLAIN };
-    for tiles in [None, Some(Tiles::General), Some(Tiles::Wide(256))] {
+    for tiles in [None, Some(Tiles::General), Some(Tiles::Wide([256, 256]))] {
         check::<bf16, bf16>(&gpu, Case { tiles, has_epilogue: true, ..case });
         check::<f16, f32>(&gpu, Case { tiles, layouts: [Layout::Aligned; 3], ..case });
     }

@@ -40,6 +40,7 @@ fn description(instance: &Instance) -> TokenStream {
         shared_bytes: hole,
         stack_bytes: hole,
         min_arch: options.min_arch.as_deref().and_then(Sm::parse),
+        overlaps: options.overlap || options.tiles,
         ..Signature::untyped("-", std::iter::empty())
     };
     let [own, head] = [own.to_string(), signature.to_string()]

@@ -18,6 +18,7 @@ pub struct Options {
     /// A constant expression.
     pub cluster: Option<Expr>,
     pub fma: bool,
+    pub overlap: bool,
     /// Whether the body is written for a team, on tiles.
     pub tiles: bool,
     /// An architecture such as `sm_80`.
@@ -73,10 +74,11 @@ impl Options {
             "stack" => self.stack.replace(value(input)?).is_some(),
             "cluster" => self.cluster.replace(value(input)?).is_some(),
             "fma" => std::mem::replace(&mut self.fma, true),
+            "overlap" => std::mem::replace(&mut self.overlap, true),
             "tiles" => std::mem::replace(&mut self.tiles, true),
             "min_arch" => self.min_arch.replace(parse_arch(value(input)?)?).is_some(),
             _ => {
-                let message = "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch`, `cluster`, `fma`, `stack`, `tiles` and `for T in [..]`";
+                let message = "unknown option: `#[kernel]` takes `block`, `min_blocks`, `min_arch`, `cluster`, `fma`, `stack`, `overlap`, `tiles` and `for T in [..]`";
                 return Err(Error::new(name.span(), message));
             }
         };

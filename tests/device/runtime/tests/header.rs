@@ -66,6 +66,9 @@ fn constants_structs_and_entry_points_are_nvidias() {
         CUmemPoolProps: allocType handleTypes location;
         CUDA_KERNEL_NODE_PARAMS_v1: func gridDimX blockDimX sharedMemBytes kernelParams extra;
         CUkernelNodeAttrValue: cooperative;
+        CUlaunchAttribute: id value;
+        CUlaunchConfig: gridDimX blockDimX sharedMemBytes hStream attrs numAttrs;
+        CUgraphEdgeData: from_port to_port reserved;
         CUDA_MEMSET_NODE_PARAMS: dst pitch value elementSize width height;
         CUDA_MEMCPY3D: srcMemoryType srcDevice dstMemoryType dstDevice WidthInBytes Height Depth;
     }

@@ -1,6 +1,7 @@
 //! NVIDIA's GPUs, which get PTX.
 
 mod operations;
+mod overlap;
 mod passes;
 mod ptxas_faults;
 mod warpgroups;
@@ -28,6 +29,7 @@ pub const PASSES: Passes = Passes {
         (Phase::Link, Pass::on_unit("nvptx-narrow-integers", passes::prefer_narrow_integers)),
         (Phase::Tune, Pass::on_unit("nvptx-single-instructions", passes::keep_single_instructions)),
         (Phase::Finish, Pass::on_unit("nvptx-registers", passes::allow_registers)),
+        (Phase::Finish, Pass::on_unit("nvptx-overlap", overlap::wait_first)),
         (Phase::Finish, Pass::on_module("nvptx-casts", passes::cast_natively)),
         (Phase::Finish, Pass::on_module("nvptx-square-roots", passes::hide_square_roots)),
     ],

@@ -144,7 +144,10 @@ pub fn multiply_part<T: Factor, const ROWS: usize, const DEPTH: usize, const COL
     releases: [Release; 2],
 ) {
     settle();
+    if T::FORMAT as u32 != 3 // DEBUG
+    { // DEBUG
     take_turn();
+    } // DEBUG
     if IS_REST {
         issue::<T, ROWS, DEPTH, COLUMNS, REST, _, _>(part, a, b, false);
     } else {

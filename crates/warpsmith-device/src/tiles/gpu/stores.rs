@@ -115,7 +115,7 @@ unsafe fn store_rows<T: Stored, const COLUMNS: usize>(
         return;
     }
     let lane = afresh(lane()) % 32;
-    let has_pairs = is_staged() && !is_hopper() && (tensor.layout.has_vectors != 0) & (window.columns % 2 == 0);
+    let has_pairs = is_staged() && !(is_hopper() && has_panels) && (tensor.layout.has_vectors != 0) & (window.columns % 2 == 0);
     // SAFETY: the window holds each element, and the team owns its row. A pair starts at an even column of an aligned row.
     unsafe {
         if has_pairs {

@@ -168,6 +168,7 @@ pub fn sync_warp() {
 pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
     let (thread, plan) = (backend::thread_idx()[0], plan_of(plans));
     if matches!(plan.path, TilePath::Portable) || has_arch(80, 0) == 0 {
+        wait_for_launch();
         return work(plans, body, 0, [thread, thread / 32], [backend::block_idx()[0], backend::grid_dim()[0]]);
     }
     // SAFETY: all threads of the team meet here, before any of them uses a barrier.
@@ -179,6 +180,7 @@ pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
             backend::sync_block();
         }
     }
+    wait_for_launch();
     let (warp, block) = (backend::shuffle_lane(thread / 32, 0), [backend::block_idx()[0], backend::grid_dim()[0]]);
     // SAFETY: each warpgroup takes one branch. The block starts with 168 or 128 registers for each thread.
     unsafe {
@@ -199,6 +201,15 @@ pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
             }
             work(plans, body, 0, [thread - 128, warp - 4], block);
         }
+    }
+}
+
+/// A kernel on tiles may start early. This waits for the launch before it, and lets the next one start.
+#[inline(always)]
+fn wait_for_launch() {
+    if has_arch(90, 0) != 0 {
+        // SAFETY: it only waits.
+        unsafe { nvidia!("griddepcontrol.wait;", "griddepcontrol.launch_dependents;") }
     }
 }
 

@@ -145,13 +145,26 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
         });
     }
 
+    /// It starts before the last product is over, which hides the time that `of_column` waits for memory.
     #[inline(always)]
+    #[track_caller]
     pub fn update_by_column(&mut self, of_column: impl Fn(usize) -> f32, f: impl Fn(f32, f32) -> f32) {
-        self.change(|words, lane| {
-            for upper in unrolled((0..COLUMNS / 4).map(|number| number / 2 * 4 + number % 2)) {
-                let own = of_column(position(lane, upper)[1] as usize);
-                words.set(upper, f(words.get(upper), own));
-                words.set(upper + 2, f(words.get(upper + 2), own));
+        let (mut own, upper) = (Self::zeros(), |number: usize| number / 2 * 4 + number % 2);
+        if is_hopper() {
+            computing(stores::send_held);
+        }
+        own.change(|words, lane| {
+            for number in unrolled(0..COLUMNS / 4) {
+                words.set(number, of_column(position(lane, upper(number))[1] as usize));
+            }
+        });
+        if is_hopper() {
+            computing(hopper::end_overlap);
+        }
+        self.settle();
+        self.change(|words, _| {
+            for index in unrolled(0..COLUMNS / 2) {
+                words.set(index, f(words.get(index), own.0.get(index / 4 * 2 + index % 2)));
             }
         });
     }
@@ -217,6 +230,28 @@ fn any_lane(is_true: bool) -> bool {
         )
     }
     any != 0
+}
+
+impl<T: Factor, const ROWS: usize, const COLUMNS: usize> Packed<T, ROWS, COLUMNS> {
+    /// `f([i, j])` in the columns `j` and `j + 1`, for each even `j`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn from_pairs(f: impl Fn([usize; 2]) -> [T; 2]) -> Self {
+        let mut all = Values::<ROWS, COLUMNS>::zeros();
+        // A running product may be reading the registers of the last such factor.
+        agree(0);
+        if is_hopper() {
+            computing(hopper::settle_unless_overlapped);
+        }
+        all.change(|words, lane| {
+            for index in unrolled(0..COLUMNS / 4) {
+                let [row, column] = position(lane, 2 * index);
+                // SAFETY: a `T` has two bytes here.
+                words.set_word(index, unsafe { transmute_copy(&f([row as usize, column as usize])) });
+            }
+        });
+        Self(all.0, PhantomData)
+    }
 }
 
 impl<const ROWS: usize> RowValues<ROWS> {

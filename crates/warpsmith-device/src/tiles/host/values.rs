@@ -73,6 +73,18 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
     }
 }
 
+impl<T: Factor, const ROWS: usize, const COLUMNS: usize> Packed<T, ROWS, COLUMNS> {
+    pub fn from_pairs(f: impl Fn([usize; 2]) -> [T; 2]) -> Self {
+        let mut all = Values::zeros();
+        for (i, row) in all.0.iter_mut().enumerate() {
+            for (number, pair) in row.as_chunks_mut::<2>().0.iter_mut().enumerate() {
+                *pair = f([i, 2 * number]).map(T::widen);
+            }
+        }
+        Self(all, PhantomData)
+    }
+}
+
 impl<const ROWS: usize> RowValues<ROWS> {
     pub fn splat(value: f32) -> Self {
         Self([value; ROWS])

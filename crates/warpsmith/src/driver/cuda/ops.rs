@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 use warpsmith_device::__private::RawArg;
+use warpsmith_drivers::cuda::OverlapApi;
 
 use super::api::cu;
 use super::context::{Context, address};
@@ -74,8 +75,22 @@ unsafe fn launch(
     let mut packed = [MaybeUninit::uninit(); _];
     // SAFETY: passed on from the caller. The driver copies the values at once.
     unsafe {
-        let call = |list, extra| {
-            cu!(context.api, cuLaunchKernel(f, gx, gy, gz, bx, by, bz, shared, stream, list, extra))
+        let call = |list, extra| match context.api.overlap.as_ref().filter(|_| kernel.overlaps) {
+            None => cu!(context.api, cuLaunchKernel(f, gx, gy, gz, bx, by, bz, shared, stream, list, extra)),
+            Some(overlap) => {
+                let mut early =
+                    CUlaunchAttribute { id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, pad: 0, value: [0; _] };
+                early.value[0] = 1;
+                let config = CUlaunchConfig {
+                    gridDimX: geometry.grid,
+                    blockDimX: geometry.block,
+                    sharedMemBytes: shared,
+                    hStream: stream,
+                    attrs: &early,
+                    numAttrs: 1,
+                };
+                cu!(context.api, overlap.cuLaunchKernelEx(&config, f, list, extra))
+            }
         };
         // The driver takes packed values faster than a list of addresses.
         let Some(bytes) = kernel.slots.pack(args, &mut packed) else {
@@ -111,7 +126,16 @@ pub(super) unsafe fn graph(context: &Context, mut ops: &mut dyn Iterator<Item = 
     // SAFETY: passed on from the caller. An executable graph does not need the one that it is made from.
     unsafe {
         cu!(api, cuGraphCreate(&mut chain.graph, 0))?;
-        let made = (&mut ops).try_for_each(|op| chain.add(context, op)).and_then(|()| {
+        let mut follows_overlap = false;
+        let mut add = |op| {
+            let overlaps = matches!(op, Op::Launch { kernel, .. } if kernel.overlaps);
+            let is_early = std::mem::replace(&mut follows_overlap, overlaps) && overlaps;
+            match api.overlap.as_ref().filter(|_| is_early) {
+                Some(overlap) => chain.add_early(context, overlap, op),
+                None => chain.add(context, op),
+            }
+        };
+        let made = (&mut ops).try_for_each(&mut add).and_then(|()| {
             cu!(api, cuGraphInstantiate_v2(&mut executable, chain.graph, null_mut(), null_mut(), 0))
         });
         (api.cuGraphDestroy)(chain.graph);
@@ -120,6 +144,27 @@ pub(super) unsafe fn graph(context: &Context, mut ops: &mut dyn Iterator<Item = 
 }
 
 impl Chain {
+    /// Adds a launch that may start as soon as the one before it allows.
+    ///
+    /// # Safety
+    ///
+    /// As for [`graph`], and both kernels overlap.
+    unsafe fn add_early(&mut self, context: &Context, overlap: &OverlapApi, op: Op) -> Result<()> {
+        let edge = CUgraphEdgeData {
+            from_port: CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+            to_port: 0,
+            r#type: CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC,
+            reserved: [0; _],
+        };
+        let before = self.last.take().expect("a launch came before");
+        // SAFETY: passed on from the caller. Both nodes are in this graph.
+        unsafe {
+            self.add(context, op)?;
+            let own = self.last.expect("it has just been added");
+            cu!(context.api, overlap.cuGraphAddDependencies_v2(self.graph, &before, &own, &edge, 1))
+        }
+    }
+
     /// # Safety
     ///
     /// As for [`graph`].
