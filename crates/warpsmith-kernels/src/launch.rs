@@ -24,7 +24,6 @@ use crate::device::grid::{self, Algorithm, CLAIM_BYTES, COUNTER_WORDS, GridArgs,
 use crate::device::tiles::widest_access;
 use crate::sort::passes::{PORTION, Passes, Tiling, first_direction};
 use crate::tuning::{is_aligned, prefetch_distance};
-pub use crate::vector::dots;
 
 /// The blocks of a reduction, unless its input is huge. They are many more than a GPU holds at once, so that its
 /// multiprocessors finish together. The number is the same on every device, which makes a sum of floats the same.

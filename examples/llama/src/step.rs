@@ -1,11 +1,7 @@
 //! The graph that makes the next token from the newest one.
 
-use std::ops::Deref;
-
 use warpsmith::device::bf16;
 use warpsmith::{Buffer, GpuBackend, Graph, Launch, Queue, Result, Slice};
-use warpsmith_kernels::dots::PREFETCHED;
-use warpsmith_kernels::launch;
 
 use crate::cache::Cache;
 use crate::config::Config;
@@ -15,21 +11,19 @@ use crate::kernels::tokens::{CANDIDATES, advance, choose, embed};
 use crate::matrix::Matrix;
 use crate::model::Model;
 
-/// The bytes of a matrix that the kernel before its own fetches. A GPU's memory reads them in about a microsecond, which
-/// is the gap between two kernels.
-const AHEAD: usize = 4 << 20;
-
-/// Launches the instance of `$kernel` for `$matrix`, and has it fetch the start of `$next`.
+/// Launches the instance of `$kernel` for `$matrix`.
 macro_rules! multiply {
-    ($on:expr, $kernel:ident, $matrix:expr, $next:expr, $($argument:expr),*) => {{
-        let (matrix @ &Matrix { shape: [rows, columns], bits, .. }, next): (&Matrix, &Matrix) = ($matrix, $next);
-        let kernel = match bits {
-            16 => products::$kernel::<16>,
-            8 => products::$kernel::<8>,
-            _ => products::$kernel::<4>,
+    ($on:expr, $kernel:ident, $matrix:expr, $($argument:expr),*) => {{
+        let matrix: &Matrix = $matrix;
+        let kernel = match matrix.bits {
+            // For such light work, the CPU would spend half its time on the sums of further warps.
+            16 if !$on.backend().is_gpu() => products::$kernel::<16, 32>,
+            16 => products::$kernel::<16, 128>,
+            8 => products::$kernel::<8, 128>,
+            _ => products::$kernel::<4, 64>,
         };
-        let stage = StageArgs { weights: matrix.weights(), next: &start($on, next) };
-        kernel($on, launch::dots($on, rows.div_ceil(ROWS), columns, bits), stage, $($argument),*)
+        let launch = Launch::blocks(matrix.shape[0].div_ceil(ROWS));
+        kernel($on, launch, StageArgs { weights: matrix.weights() }, $($argument),*)
     }};
 }
 
@@ -55,8 +49,7 @@ impl Step {
 
         let (embeddings, frequencies) = (&model.embeddings.bytes.cast()?, &model.frequencies);
         embed(on, Launch::over(width), &token, length, embeddings, frequencies, &mut x, &mut turns)?;
-        for (index, (layer, [keys, values])) in model.layers.iter().zip(&mut cache.layers).enumerate() {
-            let next = model.layers.get(index + 1).map_or(model.head(), |next| &next.heads);
+        for (layer, [keys, values]) in model.layers.iter().zip(&mut cache.layers) {
             let heads = HeadsArgs {
                 queries: &mut queries,
                 keys,
@@ -68,21 +61,19 @@ impl Step {
                 pairs: head / 2,
             };
             let input = normed(&x, &layer.attention_gains, epsilon);
-            multiply!(on, project, &layer.heads, &layer.output, input, heads)?;
+            multiply!(on, project, &layer.heads, input, heads)?;
             let past =
                 PastArgs { keys, values, length, room, heads: key_heads, sharing: query_heads / key_heads };
-            let ahead = start(on, &layer.output);
-            let blocks = Launch::blocks(query_heads + ahead.len() / PREFETCHED);
-            let launch = blocks.threads(if gpu.is_gpu() { THREADS } else { 32 });
+            let launch = Launch::blocks(query_heads).threads(if gpu.is_gpu() { THREADS } else { 32 });
             let attend = if head == 64 { attend::<1> } else { attend::<2> };
-            attend(on, launch, &queries, past, &ahead, &mut attended)?;
-            multiply!(on, add_product, &layer.output, &layer.gate_and_up, &attended, &mut x)?;
+            attend(on, launch, &queries, past, &mut attended)?;
+            multiply!(on, add_product, &layer.output, &attended, &mut x)?;
             let input = normed(&x, &layer.inner_gains, epsilon);
-            multiply!(on, expand, &layer.gate_and_up, &layer.down, input, &mut inner)?;
-            multiply!(on, add_product, &layer.down, next, &inner, &mut x)?;
+            multiply!(on, expand, &layer.gate_and_up, input, &mut inner)?;
+            multiply!(on, add_product, &layer.down, &inner, &mut x)?;
         }
         let input = normed(&x, &model.last_gains, epsilon);
-        multiply!(on, score, model.head(), &model.layers[0].heads, input, &mut logits)?;
+        multiply!(on, score, model.head(), input, &mut logits)?;
         choose(on, Launch::over(logits.len().div_ceil(CANDIDATES)), &logits, &mut best)?;
         advance(on, Launch::blocks(1), &mut best, &mut token, &mut cache.length)?;
         Ok(Self { graph: recorder.finish()?, token, logits })
@@ -91,8 +82,4 @@ impl Step {
 
 fn normed<'a>(row: &'a Slice<bf16>, gains: &'a Slice<bf16>, epsilon: f32) -> NormedArgs<'a> {
     NormedArgs { row, gains, epsilon }
-}
-
-fn start(on: &impl Queue, matrix: &Matrix) -> impl Deref<Target = Slice<u8>> {
-    matrix.bytes.slice(..if on.backend().is_gpu() { matrix.bytes.len().min(AHEAD) } else { 0 })
 }

@@ -6,10 +6,18 @@ use warpsmith::device::prelude::*;
 
 use crate::device::dots::{Paired, Weights, scratch_len, total};
 
+/// The rows of the weights that one block multiplies.
+pub const ROWS: usize = 8;
+
 /// A block takes `ROWS` rows of the weights and one of the `m` rows of the input. Blocks that share weights are
 /// neighbours, so that all but one find them in the cache.
-#[kernel(for T in [f16, bf16], for (BITS, ROWS) in [(16, 4), (8, 8), (4, 16)])]
-pub fn product<T: Paired, const BITS: usize, const ROWS: usize>(
+#[kernel(
+    block = THREADS,
+    min_blocks = 512 / THREADS,
+    for T in [f16, bf16],
+    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)]
+)]
+pub fn product<T: Paired, const BITS: usize, const THREADS: usize>(
     weights: Weights<T>,
     input: &[T],
     output: Global<T>,

@@ -3,7 +3,6 @@
 pub mod kernels;
 
 use warpsmith::device::{bf16, f16};
-use warpsmith::image::Arch;
 use warpsmith::{Launch, Queue, Result, Slice};
 
 use crate::Quantized;
@@ -44,7 +43,7 @@ pub fn matvec<T: VectorElement>(
 /// Like [`matvec`], for weights of 8 or 4 bits. `input` and `output` have `m` rows.
 ///
 /// An NVIDIA GPU first rounds the input to 16-bit integers, in runs of up to 32 values with a scale of their own. That
-/// moves no value by more than about 2⁻¹⁶ of the largest in its run.
+/// moves no value by more than about 2⁻¹⁵ of the largest in its run.
 ///
 /// # Errors
 ///
@@ -94,20 +93,6 @@ pub fn quantize<'a, T: VectorElement>(
     Ok(Quantized { bytes, scales, bits, group, shape })
 }
 
-/// The launch of a kernel that calls [`Weights::multiply`](crate::dots::Weights::multiply) in each of its `blocks`, on
-/// rows of this many `columns` and `bits`. The kernel declares no block.
-pub fn dots(on: &impl Queue, blocks: usize, columns: usize, bits: usize) -> Launch {
-    let threads = match on.backend().device().arch {
-        Arch::Sm(_) => {
-            (columns * bits / 128).next_multiple_of(32).clamp(32, if bits == 16 { 256 } else { 128 })
-        }
-        _ if on.backend().is_gpu() => 256,
-        // More warps would only add a barrier on the CPU.
-        _ => 32,
-    };
-    Launch::blocks(blocks).threads(threads)
-}
-
 trait Kernels: Paired {
     fn multiply(
         on: &impl Queue,
@@ -149,11 +134,15 @@ macro_rules! elements {
                 output: &mut Slice<Self>,
                 m: usize,
             ) -> Result<()> {
-                let launch = |rows| dots(on, weights.rows.div_ceil(rows) * m, weights.columns, bits);
+                let launch = Launch::blocks(weights.rows.div_ceil(kernels::ROWS) * m);
                 match bits {
-                    16 => kernels::product::<Self, 16, 4>(on, launch(4), weights, input, output, m),
-                    8 => kernels::product::<Self, 8, 8>(on, launch(8), weights, input, output, m),
-                    _ => kernels::product::<Self, 4, 16>(on, launch(16), weights, input, output, m),
+                    // For such light work, the CPU would spend half its time on the sums of further warps.
+                    16 if !on.backend().is_gpu() => {
+                        kernels::product::<Self, 16, 32>(on, launch, weights, input, output, m)
+                    }
+                    16 => kernels::product::<Self, 16, 128>(on, launch, weights, input, output, m),
+                    8 => kernels::product::<Self, 8, 128>(on, launch, weights, input, output, m),
+                    _ => kernels::product::<Self, 4, 64>(on, launch, weights, input, output, m),
                 }
             }
 

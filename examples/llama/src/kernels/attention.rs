@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use warpsmith::device::prelude::*;
-use warpsmith_kernels::dots::{Paired, Row, prefetch};
+use warpsmith_kernels::dots::{Paired, Row};
 
 /// The tokens that a warp loads at once, so that it waits for the memory only once for all of them.
 const TOKENS: usize = 8;
@@ -24,20 +24,15 @@ pub struct Past<'a> {
     pub sharing: usize,
 }
 
-/// A block has one head of `64 * WORDS` columns, and its warps share out the cache. That leaves most of a GPU's memory
-/// idle, so the blocks after the last head fetch `next`, the start of the next kernel's matrix.
+/// A block has one head of `64 * WORDS` columns, and its warps share out the cache.
 #[kernel(fma, for WORDS in [1, 2])]
 pub fn attend<const WORDS: usize>(
     queries: &[bf16],
     past: Past,
-    next: &[u8],
     output: Global<bf16>,
     parts: Shared<f32, { THREADS / 32 * (64 * WORDS + 2) }>,
 ) {
     let (head, columns) = (block_idx().x, 64 * WORDS);
-    if head >= past.heads * past.sharing {
-        return prefetch(next, head - past.heads * past.sharing);
-    }
     let (warp, lane, warps) = (thread_idx().x / 32, thread_idx().x % 32, block_dim().x / 32);
     let read = |mut from: &[bf16], row: usize| from.read::<WORDS>(row * 32 + lane);
     let (query, key_head, length) = (read(queries, head), head / past.sharing, past.length[0] as usize);

@@ -3,17 +3,20 @@
 use core::array::from_fn;
 
 use warpsmith::device::prelude::*;
-use warpsmith_kernels::dots::{Row, Totals, Weights, prefetch, scratch_len, total};
+use warpsmith_kernels::dots::{Row, Totals, Weights, scratch_len, total};
 
 /// The rows of a matrix that one block multiplies.
 pub const ROWS: usize = 8;
+
+/// The threads that share a multiprocessor. Each then has just the registers to load all its rows at once.
+const fn resident(bits: usize) -> usize {
+    if bits == 16 { 768 } else { 512 }
+}
 
 /// A matrix that a kernel multiplies.
 #[derive(Parameter)]
 pub struct Stage<'a> {
     pub weights: Weights<'a, bf16>,
-    /// The start of the next kernel's matrix. The last blocks fetch it, so that the memory stays busy between the two.
-    pub next: &'a [u8],
     pub scratch: Shared<'a, f32, { scratch_len(ROWS) }>,
 }
 
@@ -47,7 +50,6 @@ impl Stage<'_> {
     #[inline(always)]
     fn multiply<const BITS: usize>(&self, rows: [usize; ROWS], input: &mut impl Row) -> Totals<'_, ROWS> {
         let parts = self.weights.multiply::<BITS, ROWS>(rows, input);
-        prefetch(self.next, grid_dim().x - 1 - block_idx().x);
         total(parts, *self.scratch)
     }
 
@@ -93,8 +95,9 @@ impl Heads<'_> {
 }
 
 /// The norm, the queries, keys and values, their turning, and the write to the cache.
-#[kernel(fma, for BITS in [16, 8, 4])]
-pub fn project<const BITS: usize>(stage: Stage, x: Normed, heads: Heads) {
+#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
+    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
+pub fn project<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, heads: Heads) {
     let (t, first) = (thread_idx().x, block_idx().x * (ROWS / 2));
     let (head, pair) = (first / heads.pairs, first % heads.pairs);
     let (turn, length) = (heads.turns[pair + t % (ROWS / 2)], heads.length[0]);
@@ -106,8 +109,13 @@ pub fn project<const BITS: usize>(stage: Stage, x: Normed, heads: Heads) {
 }
 
 /// Adds a product to the token's row.
-#[kernel(fma, for BITS in [16, 8, 4])]
-pub fn add_product<const BITS: usize>(stage: Stage, mut input: &[bf16], x: Global<bf16>) {
+#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
+    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
+pub fn add_product<const BITS: usize, const THREADS: usize>(
+    stage: Stage,
+    mut input: &[bf16],
+    x: Global<bf16>,
+) {
     let (t, first) = (thread_idx().x, block_idx().x * ROWS);
     let old = if t < ROWS { x.get(first + t) } else { bf16::ZERO };
     let sums = stage.multiply::<BITS>(from_fn(|i| first + i), &mut input);
@@ -122,8 +130,9 @@ fn gated(gate: f32, up: f32) -> bf16 {
 }
 
 /// The norm, the gate and the up projection, which are the two halves of the matrix, and SiLU.
-#[kernel(fma, for BITS in [16, 8, 4])]
-pub fn expand<const BITS: usize>(stage: Stage, x: Normed, inner: Global<bf16>) {
+#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
+    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
+pub fn expand<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, inner: Global<bf16>) {
     let (t, first) = (thread_idx().x, block_idx().x * (ROWS / 2));
     let sums = stage.multiply_normed::<BITS>(from_fn(|i| i % 2 * inner.len() + first + i / 2), &x);
     if t < ROWS / 2 {
@@ -132,8 +141,9 @@ pub fn expand<const BITS: usize>(stage: Stage, x: Normed, inner: Global<bf16>) {
 }
 
 /// The last norm, and the logits.
-#[kernel(fma, for BITS in [16, 8, 4])]
-pub fn score<const BITS: usize>(stage: Stage, x: Normed, logits: Global<f32>) {
+#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
+    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
+pub fn score<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, logits: Global<f32>) {
     let (t, first) = (thread_idx().x, block_idx().x * ROWS);
     let sums = stage.multiply_normed::<BITS>(from_fn(|i| (first + i).min(logits.len() - 1)), &x);
     if t < ROWS && first + t < logits.len() {

@@ -1,13 +1,13 @@
 //! A run of a row as 16-bit integers, by which one instruction multiplies four quantised weights.
 //!
 //! Turning each weight into a float would take longer than loading it. So the run is rounded instead, once for all rows
-//! of the matrix. That moves no value by more than about 2⁻¹⁶ of the run's largest, and the sums of integers are exact.
+//! of the matrix. That moves no value by more than about 2⁻¹⁵ of the run's largest, and the sums of integers are exact.
 
 use core::array::from_fn;
 
 use warpsmith::device::prelude::*;
 
-/// The integer that stands for the largest magnitude.
+/// The integer that stands for the bound on a run's magnitudes.
 const LARGEST: f32 = 32767.0;
 /// Adding this to a small float rounds it to an integer, and leaves that in the lowest bits.
 const ROUNDER: f32 = 12_582_912.0;
@@ -41,10 +41,12 @@ impl FixedPoint<8> {
 impl<const WORDS: usize> FixedPoint<WORDS> {
     #[inline(always)]
     fn new(values: [[f32; 4]; WORDS], factor: f32) -> Self {
-        // As integers, infinity and NaN are the largest. They then reach every result through `unit`.
+        // A pair's sum of magnitudes takes fewer instructions than its larger one, and is at most twice that. As integers,
+        // infinity and NaN are the largest, and so they reach every result through `unit`.
         let mut largest = TINY.to_bits();
-        for index in unrolled(0..4 * WORDS) {
-            largest = largest.max(values[index / 4][index % 4].to_bits() & 0x7fff_ffff);
+        for word in unrolled(0..WORDS) {
+            let [a, b, c, d] = values[word].map(f32::abs);
+            largest = largest.max((a + b).to_bits()).max((c + d).to_bits());
         }
         let largest = f32::from_bits(largest);
         let scale = fast::recip(largest * (1.0 / LARGEST));

@@ -1,8 +1,10 @@
 //! The inner loops of [`matvec`](crate::matvec), for kernels that change its input or its results on the way.
 //!
 //! A block multiplies a few rows of the [`Weights`] by one [`Row`]. Its threads share out the columns, so each has a part
-//! of every sum, and [`total`] adds those parts. The block is one row of a multiple of 32 threads, and
-//! [`launch::dots`](crate::launch::dots) chooses their number.
+//! of every sum, and [`total`] adds those parts. The block is one row of a multiple of 32 threads.
+//!
+//! Declare that block and `min_blocks` on the kernel. Otherwise ptxas saves registers by moving each load down to its use,
+//! and a thread waits for one after the other. 64 or 128 threads suit a GPU, and the CPU is faster with fewer.
 
 mod decode;
 mod fixed_point;
@@ -175,24 +177,4 @@ fn dot<const PAIRS: usize>(a: [[f32; 2]; PAIRS], b: [[f32; 2]; PAIRS], sum: f32)
 #[inline(always)]
 fn multiply_add(a: f32, b: f32, sum: f32) -> f32 {
     if has_arch!("sm_70") { a.mul_add(b, sum) } else { a * b + sum }
-}
-
-/// The bytes that one call of [`prefetch`] asks for.
-pub const PREFETCHED: usize = 32 << 10;
-
-/// Has the block's threads ask an NVIDIA GPU's L2 cache for run number `index` of [`PREFETCHED`] `bytes`, if that run is
-/// whole. They do not wait for it.
-///
-/// The memory is idle between two kernels, unless the first asks in this way for the weights of the second.
-#[inline(always)]
-pub fn prefetch(bytes: &[u8], index: usize) {
-    let Some(run) = bytes.as_chunks::<PREFETCHED>().0.get(index).filter(|_| has_arch!("sm_70")) else {
-        return;
-    };
-    let mut start = 128 * thread_idx().x;
-    while let Some(_line) = run.get(start) {
-        start += 128 * block_dim().x;
-        // SAFETY: it names an element, and changes nothing.
-        unsafe { ptx!(("prefetch.L2 [{}];", in(reg64) _line, options(readonly, nostack)) else {}) };
-    }
 }
