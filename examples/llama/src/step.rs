@@ -17,10 +17,10 @@ macro_rules! multiply {
         let matrix: &Matrix = $matrix;
         let kernel = match matrix.bits {
             // For such light work, the CPU would spend half its time on the sums of further warps.
-            16 if !$on.backend().is_gpu() => products::$kernel::<16, 32>,
-            16 => products::$kernel::<16, 128>,
-            8 => products::$kernel::<8, 128>,
-            _ => products::$kernel::<4, 64>,
+            16 if !$on.backend().is_gpu() => products::$kernel::<16, 32, 1>,
+            16 => products::$kernel::<16, 128, 6>,
+            8 => products::$kernel::<8, 128, 4>,
+            _ => products::$kernel::<4, 64, 8>,
         };
         let launch = Launch::blocks(matrix.shape[0].div_ceil(ROWS));
         kernel($on, launch, StageArgs { weights: matrix.weights() }, $($argument),*)

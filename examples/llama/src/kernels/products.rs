@@ -1,4 +1,6 @@
 //! Each of these kernels reads one matrix, and does all that comes just before and after its product.
+//!
+//! With `BLOCKS` blocks on a multiprocessor, a thread has just the registers to load all its rows at once.
 
 use core::array::from_fn;
 
@@ -7,11 +9,6 @@ use warpsmith_kernels::dots::{Row, Totals, Weights, scratch_len, total};
 
 /// The rows of a matrix that one block multiplies.
 pub const ROWS: usize = 8;
-
-/// The threads that share a multiprocessor. Each then has just the registers to load all its rows at once.
-const fn resident(bits: usize) -> usize {
-    if bits == 16 { 768 } else { 512 }
-}
 
 /// A matrix that a kernel multiplies.
 #[derive(Parameter)]
@@ -95,9 +92,13 @@ impl Heads<'_> {
 }
 
 /// The norm, the queries, keys and values, their turning, and the write to the cache.
-#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
-    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
-pub fn project<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, heads: Heads) {
+#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+    for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
+pub fn project<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
+    stage: Stage,
+    x: Normed,
+    heads: Heads,
+) {
     let (t, first) = (thread_idx().x, block_idx().x * (ROWS / 2));
     let (head, pair) = (first / heads.pairs, first % heads.pairs);
     let (turn, length) = (heads.turns[pair + t % (ROWS / 2)], heads.length[0]);
@@ -109,9 +110,9 @@ pub fn project<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed,
 }
 
 /// Adds a product to the token's row.
-#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
-    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
-pub fn add_product<const BITS: usize, const THREADS: usize>(
+#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+    for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
+pub fn add_product<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
     stage: Stage,
     mut input: &[bf16],
     x: Global<bf16>,
@@ -130,9 +131,13 @@ fn gated(gate: f32, up: f32) -> bf16 {
 }
 
 /// The norm, the gate and the up projection, which are the two halves of the matrix, and SiLU.
-#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
-    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
-pub fn expand<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, inner: Global<bf16>) {
+#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+    for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
+pub fn expand<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
+    stage: Stage,
+    x: Normed,
+    inner: Global<bf16>,
+) {
     let (t, first) = (thread_idx().x, block_idx().x * (ROWS / 2));
     let sums = stage.multiply_normed::<BITS>(from_fn(|i| i % 2 * inner.len() + first + i / 2), &x);
     if t < ROWS / 2 {
@@ -141,9 +146,13 @@ pub fn expand<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, 
 }
 
 /// The last norm, and the logits.
-#[kernel(fma, block = THREADS, min_blocks = resident(BITS) / THREADS,
-    for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)])]
-pub fn score<const BITS: usize, const THREADS: usize>(stage: Stage, x: Normed, logits: Global<f32>) {
+#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+    for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
+pub fn score<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
+    stage: Stage,
+    x: Normed,
+    logits: Global<f32>,
+) {
     let (t, first) = (thread_idx().x, block_idx().x * ROWS);
     let sums = stage.multiply_normed::<BITS>(from_fn(|i| (first + i).min(logits.len() - 1)), &x);
     if t < ROWS && first + t < logits.len() {
