@@ -26,7 +26,8 @@ pub const TILES: [(Tiles, usize, f64); 9] = [
     (Tiles::Thin(64), 1, 11.5),
 ];
 /// The microseconds that adding up the parts of a split takes.
-const FINISHING: f64 = 5.0;
+const FINISHING: f64 = 10.0;
+const BYTES_A_MICROSECOND: f64 = 4.2e6;
 
 impl Tiles {
     fn sides(self) -> [usize; 2] {
@@ -78,7 +79,10 @@ impl Problem {
     /// The time of the busiest multiprocessor.
     fn time(&self, (tiles, blocks, time): (Tiles, usize, f64), splits: usize) -> f64 {
         let rounds = (self.tiles(tiles.sides()) * splits).div_ceil((self.multiprocessors / blocks).max(1));
-        rounds as f64 * time * self.sizes[2] as f64 / 4096.0 / splits as f64 + if splits > 1 { FINISHING } else { 0.0 }
+        let [m, n, k] = self.sizes.map(|size| size as f64);
+        let multiplying = rounds as f64 * time * k / 4096.0 / splits as f64;
+        // A split cannot be faster than the memory, which other tiles come close to.
+        if splits > 1 { multiplying.max(2.0 * (m + n) * k / BYTES_A_MICROSECOND) + FINISHING } else { multiplying }
     }
 
     /// Whether tiles of 256 by 256 are done sooner than the general ones.

@@ -12,7 +12,7 @@ pub const ROWS: usize = 8;
 /// A block takes `ROWS` rows of the weights and one of the `m` rows of the input. Blocks that share weights are
 /// neighbours, so that all but one find them in the cache.
 #[kernel(
-    block = THREADS,
+    overlap, block = THREADS,
     min_blocks = 512 / THREADS,
     for T in [f16, bf16],
     for (BITS, THREADS) in [(16, 32), (16, 128), (8, 128), (4, 64)]

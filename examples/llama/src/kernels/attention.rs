@@ -25,7 +25,7 @@ pub struct Past<'a> {
 }
 
 /// A block has one head of `64 * WORDS` columns, and its warps share out the cache.
-#[kernel(fma, for WORDS in [1, 2])]
+#[kernel(fma, overlap, for WORDS in [1, 2])]
 pub fn attend<const WORDS: usize>(
     queries: &[bf16],
     past: Past,

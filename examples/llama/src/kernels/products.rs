@@ -92,7 +92,7 @@ impl Heads<'_> {
 }
 
 /// The norm, the queries, keys and values, their turning, and the write to the cache.
-#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+#[kernel(fma, overlap, block = THREADS, min_blocks = BLOCKS,
     for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
 pub fn project<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
     stage: Stage,
@@ -110,7 +110,7 @@ pub fn project<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
 }
 
 /// Adds a product to the token's row.
-#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+#[kernel(fma, overlap, block = THREADS, min_blocks = BLOCKS,
     for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
 pub fn add_product<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
     stage: Stage,
@@ -131,7 +131,7 @@ fn gated(gate: f32, up: f32) -> bf16 {
 }
 
 /// The norm, the gate and the up projection, which are the two halves of the matrix, and SiLU.
-#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+#[kernel(fma, overlap, block = THREADS, min_blocks = BLOCKS,
     for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
 pub fn expand<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
     stage: Stage,
@@ -146,7 +146,7 @@ pub fn expand<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
 }
 
 /// The last norm, and the logits.
-#[kernel(fma, block = THREADS, min_blocks = BLOCKS,
+#[kernel(fma, overlap, block = THREADS, min_blocks = BLOCKS,
     for (BITS, THREADS, BLOCKS) in [(16, 32, 1), (16, 128, 6), (8, 128, 4), (4, 64, 8)])]
 pub fn score<const BITS: usize, const THREADS: usize, const BLOCKS: usize>(
     stage: Stage,

@@ -3,7 +3,7 @@
 use warpsmith::device::prelude::*;
 
 /// Looks up the newest token's embedding, and works out the cosine and the sine for each pair of a head at its position.
-#[kernel]
+#[kernel(overlap)]
 pub fn embed(
     token: &[u32],
     length: &[u32],
@@ -26,7 +26,7 @@ pub fn embed(
 pub const CANDIDATES: usize = 8;
 
 /// Leaves in `best` the greatest key of any token. A key is the logit in an order of integers, and then the token inverted.
-#[kernel(block = 256)]
+#[kernel(overlap, block = 256)]
 pub fn choose(logits: &[f32], best: Global<u64>, scratch: Shared<u64, 8>) {
     let key = |token: usize| {
         let bits = logits.get(token)?.to_bits();
@@ -42,7 +42,7 @@ pub fn choose(logits: &[f32], best: Global<u64>, scratch: Shared<u64, 8>) {
 }
 
 /// Makes the chosen token the newest one.
-#[kernel(block = 1)]
+#[kernel(overlap, block = 1)]
 pub fn advance(best: Global<u64>, token: Global<u32>, length: Global<u32>) {
     token.set(0, !(best.get(0) as u32));
     best.set(0, 0);
