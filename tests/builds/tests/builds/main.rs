@@ -26,6 +26,7 @@ mod rebuilds;
 mod sharing;
 mod soundness;
 mod targets;
+mod tiles;
 mod toolchains;
 mod two_sides;
 mod vendors;

@@ -1,0 +1,26 @@
+; One thread overwrites the variable.
+; fails: might differ in the position of the tile
+;| options hopper 256 ampere 256 portable 128
+;| kernel k k 0 0 0 0 0 -
+;| file src/kernels.rs
+declare i32 @warpsmith.tiles.own(i32)
+declare void @warpsmith.tiles.agree(i64, ptr)
+define internal void @work(i32 %thread, ptr %table, float %scale) noinline {
+start:
+  %own = call i32 @warpsmith.tiles.own(i32 %thread)
+  %kept = alloca i64
+  store i64 0, ptr %kept
+  %is_first = icmp eq i32 %own, 0
+  br i1 %is_first, label %alone, label %together
+alone:
+  store i64 64, ptr %kept
+  br label %together
+together:
+  %position = load i64, ptr %kept
+  call void @warpsmith.tiles.agree(i64 %position, ptr null)
+  ret void
+}
+define void @k(i32 %thread, ptr %table, float %scale) {
+  call void @work(i32 %thread, ptr %table, float %scale)
+  ret void
+}
