@@ -46,6 +46,12 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Left<'_, T, ROWS, COLUMNS>
         self.0.tensor.layout.shape()
     }
 
+    /// Tells the cache that each element is loaded only once, so that it keeps other data in its place.
+    #[inline(always)]
+    pub fn stream(&mut self) {
+        self.0.ring.is_streamed = true;
+    }
+
     /// The tile whose first element is at `[row, column]`, `[matrix, row, column]` or `[batch, matrix, row, column]`.
     ///
     /// Whatever lies outside the tensor is zero. The tile lives until this parameter's next load. A GPU has usually fetched
@@ -63,6 +69,12 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize, const STRIP: usize> Right<
     #[inline(always)]
     pub fn shape(&self) -> [usize; 4] {
         self.0.tensor.layout.shape()
+    }
+
+    /// Like [`Left::stream`].
+    #[inline(always)]
+    pub fn stream(&mut self) {
+        self.0.ring.is_streamed = true;
     }
 
     /// Like [`Left::load`].

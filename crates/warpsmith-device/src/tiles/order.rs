@@ -1,16 +1,24 @@
 //! The orders in which teams take the tiles of a matrix.
 
+/// The quotient and the remainder. A team's tensor cores wait for this, and a division takes a GPU a hundred cycles.
+#[inline(always)]
+pub fn divide(number: u32, divisor: u32) -> (u32, u32) {
+    match core::num::NonZero::new(divisor) {
+        Some(divisor) if number >= divisor.get() => (number / divisor, number % divisor),
+        _ => (0, number),
+    }
+}
+
 /// The `[row, column]` of the tile at `index`, of `[down, across]` tiles.
 ///
 /// The order goes through bands of `band` rows, down each column, and turns round from one band to the next. The teams
 /// that run together then cover a square, and share its inputs in the L2 cache.
 #[inline(always)]
 pub fn in_bands(index: u32, [down, across]: [u32; 2], band: u32) -> [u32; 2] {
-    let in_band = band.saturating_mul(across).max(1);
-    let (number, index) = (index / in_band, index % in_band);
-    let height = (down - number * band).min(band).max(1);
-    let column = index / height;
-    [number * band + index % height, if number % 2 == 0 { column } else { across - 1 - column }]
+    let (number, index) = divide(index, band.saturating_mul(across));
+    let height = (down - number * band).min(band);
+    let (column, row) = if height == band { (index / band, index % band) } else { divide(index, height) };
+    [number * band + row, if number % 2 == 0 { column } else { across - 1 - column }]
 }
 
 /// The row of the tile at `index`, in an order that goes through one column of `down` tiles after another.
@@ -19,7 +27,7 @@ pub fn in_bands(index: u32, [down, across]: [u32; 2], band: u32) -> [u32; 2] {
 /// and every other one runs backwards, so that the middle tiles of two columns form a pair.
 #[inline(always)]
 pub fn folded(index: u32, down: u32) -> u32 {
-    let (column, own) = (index / down.max(1), index % down.max(1));
+    let (column, own) = divide(index, down);
     let own = if column % 2 == 0 { own } else { down - 1 - own };
     if own % 2 == 0 { down - 1 - own / 2 } else { own / 2 }
 }

@@ -142,14 +142,13 @@ impl<'a, T: Stored, const ROWS: usize, const COLUMNS: usize> Iterator for Tiles<
         if index >= self.all.count() {
             return None;
         }
-        let in_matrix = (down * across).max(1);
-        let (matrix, own) = (index / in_matrix, index % in_matrix);
+        let (matrix, own) = order::divide(index, down * across);
         let ([row, column], step) = match self.is_folded {
-            true => ([order::folded(index, down), own / down.max(1)], if index % 2 == 0 { 1 } else { self.stride - 1 }),
+            true => ([order::folded(index, down), order::divide(own, down).0], if index % 2 == 0 { 1 } else { self.stride - 1 }),
             false => (order::in_bands(own, [down, across], (BAND_ROWS / ROWS) as u32), self.stride),
         };
         self.next = index.saturating_add(step);
-        let (batch, matrix) = (matrix / matrices.max(1), matrix % matrices.max(1));
+        let (batch, matrix) = order::divide(matrix, matrices);
         Some(self.all.tile([batch as usize, matrix as usize, row as usize * ROWS, column as usize * COLUMNS]))
     }
 }

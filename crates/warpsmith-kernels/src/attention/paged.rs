@@ -55,6 +55,8 @@ pub fn attend_to_parts<T: HalfFactor, const WIDTH: usize>(
     scale: f32,
 ) {
     let ([page_count, _, page_len, _], parts) = (k.shape(), parts.max(1));
+    k.stream();
+    v.stream();
     for (mean, log) in means.zip(logs) {
         let [sequence, matrix, top, _] = mean.corner();
         let (head, part, len) = ((matrix as u32 / parts) as usize, matrix as u32 % parts, lengths[sequence]);

@@ -94,7 +94,7 @@ impl Problem {
     pub fn best(&self) -> (Tiles, usize) {
         let is_thin = self.is_transposed && !self.has_groups;
         let exists = |tiles: Tiles| match tiles {
-            Tiles::Thin(_) => self.is_hopper && is_thin,
+            Tiles::Thin(rows) => self.is_hopper && is_thin && rows >= self.sizes[0].min(64),
             // The copy engine is slow on rows that do not exist, so a tile should have more than half of its own.
             _ if self.is_hopper && is_thin && 2 * self.sizes[0] <= tiles.sides()[0] => false,
             Tiles::Wide(sides) => self.is_hopper && (self.is_transposed || sides == [256, 256]),

@@ -32,9 +32,14 @@ impl<O: Stored + Float> Job<'_, O> {
             while !rest.rows().is_empty() {
                 let Some(end) = ends.map_or(Some(usize::MAX), |ends| Some(*ends.get(group)? as usize)) else { break };
                 let c = rest.take_rows_above(end);
-                let mut sums = c.zeros();
-                for step in 0..if c.rows().is_empty() { 0 } else { share.div_ceil(DEPTH as u32) } {
-                    add(&mut sums, corner, group, (batch as u32 * stride + step * DEPTH as u32) as usize);
+                let (of_b, mut sums) = (group, c.zeros());
+                group += 1;
+                if c.rows().is_empty() {
+                    continue;
+                }
+                // With no depth, one step loads zeros. The first step then always replaces the sums, which saves clearing them.
+                for step in 0..share.div_ceil(DEPTH as u32).max(1) {
+                    add(&mut sums, corner, of_b, (batch as u32 * stride + step * DEPTH as u32) as usize);
                 }
                 if alpha != 1.0 || bias.is_some() {
                     let bias = bias.and_then(|all| all.get(if IS_SWAPPED { top } else { left }..)).unwrap_or_default();
@@ -45,7 +50,6 @@ impl<O: Stored + Float> Job<'_, O> {
                     sums = c.combine(sums, |new, old| new + beta * old);
                 }
                 c.store(sums);
-                group += 1;
             }
         }
     }

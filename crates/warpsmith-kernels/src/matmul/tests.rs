@@ -171,6 +171,7 @@ fn each_kernel_is_right_at_ragged_edges() {
     for sizes in sizes(&gpu, &[[1, 1, 1], [70, 264, 136]], &[[129, 257, 65], [255, 136, 2104]]) {
         for (number, (tiles, ..)) in choice::TILES.into_iter().enumerate() {
             let case = Case { tiles: Some(tiles), sizes, ..PLAIN };
+            eprintln!("{tiles:?} {sizes:?}"); // DEBUG
             check::<bf16, bf16>(&gpu, Case { has_epilogue: number % 2 == 0, ..case });
             check::<f16, f16>(&gpu, Case { has_epilogue: number % 2 == 1, ..case });
         }

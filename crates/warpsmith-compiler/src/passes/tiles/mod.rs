@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 
 use super::{has_arch, lines, panics::REPORT};
 use crate::analysis::calls::Calls;
-use crate::llvm::{Function, Instruction, Machine, Module, Type, Value};
-use crate::ops::{Effect, Operation};
+use crate::llvm::{Function, Instruction, Machine, Module, Value};
+use crate::ops::{self, Effect, Operation};
 use crate::unit::Unit;
 use crate::{Error, ErrorKind, Result};
 
@@ -57,7 +57,7 @@ pub fn describe(unit: &mut Unit) -> Result {
         match function.name().strip_prefix(PREFIX) {
             Some("team" | "plan") => function.touch_no_memory(),
             // LLVM must neither merge nor copy these. It could mix a branch of the body with one on a thread's role.
-            Some("own" | "agree" | "rejoin" | "same_rows" | "shuffle_xor") => {
+            Some("own" | "agree" | "rejoin" | "same_rows" | "shuffle_xor" | "shuffle_lane" | "ballot") => {
                 function.touch_only_hidden_memory();
                 function.add("convergent");
             }
@@ -159,11 +159,14 @@ pub fn prove(unit: &mut Unit) -> Result {
         let work = unit.module.function(name).expect("it made a request");
         work.instructions().try_for_each(refuse_threads)?;
         agreement::prove(work)?;
-        let shuffle = unit.module.declare("warpsmith.shuffle_xor", Type::i32(), &[Type::i32(); 2]);
         for call in work.instructions() {
             match request_of(call).as_deref() {
                 Some("own") => call.replace_uses_with(call.operands()[0]),
-                Some("shuffle_xor") => call.set_operand(2, shuffle.value()),
+                Some(name @ ("shuffle_xor" | "shuffle_lane" | "ballot")) => {
+                    let (request, name) = (call.callee().expect("it is a call"), format!("{}{name}", ops::PREFIX));
+                    let operation = unit.module.function(&name).unwrap_or_else(|| unit.module.declare_like(&name, request));
+                    call.set_operand(call.operands().len() - 1, operation.value());
+                }
                 _ => {}
             }
         }

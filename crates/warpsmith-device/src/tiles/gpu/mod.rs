@@ -15,6 +15,7 @@ macro_rules! nvidia {
 }
 
 mod ampere;
+mod fill;
 mod hopper;
 mod panics;
 mod portable;

@@ -8,9 +8,11 @@
 
 use core::cell::Cell;
 
+use super::fill::{Filling, Strip, loading_warps, narrow};
 use super::hopper;
-use super::team::{afresh, agree, apart, computing, is_hopper, is_loader, is_staged, lane, plan, shared_start, sync_warp, team};
-use crate::tiles::layout::{MOST_TENSOR_SIDE, Strips, Tensor, Window};
+use super::panics::contain;
+use super::team::{agree, apart, computing, is_hopper, is_loader, is_staged, lane, plan, shared_start, sync_warp, team};
+use crate::tiles::layout::{MOST_TENSOR_SIDE, Strips, Tensor};
 use crate::tiles::plan::{MOST_INPUTS, MOST_STAGES, PANEL_BYTES, RingPlan, TilePlan};
 use crate::{Pod, backend, unrolled};
 
@@ -18,7 +20,11 @@ const PANEL: u32 = PANEL_BYTES as u32;
 /// From a stage's barrier that says it is full to the one that says it is empty.
 const TO_EMPTY: u32 = MOST_STAGES as u32 * 8;
 
+/// A position outside every tensor.
+const NOWHERE: [usize; 4] = [MOST_TENSOR_SIDE; 4];
+
 pub struct Ring {
+    pub(in crate::tiles) is_streamed: bool,
     number: usize,
     stage: u32,
     /// The lowest bit of the number of rounds so far.
@@ -43,11 +49,6 @@ pub(crate) struct Loaded<'t, T> {
     held: Option<&'t Cell<Release>>,
     /// Where it lies in its tensor, if tiles are not staged.
     strips: Strips<T>,
-}
-
-#[inline(always)]
-pub fn loading_warps() -> u32 {
-    if is_hopper() { 1 } else { 4 }
 }
 
 /// # Safety
@@ -89,7 +90,7 @@ impl Ring {
     pub(in crate::tiles) fn next<T>(tensor: &Tensor<T>) -> Self {
         prefetch_map(tensor);
         let number = team().rings.replace(team().rings.get() + 1);
-        Self { number, stage: 0, round: 0, held: Cell::new(Release::NONE) }
+        Self { is_streamed: false, number, stage: 0, round: 0, held: Cell::new(Release::NONE) }
     }
 
     #[inline(always)]
@@ -196,65 +197,52 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
 ) -> Loaded<'t, T> {
     agree(rows);
     agree(tensor.start.addr());
-    // A panic in `position` must not leave a stage half filled, so all the strips are found first.
-    let mut places = [[0; 4]; 16];
-    for (strip, place) in unrolled(places.iter_mut().enumerate().take(ROWS / STRIP)) {
-        if strip * STRIP < rows {
-            let [batch, matrix, row, column] = position(strip * STRIP);
-            agree(batch);
-            agree(matrix);
-            agree(row);
-            agree(column);
-            *place = [batch, matrix, row, column];
-        }
-    }
+    let (strips, own) = (ROWS / STRIP, ring.plan());
     let rows_of = |strip: usize| rows.saturating_sub(strip * STRIP).min(STRIP);
-    let mut strips = Strips::empty(ROWS, STRIP);
-    if !is_staged() {
-        for (strip, window) in unrolled(strips.windows.iter_mut().enumerate().take(ROWS / STRIP)) {
-            *window = tensor.window(places[strip % 16], [rows_of(strip), COLUMNS]);
+    // Blocks may share a whole tile, so they must agree on its position. A strip's is only the concern of the lane that loads it.
+    let mut whole = NOWHERE;
+    if strips == 1 && rows > 0 {
+        whole = position(0);
+        agree(whole[0]);
+        agree(whole[1]);
+        agree(whole[2]);
+        agree(whole[3]);
+    }
+    let place_of = |strip: usize| {
+        let mut at = whole;
+        if strips > 1 && rows_of(strip) > 0 && !contain::<false>(|| at = position(strip * STRIP)) {
+            at = NOWHERE;
         }
-        return Loaded { offset: 0, rows: 0, held: None, strips };
+        at
+    };
+    let mut stage = Loaded { offset: 0, rows: 0, held: None, strips: Strips::empty(ROWS, STRIP) };
+    if !is_staged() {
+        apart(|| {
+            for (strip, window) in unrolled(stage.strips.windows.iter_mut().enumerate().take(strips)) {
+                *window = tensor.window(place_of(strip), [rows_of(strip), COLUMNS]);
+            }
+        });
+        return stage;
     }
 
-    let own = ring.plan();
-    let bytes = (own.rows * COLUMNS * size_of::<T>()) as u32;
-    let (full, offset) = (ring.full(), own.offset as u32 + ring.stage * bytes);
-    let stage = Loaded { offset, rows: own.rows as u32, held: None, strips };
-    let suits_engine = |strip: usize| {
-        let is_aligned = places[strip % 16][3].wrapping_mul(size_of::<T>()) % 16 == 0;
-        is_hopper() && (tensor.layout.is_mapped != 0) & is_aligned & (rows >= (strip + 1) * STRIP)
-    };
+    let (full, bytes) = (ring.full(), (own.rows * COLUMNS * size_of::<T>()) as u32);
+    (stage.offset, stage.rows) = (own.offset as u32 + ring.stage * bytes, own.rows as u32);
     let fill = || {
+        let number = if strips == 1 { 0 } else { (lane() as usize).min(strips - 1) };
+        let (mut at, height) = (narrow(place_of(number)), if is_left { own.rows } else { STRIP });
+        at[2] += if is_left { team().part * own.rows as u32 } else { 0 };
+        let strip = Strip { at, first: (number * STRIP) as u32, height: height as u32, rows: rows_of(number).min(height) as u32 };
+        let filling = Filling::<T, COLUMNS> { tensor, stage: &stage, ring: own, full, is_streamed: ring.is_streamed };
         wait(full + TO_EMPTY, ring.round ^ 1);
-        let mut requested = 0;
-        for strip in unrolled(0..ROWS / STRIP) {
-            let (mut at, first) = (places[strip % 16], (strip * STRIP) as u32);
-            let (part, height) = (team().part as usize, if is_left { own.rows } else { STRIP });
-            at[2] = at[2].saturating_add(if is_left { part * own.rows } else { 0 });
-            if suits_engine(strip) {
-                requested += (height * COLUMNS * size_of::<T>()) as u32;
-                // SAFETY: the stage is empty in each block that it goes to, and each of those announces the bytes below.
-                unsafe { request::<T, COLUMNS>(tensor, at, own, &stage, first, full) };
-            } else {
-                // A side has 31 bits, so this cuts off no position within the tensor.
-                let narrow = |at: usize| afresh(at.min(MOST_TENSOR_SIDE) as u32) as usize;
-                let at = [narrow(at[0]), narrow(at[1]), narrow(at[2]), narrow(at[3])];
-                let window = tensor.window(at, [rows_of(strip).min(height), COLUMNS]);
-                let is_aligned = (tensor.layout.has_vectors != 0) & (at[3].wrapping_mul(size_of::<T>()) % 16 == 0);
-                // SAFETY: the stage is empty.
-                unsafe { copy::<T, COLUMNS>(window, is_aligned, &stage, [first, first + height as u32], full) };
-            }
-        }
-        sync_warp();
-        if lane() == 0 {
-            // SAFETY: it is this warp's one arrival of the round.
-            unsafe {
-                if is_hopper() {
-                    nvidia!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(reg32) full, in(reg32) requested);
-                } else {
-                    arrive(full);
-                }
+        // SAFETY: the stage is empty in each block that it goes to, and each of those announces the bytes with this warp's
+        // one arrival of the round.
+        unsafe {
+            let requested = if strips == 1 { filling.with_one(strip) } else { filling.with_each(strip, strips as u32) };
+            sync_warp();
+            if lane() == 0 && is_hopper() {
+                nvidia!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(reg32) full, in(reg32) requested);
+            } else if lane() == 0 {
+                arrive(full);
             }
         }
     };
@@ -265,112 +253,11 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
             ring.held.get().run();
         }
         wait(full, ring.round);
-        let mut is_all_requested = true;
-        for strip in unrolled(0..ROWS / STRIP) {
-            is_all_requested &= suits_engine(strip);
-        }
-        if is_hopper() && !is_all_requested {
-            // SAFETY: it only orders. The tensor cores then see what the loader's threads have written.
-            unsafe { nvidia!("fence.proxy.async.shared::cta;") }
-        }
         ring.held.set(Release { barrier: full + TO_EMPTY, is_multicast: own.is_multicast });
     };
     apart(|| if is_loader() { fill() } else { receive() });
     ring.advance();
     Loaded { held: Some(&ring.held), ..stage }
-}
-
-/// Has the copy engine fill the rows of a stage from `first` on, or this block's share of them in all blocks.
-///
-/// # Safety
-///
-/// The tensor is mapped, the column is a multiple of 16 bytes, and nothing reads those rows before `full` has had their bytes.
-#[inline(always)]
-unsafe fn request<T: Pod, const COLUMNS: usize>(
-    tensor: &Tensor<T>,
-    [batch, matrix, row, column]: [usize; 4],
-    ring: &RingPlan,
-    stage: &Loaded<T>,
-    first: u32,
-    full: u32,
-) {
-    if lane() != 0 {
-        return;
-    }
-    // A position that is cut down to this is still outside the tensor, and aligned.
-    let narrow = |at: usize| at.min(MOST_TENSOR_SIDE) as u32;
-    let share = if ring.is_multicast { team().part * ring.request_rows as u32 } else { 0 };
-    let [batch, matrix, row] = [narrow(batch), narrow(matrix), narrow(row) + share];
-    for panel in unrolled(0..(COLUMNS * size_of::<T>() / PANEL_BYTES) as u32) {
-        let to = shared_start() + stage.offset + (panel * stage.rows + first + share) * PANEL;
-        let column = narrow(column) + panel * PANEL / size_of::<T>() as u32;
-        macro_rules! request {
-            ($form:literal, $ranks:literal $(, $($operand:tt)*)?) => {
-                nvidia!(
-                    concat!("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes", $form),
-                    concat!("[{}], [{}, {{{}, {}, {}, {}}}], [{}]", $ranks, ";"),
-                    in(reg32) to, in(reg64) tensor.map,
-                    in(reg32) column, in(reg32) row, in(reg32) matrix, in(reg32) batch, in(reg32) full,
-                    $($($operand)*)?
-                )
-            };
-        }
-        // SAFETY: the map keeps to its tensor and to the rows of one request. The caller vouches for the rest.
-        unsafe {
-            if ring.is_multicast {
-                request!(".multicast::cluster", ", {}", in(reg16) (1u16 << plan().blocks) - 1);
-            } else {
-                request!("", "");
-            }
-        }
-    }
-}
-
-/// Has the loader's threads copy a window to the rows of a stage from `first` up to `end`, with zeros for the rest of them.
-///
-/// # Safety
-///
-/// Nothing reads those rows before `full` has had this warp's arrival. If `is_aligned`, each row of the window consists of vectors.
-#[inline(always)]
-unsafe fn copy<T: Pod, const COLUMNS: usize>(
-    window: Window<T>,
-    is_aligned: bool,
-    stage: &Loaded<T>,
-    [first, end]: [u32; 2],
-    full: u32,
-) {
-    let (lanes, vectors) = (16 / size_of::<T>() as u32, (COLUMNS * size_of::<T>() / 16) as u32);
-    let thread = afresh(team().thread);
-    let (mut vector, rows_at_once) = (thread % 8, loading_warps() * 4);
-    while vector < vectors {
-        let (column, mut row) = (vector * lanes, thread / 8);
-        let count = window.columns.saturating_sub(column).min(lanes);
-        while row < end - first {
-            let to = stage.vector(first + row, vector);
-            let count = if row < window.rows { count } else { 0 };
-            // SAFETY: the stage has that vector, and only elements of the window are read.
-            unsafe {
-                if is_aligned {
-                    nvidia!(
-                        "cp.async.cg.shared.global [{}], [{}], 16, {};",
-                        in(reg32) to, in(reg64) window.at(row, column), in(reg32) count * size_of::<T>() as u32,
-                    );
-                } else {
-                    let to = backend::shared_base().add((to - shared_start()) as usize).cast::<T>();
-                    let mut lane = 0;
-                    while lane < lanes {
-                        to.add(lane as usize).write(window.get(row, column + lane));
-                        // This keeps the loop rolled, since the loader has few registers.
-                        nvidia!("add.u32 {0}, {0}, 1;", inout(reg32) lane, options(pure, nomem));
-                    }
-                }
-            }
-            row += rows_at_once;
-        }
-        vector += 8;
-    }
-    // SAFETY: it adds one arrival to the round, which comes when this thread's copies have landed.
-    unsafe { nvidia!("cp.async.mbarrier.arrive.shared.b64 [{}];", in(reg32) full) }
 }
 
 /// # Safety

@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use core::panic::Location;
 
 use super::panics::{self, Note};
-use super::{hopper, ring, stores};
+use super::{fill, hopper, ring, stores};
 use crate::backend;
 use crate::parameter::Scope;
 use crate::tiles::layout::Tensor;
@@ -34,8 +34,13 @@ unsafe extern "C" {
     /// It does nothing, but LLVM must keep it in one place.
     #[link_name = "warpsmith.tiles.rejoin"]
     safe fn rejoin();
+    // These become the operations of the same names, which the body itself may not use.
     #[link_name = "warpsmith.tiles.shuffle_xor"]
     pub safe fn shuffle_xor(word: u32, mask: u32) -> u32;
+    #[link_name = "warpsmith.tiles.shuffle_lane"]
+    pub safe fn shuffle_lane(word: u32, lane: u32) -> u32;
+    #[link_name = "warpsmith.tiles.ballot"]
+    pub safe fn ballot(predicate: bool) -> u64;
     #[link_name = "warpsmith.deal"]
     pub safe fn deal();
 }
@@ -190,7 +195,7 @@ pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
                 3 if is_hopper() => nvidia!("setmaxnreg.dec.sync.aligned.u32 32;"),
                 _ => {}
             }
-            if warp < ring::loading_warps() {
+            if warp < fill::loading_warps() {
                 work(plans, body, 1, [thread, warp], block);
             }
         } else {
