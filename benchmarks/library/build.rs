@@ -6,7 +6,11 @@ use std::process::Command;
 use warpsmith_build::{Build, ComputeTarget, NvidiaTarget};
 
 fn main() {
-    Build::new().rust("src/kernels.rs").rust("src/linear.rs").device_dependency("warpsmith-kernels").compile();
+    Build::new()
+        .rust("src/kernels.rs")
+        .rust("src/linear.rs")
+        .device_dependency("warpsmith-kernels")
+        .compile();
     println!("cargo::rerun-if-changed=peers/cub.cu");
     let library = PathBuf::from(std::env::var_os("OUT_DIR").unwrap()).join("libcub.so");
     // It takes minutes, and nobody measures with a debug build.

@@ -8,7 +8,7 @@ fn main() {
         build.rust(format!("src/{routine}/kernels.rs"));
     }
     build.rust("src/sort/preparation.rs");
-    for module in ["portable", "single", "ampere", "hopper"] {
+    for module in ["portable", "single", "ampere"] {
         build.rust(format!("src/gemm/{module}.rs"));
     }
     for module in ["general", "wide", "thin", "float8", "integers", "passes"] {

@@ -45,13 +45,21 @@ impl Shape {
     /// Its name for peers/attention.py.
     fn key(&self) -> String {
         let Self { batches, heads, key_heads, queries, keys, width, is_causal } = self;
-        format!("{batches}:{heads}:{key_heads}:{queries}:{keys}:{width}:{}:{}", u8::from(*is_causal), self.copies())
+        format!(
+            "{batches}:{heads}:{key_heads}:{queries}:{keys}:{width}:{}:{}",
+            u8::from(*is_causal),
+            self.copies()
+        )
     }
 
     fn case(&self) -> Case {
         let Self { batches, heads, queries, keys, width, is_causal, .. } = *self;
         if queries == 1 {
-            return Case::moving("Decoding attention", format!("{batches} sequences of {keys}"), self.bytes());
+            return Case::moving(
+                "Decoding attention",
+                format!("{batches} sequences of {keys}"),
+                self.bytes(),
+            );
         }
         let name = format!("{keys} tokens, heads of {width}{}", if is_causal { ", causal" } else { "" });
         let work = (batches * heads * queries * keys * width * if is_causal { 2 } else { 4 }) as f64 / 1e12;
@@ -64,8 +72,15 @@ pub fn run(bench: &mut Bench) -> Result {
     let kinds = [(64, false), (64, true), (128, false), (128, true)].into_iter();
     let shapes = kinds.flat_map(|(width, is_causal)| {
         let heads = 2048 / width;
-        [2048, 4096, 8192, 16384]
-            .map(|keys| Shape { batches: 16384 / keys, heads, key_heads: heads, queries: keys, keys, width, is_causal })
+        [2048, 4096, 8192, 16384].map(|keys| Shape {
+            batches: 16384 / keys,
+            heads,
+            key_heads: heads,
+            queries: keys,
+            keys,
+            width,
+            is_causal,
+        })
     });
     compare(bench, &Vec::from_iter(shapes))
 }
@@ -73,13 +88,26 @@ pub fn run(bench: &mut Bench) -> Result {
 /// The heads are those of Llama 3 8B. Our cache is in shuffled pages, and PyTorch's in one piece.
 pub fn run_decoding(bench: &mut Bench) -> Result {
     let sizes = [(1, 4096), (1, 32768), (4, 4096), (16, 1024), (16, 4096), (64, 1024), (64, 4096)];
-    let shape = |(batches, keys)| Shape { batches, heads: 32, key_heads: 8, queries: 1, keys, width: 128, is_causal: false };
+    let shape = |(batches, keys)| Shape {
+        batches,
+        heads: 32,
+        key_heads: 8,
+        queries: 1,
+        keys,
+        width: 128,
+        is_causal: false,
+    };
     compare(bench, &sizes.map(shape))
 }
 
 fn compare(bench: &mut Bench, shapes: &[Shape]) -> Result {
     let gpu = &bench.gpu.clone();
-    let mut peer = PyTorch::start(include_str!("../peers/attention.py"), &[], &Vec::from_iter(shapes.iter().map(Shape::key)), 1)?;
+    let mut peer = PyTorch::start(
+        include_str!("../peers/attention.py"),
+        &[],
+        &Vec::from_iter(shapes.iter().map(Shape::key)),
+        1,
+    )?;
     if !bench.peers.contains(&peer.version) {
         bench.peers.push(peer.version.clone());
     }
@@ -122,30 +150,46 @@ impl Inputs {
         Ok(Self { shape: *shape, host, copies, pages, table_and_lengths })
     }
 
-    fn record(&self, on: &Recorder, [q, k, v]: &[Buffer<bf16>; 3], out: &mut Buffer<bf16>) -> warpsmith::Result<()> {
+    fn record(
+        &self,
+        on: &Recorder,
+        [q, k, v]: &[Buffer<bf16>; 3],
+        out: &mut Buffer<bf16>,
+    ) -> warpsmith::Result<()> {
         let (shape, [table, lengths]) = (&self.shape, &self.table_and_lengths);
         if shape.queries == 1 {
             let sides = [self.pages.len(), shape.key_heads, PAGE, shape.width];
-            let cache = PagedCache { keys: Tensor::new(k, sides)?, values: Tensor::new(v, sides)?, table, lengths };
+            let cache =
+                PagedCache { keys: Tensor::new(k, sides)?, values: Tensor::new(v, sides)?, table, lengths };
             return decode_attention(on, q, &cache, out, None);
         }
-        let inputs = [Tensor::new(q, shape.of_queries())?, Tensor::new(k, shape.of_keys())?, Tensor::new(v, shape.of_keys())?];
+        let inputs = [
+            Tensor::new(q, shape.of_queries())?,
+            Tensor::new(k, shape.of_keys())?,
+            Tensor::new(v, shape.of_keys())?,
+        ];
         let options = AttentionOptions { is_causal: shape.is_causal, ..Default::default() };
         attention(on, inputs, TensorMut::new(out, shape.of_queries())?, options)
     }
 
     /// Every element must be written, and one of each of some rows is compared with a softmax in `f64`.
     fn check(&self, out: &[bf16]) -> Result {
-        let (Shape { heads, key_heads, queries, keys, width, is_causal, .. }, [q, k, v]) = (self.shape, &self.host);
+        let (Shape { heads, key_heads, queries, keys, width, is_causal, .. }, [q, k, v]) =
+            (self.shape, &self.host);
         let expected = |row: usize, column: usize| {
             let (batch, head) = (row / queries / heads, row / queries % heads / (heads / key_heads));
             let (mut sum, mut total) = (0.0, 0.0);
             for key in 0..if is_causal { row % queries + 1 } else { keys } {
-                let start = width * match queries {
-                    1 => (self.pages[(batch * keys + key) / PAGE] as usize * key_heads + head) * PAGE + key % PAGE,
-                    _ => (batch * key_heads + head) * keys + key,
-                };
-                let terms = q[row * width..][..width].iter().zip(&k[start..]).map(|(q, k)| q.to_f64() * k.to_f64());
+                let start = width
+                    * match queries {
+                        1 => {
+                            (self.pages[(batch * keys + key) / PAGE] as usize * key_heads + head) * PAGE
+                                + key % PAGE
+                        }
+                        _ => (batch * key_heads + head) * keys + key,
+                    };
+                let terms =
+                    q[row * width..][..width].iter().zip(&k[start..]).map(|(q, k)| q.to_f64() * k.to_f64());
                 let weight = (terms.sum::<f64>() / (width as f64).sqrt()).exp();
                 (sum, total) = (sum + weight * v[start + column].to_f64(), total + weight);
             }
@@ -153,7 +197,8 @@ impl Inputs {
         };
         data::check(&self.shape.case().name, out, |index, got| {
             let is_near = |wanted: f64| (got.to_f64() - wanted).abs() <= wanted.abs() / 64.0 + 1e-3;
-            !got.is_nan() && (index % ((out.len() / 100) | 1) != 0 || is_near(expected(index / width, index % width)))
+            !got.is_nan()
+                && (index % ((out.len() / 100) | 1) != 0 || is_near(expected(index / width, index % width)))
         })
     }
 }

@@ -67,43 +67,81 @@ impl Product {
             let library = Library::new("libcublasLt.so.13").or_else(|_| Library::new("libcublasLt.so.12"))?;
             let create = |name: &str| -> Result<Handle> {
                 let mut own = null_mut();
-                check(name, library.get::<unsafe extern "C" fn(*mut Handle) -> c_int>(name)?(&mut own)).map(|()| own)
+                check(name, library.get::<unsafe extern "C" fn(*mut Handle) -> c_int>(name)?(&mut own))
+                    .map(|()| own)
             };
             let (handle, preference) = (create("cublasLtCreate")?, create("cublasLtMatmulPreferenceCreate")?);
-            let (workspace, mut description, mut layouts) = (gpu.zeros::<u8>(32 << 20)?, null_mut(), [null_mut(); 3]);
-            let (prefer, bytes) = (library.get::<Set>("cublasLtMatmulPreferenceSetAttribute")?, workspace.len());
+            let (workspace, mut description, mut layouts) =
+                (gpu.zeros::<u8>(32 << 20)?, null_mut(), [null_mut(); 3]);
+            let (prefer, bytes) =
+                (library.get::<Set>("cublasLtMatmulPreferenceSetAttribute")?, workspace.len());
             check("a preference", prefer(preference, MOST_WORKSPACE, (&raw const bytes).cast(), 8))?;
 
-            let describe = library.get::<unsafe extern "C" fn(*mut Handle, c_int, c_int) -> c_int>("cublasLtMatmulDescCreate")?;
+            let describe = library.get::<unsafe extern "C" fn(*mut Handle, c_int, c_int) -> c_int>(
+                "cublasLtMatmulDescCreate",
+            )?;
             check("a description", describe(&mut description, COMPUTE_32F, 0))?;
             let set = library.get::<Set>("cublasLtMatmulDescSetAttribute")?;
             for attribute in attributes.iter().chain([&TRANSPOSE_FIRST]) {
                 let status = match attribute {
-                    Attribute::Number(name, value) => set(description, *name, std::ptr::from_ref(value).cast(), 4),
-                    Attribute::Address(name, value) => set(description, *name, std::ptr::from_ref(value).cast(), 8),
+                    Attribute::Number(name, value) => {
+                        set(description, *name, std::ptr::from_ref(value).cast(), 4)
+                    }
+                    Attribute::Address(name, value) => {
+                        set(description, *name, std::ptr::from_ref(value).cast(), 8)
+                    }
                 };
                 check("an attribute", status)?;
             }
             // The library is column-major, so it gets the factors the other way round.
-            let lay_out = library.get::<unsafe extern "C" fn(*mut Handle, c_int, usize, usize, usize) -> c_int>("cublasLtMatrixLayoutCreate")?;
-            for (layout, (ty, rows, columns)) in layouts.iter_mut().zip([(element, k, n), (element, k, m), (BF16, n, m)]) {
+            let lay_out = library
+                .get::<unsafe extern "C" fn(*mut Handle, c_int, usize, usize, usize) -> c_int>(
+                    "cublasLtMatrixLayoutCreate",
+                )?;
+            for (layout, (ty, rows, columns)) in
+                layouts.iter_mut().zip([(element, k, n), (element, k, m), (BF16, n, m)])
+            {
                 check("a layout", lay_out(layout, ty, rows, columns, rows))?;
             }
             let (mut candidates, mut count, [weights, a, c]) = ([[0; 12]; 8], 0, layouts);
             let suggest = library.get::<Suggest>("cublasLtMatmulAlgoGetHeuristic")?;
-            let status = suggest(handle, description, weights, a, c, c, preference, 8, candidates.as_mut_ptr(), &mut count);
+            let status = suggest(
+                handle,
+                description,
+                weights,
+                a,
+                c,
+                c,
+                preference,
+                8,
+                candidates.as_mut_ptr(),
+                &mut count,
+            );
             check("cublasLtMatmulAlgoGetHeuristic", status)?;
 
             let matmul = *library.get("cublasLtMatmul")?;
-            let mut this = Self { handle, description, layouts, algorithm: [0; 12], matmul, workspace, _library: library };
+            let mut this = Self {
+                handle,
+                description,
+                layouts,
+                algorithm: [0; 12],
+                matmul,
+                workspace,
+                _library: library,
+            };
             let mut best = (f64::INFINITY, this.algorithm);
             for candidate in candidates.into_iter().take(count as usize) {
                 this.algorithm = candidate;
-                let mut run = |calls| time(gpu, 1, || (0..calls).try_for_each(|_| this.queue(trial)).and(wait(gpu)));
+                let mut run =
+                    |calls| time(gpu, 1, || (0..calls).try_for_each(|_| this.queue(trial)).and(wait(gpu)));
                 let seconds = run(2).and_then(|_| run(20))?;
                 best = if seconds < best.0 { (seconds, candidate) } else { best };
             }
-            if count == 0 { Err("cuBLASLt has no algorithm for it".into()) } else { Ok(Self { algorithm: best.1, ..this }) }
+            if count == 0 {
+                Err("cuBLASLt has no algorithm for it".into())
+            } else {
+                Ok(Self { algorithm: best.1, ..this })
+            }
         }
     }
 
@@ -112,7 +150,8 @@ impl Product {
     /// These are the addresses of `a`, `weights` and the result, which nothing else uses until [`wait`].
     pub unsafe fn queue(&mut self, [a, weights, c]: [u64; 3]) -> Result {
         let ([of_weights, of_a, of_c], bytes) = (self.layouts, self.workspace.len());
-        let (stream, workspace) = (self.workspace.backend().default_stream().as_raw(), self.workspace.as_mut_ptr().address());
+        let (stream, workspace) =
+            (self.workspace.backend().default_stream().as_raw(), self.workspace.as_mut_ptr().address());
         // SAFETY: passed on from the caller.
         #[rustfmt::skip]
         let status = unsafe {

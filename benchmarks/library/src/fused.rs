@@ -71,7 +71,8 @@ fn measure<T: Pod + Default + Send + Sync>(
     (narrow, widen): (fn(f32) -> T, fn(T) -> f32),
 ) -> Result {
     let (gpu, name) = (&bench.gpu.clone(), format!("{m} by {n} by {k}"));
-    let [a, b] = [(m, 1), (n, 2)].map(|(rows, seed)| data::random(rows * k, seed, |random| narrow(random.f32() * 2.0 - 1.0)));
+    let [a, b] = [(m, 1), (n, 2)]
+        .map(|(rows, seed)| data::random(rows * k, seed, |random| narrow(random.f32() * 2.0 - 1.0)));
     let count = crate::gemm::LEAST_INPUT_BYTES.div_ceil((m + n) * k * size_of::<T>());
     let upload = |_| Ok((gpu.upload(&a)?, gpu.upload(&b)?, gpu.zeros::<bf16>(m * n)?));
     let mut sets = (0..count).map(upload).collect::<Result<Vec<_>>>()?;
@@ -82,7 +83,11 @@ fn measure<T: Pod + Default + Send + Sync>(
     // SAFETY: the buffers have these sizes, and each use of the library ends with a wait.
     let mut peer = unsafe { Product::new(gpu, theirs.0, sizes, theirs.1, addresses(&mut sets[0])) }?;
     let mut queue = |side: usize, set: &mut (Buffer<T>, Buffer<T>, Buffer<bf16>)| match side {
-        0 => Ok(ours(Tensor::new(&set.0, [m, k])?, Tensor::new(&set.1, [n, k])?, TensorMut::new(&mut set.2, [m, n])?)?),
+        0 => Ok(ours(
+            Tensor::new(&set.0, [m, k])?,
+            Tensor::new(&set.1, [n, k])?,
+            TensorMut::new(&mut set.2, [m, n])?,
+        )?),
         // SAFETY: as above.
         _ => unsafe { peer.queue(addresses(set)) },
     };
@@ -90,7 +95,10 @@ fn measure<T: Pod + Default + Send + Sync>(
         gpu.fill(&mut sets[0].2, bf16::NAN)?;
         queue(side, &mut sets[0]).and(wait(gpu))?;
         data::check(&name, &sets[0].2.to_vec()?, |index, got| {
-            let terms = a[index / n * k..][..k].iter().zip(&b[index % n * k..]).map(|(a, b)| f64::from(widen(*a) * widen(*b)));
+            let terms = a[index / n * k..][..k]
+                .iter()
+                .zip(&b[index % n * k..])
+                .map(|(a, b)| f64::from(widen(*a) * widen(*b)));
             let is_near = |wanted: f64| (got.to_f64() - wanted).abs() <= wanted.abs() / 128.0 + 0.05;
             !got.is_nan() && (index % ((m * n / 1000) | 1) != 0 || is_near(expected(terms.sum(), index % n)))
         })?;

@@ -113,7 +113,11 @@ fn measure<T: GemmElement + DataType + Default + Send + Sync>(
         })
     };
     let seconds = run(1, 8, 2)?;
-    let (calls, fills) = if seconds < SHORT_SECONDS { (SHORT_CALLS, 20) } else { ((ROUND_SECONDS / seconds).ceil() as usize, 1) };
+    let (calls, fills) = if seconds < SHORT_SECONDS {
+        (SHORT_CALLS, 20)
+    } else {
+        ((ROUND_SECONDS / seconds).ceil() as usize, 1)
+    };
     let case = Case { group, name, work: 2.0 * (m * n * k) as f64 / 1e12, unit: "TFLOP/s" };
     bench.compare(case, &["cuBLAS"], |side| run(side, calls, fills))
 }

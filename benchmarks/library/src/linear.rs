@@ -4,7 +4,12 @@ use warpsmith::device::prelude::*;
 use warpsmith::device::tiles::{EachTile, Left, Right};
 
 #[kernel(tiles, fma)]
-pub fn linear(mut x: Left<bf16, 256, 64>, mut weights: Right<bf16, 256, 64>, bias: &[bf16], y: EachTile<bf16, 256, 256>) {
+pub fn linear(
+    mut x: Left<bf16, 256, 64>,
+    mut weights: Right<bf16, 256, 64>,
+    bias: &[bf16],
+    y: EachTile<bf16, 256, 256>,
+) {
     for y in y {
         let ([.., top, left], mut sums) = (y.corner(), y.zeros());
         for depth in (0..x.shape()[3]).step_by(64) {

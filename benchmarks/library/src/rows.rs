@@ -24,7 +24,8 @@ pub fn run(bench: &mut Bench) -> Result {
     bench.gpu.trim_memory()?;
     let room = bench.gpu.memory()?.free_bytes.unwrap_or_default() >> 32;
     let count = std::thread::available_parallelism()?.get().min(room.saturating_sub(1)).max(1);
-    let mut peer = PyTorch::start(include_str!("../peers/rows.py"), &[LEN.to_string()], &Vec::from_iter(cases), count)?;
+    let mut peer =
+        PyTorch::start(include_str!("../peers/rows.py"), &[LEN.to_string()], &Vec::from_iter(cases), count)?;
     bench.peers.push(peer.version.clone());
     measure::<f32>(bench, &mut peer, "f32", 1e-5)?;
     measure::<bf16>(bench, &mut peer, "bf16", 4e-3)

@@ -88,7 +88,9 @@ pub fn build(units: &[Unit], given: Vec<Option<Outcome>>, plan: &Plan, keeps_inp
         let images =
             outcome.images.iter().filter(|image| !goals.is_empty() && matches!(image.arch, Arch::Sm(_)));
         let asked = images.flat_map(|image| &image.interface.kernels).flat_map(|kernel| {
-            let for_tiles = TILE_ARCHS.into_iter().filter(|own| kernel.has_tiles() && Some(*own) >= unit.min_arch.max(kernel.min_arch));
+            let for_tiles = TILE_ARCHS
+                .into_iter()
+                .filter(|own| kernel.has_tiles() && Some(*own) >= unit.min_arch.max(kernel.min_arch));
             for_tiles.chain(kernel.min_arch)
         });
         plan.further_goals(goals, asked)

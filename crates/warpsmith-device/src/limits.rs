@@ -56,7 +56,9 @@ impl Needs {
         match (shape.own, &mut self.tiles) {
             (Some((Kind::Tiles(own), _)), Some(tiles)) => return tiles.add(own),
             (Some((Kind::Tiles(_), _)), None) => {
-                panic!("only a kernel on tiles takes a `Left`, a `Right` or an `EachTile`. Write `#[kernel(tiles)]`")
+                panic!(
+                    "only a kernel on tiles takes a `Left`, a `Right` or an `EachTile`. Write `#[kernel(tiles)]`"
+                )
             }
             (None | Some((Kind::Value | Kind::Slice | Kind::Presence, _)), _) | (_, None) => {}
             _ => panic!(

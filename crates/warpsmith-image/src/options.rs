@@ -71,7 +71,8 @@ impl KernelOptions {
 
 impl fmt::Display for KernelOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { line, min_blocks, cluster, team_threads: [hopper, ampere, portable], fuses, tensor_maps } = self;
+        let Self { line, min_blocks, cluster, team_threads: [hopper, ampere, portable], fuses, tensor_maps } =
+            self;
         write!(
             f,
             "{START} line {line} min_blocks {min_blocks} cluster {cluster} fuses {}",

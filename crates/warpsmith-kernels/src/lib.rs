@@ -43,7 +43,10 @@ pub use device::key::Key;
 pub use device::{block, dots, fused, grid};
 pub use gemm::{GemmElement, gemm, gemm_transposed};
 pub use histogram::histogram;
-pub use matmul::{MatmulElement, MatmulOptions, QuantizedElement, ScaledOutput, Scales, matmul, matmul_quantized, matmul_scaled};
+pub use matmul::{
+    MatmulElement, MatmulOptions, QuantizedElement, ScaledOutput, Scales, matmul, matmul_quantized,
+    matmul_scaled,
+};
 pub use number::Number;
 pub use quantized::Quantized;
 pub use reduce::{max, min, sum};

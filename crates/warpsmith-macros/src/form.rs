@@ -111,7 +111,11 @@ impl Site<'_> {
             ("Left" | "Right", [_, _, ..]) => Form::View(quote!(::warpsmith::Tensor<#borrow, #element>)),
             ("EachTile", [_, _]) => Form::View(quote!(::warpsmith::TensorMut<#borrow, #element>)),
             ("Option", []) => match self.form_of(element)? {
-                Form::View(host) if !["TensorMap", "Left", "Right", "EachTile"].iter().any(|own| name_of(element).starts_with(own)) => {
+                Form::View(host)
+                    if !["TensorMap", "Left", "Right", "EachTile"]
+                        .iter()
+                        .any(|own| name_of(element).starts_with(own)) =>
+                {
                     Form::View(quote!(::core::option::Option<#host>))
                 }
                 Form::Unknown => Form::Unknown,

@@ -201,7 +201,11 @@ impl<'a> Arg<'a> {
             }
             (ParamKind::Pointer, Form::Pointer)
             | (ParamKind::Pointer | ParamKind::PointerMut, Form::PointerMut) => self.form,
-            (ParamKind::Slice, Form::Tensor(_)) | (ParamKind::SliceMut, Form::TensorMut(_)) if comes_with(ParamKind::Layout) => self.form,
+            (ParamKind::Slice, Form::Tensor(_)) | (ParamKind::SliceMut, Form::TensorMut(_))
+                if comes_with(ParamKind::Layout) =>
+            {
+                self.form
+            }
             (ParamKind::Slice, _) if comes_with(ParamKind::Layout) => Form::Tensor(std::ptr::null()),
             (ParamKind::SliceMut, _) if comes_with(ParamKind::Layout) => Form::TensorMut(std::ptr::null()),
             (ParamKind::Slice | ParamKind::Pointer, _) => Form::Buffer,

@@ -186,14 +186,32 @@ impl Loaded {
         let is_special = |kind| {
             matches!(
                 kind,
-                ParamKind::SharedSlice | ParamKind::RowsMut | ParamKind::Opaque | ParamKind::GridBarrier | ParamKind::Layout
+                ParamKind::SharedSlice
+                    | ParamKind::RowsMut
+                    | ParamKind::Opaque
+                    | ParamKind::GridBarrier
+                    | ParamKind::Layout
             )
         };
         let is_plain = !signature.params.iter().any(|param| is_special(param.kind));
         let (slots, line) = (Slots::new(&signature), Line::new(&signature, function.limits));
-        let can_wait = |image: &Image| matches!(image.arch(), Arch::Sm(sm) if sm.provides(Signature::OVERLAPS_FROM));
-        let overlaps = signature.overlaps && signature.grid_barrier().is_none() && function.image.is_some_and(can_wait);
-        Self { slots, line, fast: Vec::new(), is_plain, overlaps, has_tiles: signature.has_tiles(), passed, signature, definition, function, file: None }
+        let can_wait =
+            |image: &Image| matches!(image.arch(), Arch::Sm(sm) if sm.provides(Signature::OVERLAPS_FROM));
+        let overlaps =
+            signature.overlaps && signature.grid_barrier().is_none() && function.image.is_some_and(can_wait);
+        Self {
+            slots,
+            line,
+            fast: Vec::new(),
+            is_plain,
+            overlaps,
+            has_tiles: signature.has_tiles(),
+            passed,
+            signature,
+            definition,
+            function,
+            file: None,
+        }
     }
 
     /// The code of its checked entry, and of the fast one that large launches take.

@@ -118,6 +118,7 @@ impl Launch {
 
     /// The launch of a `#[kernel(tiles)]` by its name. Its teams follow from its result and from the device.
     pub fn tiles() -> Self {
+        // No other launch has a reason for this extent.
         Self::blocks([0, usize::MAX, 0])
     }
 
@@ -160,7 +161,9 @@ impl Launch {
     pub(crate) fn geometry(&self, kernel: &Signature, limits: Limits) -> Result<Geometry> {
         let refuse = |why: String| Err(Error::new(ErrorKind::InvalidLaunch, why));
         if *self == Self::tiles() {
-            return refuse("`Launch::tiles` is for a `#[kernel(tiles)]`. Use `Launch::over` or `Launch::blocks`".into());
+            return refuse(
+                "`Launch::tiles` is for a `#[kernel(tiles)]`. Use `Launch::over` or `Launch::blocks`".into(),
+            );
         }
         let block = match (self.block, kernel.block.map(|block| block.map(|n| n as usize))) {
             (Some(given), Some(declared)) if given != declared => {

@@ -4,7 +4,7 @@ use warpsmith_device::__private::Parameter;
 use warpsmith_device::tiles::{EachTile, Left, Right};
 use warpsmith_device::{Each, Each2d, Each3d, EachVector, Global, GridBarrier, Shared, SharedSlice, tensor};
 
-use crate::{Arg, Pod, Slice, Tensor, TensorMut, TensorMap, TensorMapMut};
+use crate::{Arg, Pod, Slice, Tensor, TensorMap, TensorMapMut, TensorMut};
 
 /// The host's side of a kernel's parameter. With `IS_VALUE` the host passes the type itself, as one value.
 ///

@@ -14,8 +14,8 @@ use crate::scratch::with_scratch;
 use crate::slice::{bytes_of, same_length};
 use crate::trace::span;
 use crate::{
-    Arg, Buffer, Error, ErrorKind, GpuBackend, Graph, KernelHandle, Launch, Loan, Pod, Recorder, Result, Slice, fast,
-    fill, teams,
+    Arg, Buffer, Error, ErrorKind, GpuBackend, Graph, KernelHandle, Launch, Loan, Pod, Recorder, Result,
+    Slice, fast, fill, teams,
 };
 
 /// The first argument of a typed launcher: a [`GpuBackend`], a [`Stream`](crate::Stream) or a [`Recorder`].
@@ -242,10 +242,16 @@ impl<'a> Target<'a> {
             let mut descriptions = Vec::new();
             let launch = match kernel.has_tiles {
                 false => Ok(launch),
-                true if launch == Launch::tiles() => teams::prepare(self.gpu(), kernel, args, raw, &mut descriptions),
-                true => Err(Error::new(ErrorKind::InvalidLaunch, "it works on tiles, so it takes `Launch::tiles()`")),
+                true if launch == Launch::tiles() => {
+                    teams::prepare(self.gpu(), kernel, args, raw, &mut descriptions)
+                }
+                true => Err(Error::new(
+                    ErrorKind::InvalidLaunch,
+                    "it works on tiles, so it takes `Launch::tiles()`",
+                )),
             };
-            let geometry = launch.and_then(|launch| launch.geometry(signature, function.limits)).map_err(refusal)?;
+            let geometry =
+                launch.and_then(|launch| launch.geometry(signature, function.limits)).map_err(refusal)?;
             if geometry.grid.contains(&0) {
                 kernel.check_empty_launch(raw).map_err(refusal)?;
             }

@@ -50,9 +50,9 @@ pub(crate) fn prepare(
         let request_rows = request_rows.filter(|_| plan.is_some_and(|plan| plan.path == TilePath::Hopper));
         descriptions.push(describe(gpu, raw, sides, shape, request_rows)?);
     }
-    let mut parts = descriptions.iter().flat_map(|(layout, map)| {
-        [std::ptr::from_ref(layout).cast::<u8>(), std::ptr::from_ref(map).cast()]
-    });
+    let mut parts = descriptions
+        .iter()
+        .flat_map(|(layout, map)| [std::ptr::from_ref(layout).cast::<u8>(), std::ptr::from_ref(map).cast()]);
     for (_, raw) in kernel.signature.params.iter().zip(raw).filter(|(own, _)| own.kind == ParamKind::Layout) {
         raw.start = parts.next().expect("each tensor has two parts").cast_mut();
     }
@@ -64,7 +64,10 @@ pub(crate) fn prepare(
     Ok(Launch::blocks(teams * plan.blocks).threads(plan.threads()).shared_bytes(plan.shared_bytes))
 }
 
-fn count_tiles(&Sides { shape: [batches, matrices, rows, columns], .. }: &Sides, tile: TileShape) -> Result<usize> {
+fn count_tiles(
+    &Sides { shape: [batches, matrices, rows, columns], .. }: &Sides,
+    tile: TileShape,
+) -> Result<usize> {
     let counts = [batches, matrices, rows.div_ceil(tile.rows), columns.div_ceil(tile.columns)];
     match counts.into_iter().fold(1, usize::saturating_mul) {
         count @ ..0x8000_0000 => Ok(count),
@@ -87,8 +90,9 @@ fn describe(
     let usual = shape[3].next_multiple_of(16);
     (0..3).filter(|at| shape[*at] == 1).for_each(|at| strides[at] = usual);
     let is_aligned = |elements: usize| elements.wrapping_mul(element_bytes).is_multiple_of(16);
-    let has_vectors =
-        strides[3] == 1 && buffer.start.addr().is_multiple_of(16) && strides[..3].iter().all(|own| is_aligned(*own));
+    let has_vectors = strides[3] == 1
+        && buffer.start.addr().is_multiple_of(16)
+        && strides[..3].iter().all(|own| is_aligned(*own));
     // The engine repeats nothing. It stores whole vectors, and would write past the end of a row.
     let can_map = has_vectors && !strides.contains(&0) && (role != TileRole::Output || is_aligned(shape[3]));
     let tiling = request_rows.filter(|_| can_map).map(|tile_rows| Tiling {
@@ -98,7 +102,9 @@ fn describe(
         strides: &strides[..3],
         tile_rows,
     });
-    let encoded = tiling.filter(|own| own.check(buffer.len).is_ok()).and_then(|own| gpu.driver().encode_tensor_map(&own));
+    let encoded = tiling
+        .filter(|own| own.check(buffer.len).is_ok())
+        .and_then(|own| gpu.driver().encode_tensor_map(&own));
     let map = encoded.transpose()?;
     // SAFETY: `Sides` keeps to the buffer and to the longest side, those of a result have no overlap, and its tiles are counted.
     // The map is that of this tensor and this plan.

@@ -44,9 +44,12 @@ impl Sides {
     fn new<const N: usize>(shape: [usize; N], strides: [usize; N], len: usize) -> Result<Self> {
         const { assert!(matches!(N, 2..=4), "a tensor has 2 to 4 dimensions") };
         if shape.iter().any(|side| *side > MOST_TENSOR_SIDE) {
-            return refuse(format!("its shape is {shape:?}, and the limit of each side is {MOST_TENSOR_SIDE}"));
+            return refuse(format!(
+                "its shape is {shape:?}, and the limit of each side is {MOST_TENSOR_SIDE}"
+            ));
         }
-        let reach = |(side, stride): (&usize, usize)| side.checked_sub(1).map(|last| last as u128 * stride as u128);
+        let reach =
+            |(side, stride): (&usize, usize)| side.checked_sub(1).map(|last| last as u128 * stride as u128);
         let needed = shape.iter().zip(strides).map(reach).sum::<Option<u128>>().map_or(0, |last| last + 1);
         if needed > len as u128 {
             return refuse(format!(
@@ -62,7 +65,10 @@ impl Sides {
     fn dense<const N: usize>(shape: [usize; N], len: usize) -> Result<Self> {
         let after = |first: usize| shape[first..].iter().fold(1usize, |all, side| all.saturating_mul(*side));
         if after(0) != len {
-            return refuse(format!("the shape {shape:?} makes {} elements, but the buffer has {len}", after(0)));
+            return refuse(format!(
+                "the shape {shape:?} makes {} elements, but the buffer has {len}",
+                after(0)
+            ));
         }
         Self::new(shape, std::array::from_fn(|dimension| after(dimension + 1)), len)
     }
@@ -112,7 +118,11 @@ impl<'a, T> Tensor<'a, T> {
     /// # Errors
     ///
     /// If it reaches beyond the buffer.
-    pub fn strided<const N: usize>(elements: &'a Slice<T>, shape: [usize; N], strides: [usize; N]) -> Result<Self> {
+    pub fn strided<const N: usize>(
+        elements: &'a Slice<T>,
+        shape: [usize; N],
+        strides: [usize; N],
+    ) -> Result<Self> {
         Ok(Self { sides: Sides::new(shape, strides, elements.len())?, elements })
     }
 

@@ -38,7 +38,8 @@ pub fn innermost(function: Function<'_>) -> HashMap<Block<'_>, Rc<[Block<'_>]>> 
         let components = graph::components(&blocks, Block::successors).into_iter();
         for mut inside in components.filter(|component| graph::is_cycle(component, Block::successors)) {
             let members = HashSet::<_>::from_iter(inside.iter().copied());
-            let entry = inside.iter().position(|block| sources[block].iter().any(|own| !members.contains(own)));
+            let entry =
+                inside.iter().position(|block| sources[block].iter().any(|own| !members.contains(own)));
             inside.swap(0, entry.unwrap_or(0));
             // Without its entry, what is left of a loop is the loops inside it.
             pending.push(inside[1..].to_vec());

@@ -11,11 +11,16 @@ const PARTS: &[Field] =
 
 #[track_caller]
 const fn shape<T: Pod>(role: TileRole, sides: [usize; 2], strip: usize) -> Shape {
-    Shape { parts: PARTS, ..Shape::of_elements::<T>(Kind::Tiles(TileShape::checked::<T>(role, sides, strip))) }
+    Shape {
+        parts: PARTS,
+        ..Shape::of_elements::<T>(Kind::Tiles(TileShape::checked::<T>(role, sides, strip)))
+    }
 }
 
 // SAFETY: it takes a buffer that it only reads, and the two parts.
-unsafe impl<'a, T: Pod, const ROWS: usize, const COLUMNS: usize> Parameter<'a, false> for Left<'a, T, ROWS, COLUMNS> {
+unsafe impl<'a, T: Pod, const ROWS: usize, const COLUMNS: usize> Parameter<'a, false>
+    for Left<'a, T, ROWS, COLUMNS>
+{
     const SHAPE: Shape = shape::<T>(TileRole::Left, [ROWS, COLUMNS], ROWS);
 
     #[inline(always)]

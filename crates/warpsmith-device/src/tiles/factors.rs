@@ -49,8 +49,16 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> LeftTile<'_, T, ROWS, COLU
     /// `f([i, j], row)` gives the elements in the columns `j` and `j + 1`, for each even `j`.
     #[inline(always)]
     #[track_caller]
-    pub fn decode<U: HalfFactor, const WIDTH: usize>(self, f: impl Fn([usize; 2], Row<T>) -> [U; 2]) -> Rounded<U, ROWS, WIDTH> {
-        const { assert!(matches!(WIDTH, 16..=256) && WIDTH.is_multiple_of(16), "a factor has 16 to 256 columns, in steps of 16") };
+    pub fn decode<U: HalfFactor, const WIDTH: usize>(
+        self,
+        f: impl Fn([usize; 2], Row<T>) -> [U; 2],
+    ) -> Rounded<U, ROWS, WIDTH> {
+        const {
+            assert!(
+                matches!(WIDTH, 16..=256) && WIDTH.is_multiple_of(16),
+                "a factor has 16 to 256 columns, in steps of 16"
+            )
+        };
         let factor = Packed::from_pairs(|[i, j]| f([i, j], Row { tile: &self.0, row: i, columns: COLUMNS }));
         self.0.release();
         Rounded(factor)

@@ -46,12 +46,6 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Left<'_, T, ROWS, COLUMNS>
         self.0.tensor.layout.shape()
     }
 
-    /// Tells the cache that each element is loaded only once, so that it keeps other data in its place.
-    #[inline(always)]
-    pub fn stream(&mut self) {
-        self.0.ring.is_streamed = true;
-    }
-
     /// The tile whose first element is at `[row, column]`, `[matrix, row, column]` or `[batch, matrix, row, column]`.
     ///
     /// Whatever lies outside the tensor is zero. The tile lives until this parameter's next load. A GPU has usually fetched
@@ -71,12 +65,6 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize, const STRIP: usize> Right<
         self.0.tensor.layout.shape()
     }
 
-    /// Like [`Left::stream`].
-    #[inline(always)]
-    pub fn stream(&mut self) {
-        self.0.ring.is_streamed = true;
-    }
-
     /// Like [`Left::load`].
     #[inline(always)]
     #[track_caller]
@@ -90,7 +78,11 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize, const STRIP: usize> Right<
     /// not hide them, because zero times NaN is NaN.
     #[inline(always)]
     #[track_caller]
-    pub fn load_rows<const N: usize>(&mut self, at: [usize; N], rows: usize) -> RightTile<'_, T, ROWS, COLUMNS> {
+    pub fn load_rows<const N: usize>(
+        &mut self,
+        at: [usize; N],
+        rows: usize,
+    ) -> RightTile<'_, T, ROWS, COLUMNS> {
         let [batch, matrix, top, left] = pad(at);
         self.gather(rows, |first| [batch, matrix, top.saturating_add(first), left])
     }
@@ -107,6 +99,8 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize, const STRIP: usize> Right<
         position: impl Fn(usize) -> [usize; N],
     ) -> RightTile<'_, T, ROWS, COLUMNS> {
         let Input { tensor, ring, .. } = &mut self.0;
-        RightTile(engine::load::<T, ROWS, COLUMNS, STRIP>(tensor, ring, false, rows, |first| pad(position(first))))
+        RightTile(engine::load::<T, ROWS, COLUMNS, STRIP>(tensor, ring, false, rows, |first| {
+            pad(position(first))
+        }))
     }
 }

@@ -71,7 +71,12 @@ pub(super) struct Window<T> {
 /// A position of 2 to 4 numbers, with zeros for the dimensions that it leaves out.
 #[inline(always)]
 pub(super) fn pad<const N: usize>(at: [usize; N]) -> [usize; 4] {
-    const { assert!(matches!(N, 2..=4), "a position has 2 to 4 numbers, of which the last are the row and the column") };
+    const {
+        assert!(
+            matches!(N, 2..=4),
+            "a position has 2 to 4 numbers, of which the last are the row and the column"
+        )
+    };
     match *at.as_slice() {
         [batch, matrix, row, column] => [batch, matrix, row, column],
         [matrix, row, column] => [0, matrix, row, column],
@@ -109,7 +114,9 @@ impl<T> Window<T> {
     #[inline(always)]
     pub fn at(&self, row: u32, column: u32) -> *mut T {
         let [down, across] = self.strides;
-        self.start.wrapping_add((row as usize).wrapping_mul(down).wrapping_add((column as usize).wrapping_mul(across)))
+        self.start.wrapping_add(
+            (row as usize).wrapping_mul(down).wrapping_add((column as usize).wrapping_mul(across)),
+        )
     }
 }
 

@@ -87,7 +87,8 @@ mod halves {
 
     factor!(f16, F16, |x| x.to_f32(), |pair| f16x2::from_f32(pair).to_array());
     // A shift is exact, and unlike the host's `to_f32` it has no branch to keep a loop from using vectors.
-    factor!(bf16, Bf16, |x| f32::from_bits(u32::from(x.to_bits()) << 16), |pair| bf16x2::from_f32(pair).to_array());
+    factor!(bf16, Bf16, |x| f32::from_bits(u32::from(x.to_bits()) << 16), |pair| bf16x2::from_f32(pair)
+        .to_array());
 
     impl HalfFactor for f16 {}
     impl HalfFactor for bf16 {}

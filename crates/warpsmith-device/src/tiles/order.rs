@@ -41,14 +41,18 @@ mod tests {
         for down in 1..8 {
             let rows = Vec::from_iter((0..4 * down).map(|index| super::folded(index, down)));
             assert!(rows.chunks(2).all(|pair| pair[0] + pair[1] == down - 1), "{rows:?}");
-            assert!(rows.chunks(down as usize).all(|column| (0..down).all(|row| column.contains(&row))), "{rows:?}");
+            assert!(
+                rows.chunks(down as usize).all(|column| (0..down).all(|row| column.contains(&row))),
+                "{rows:?}"
+            );
         }
     }
 
     #[test]
     fn each_tile_has_one_index() {
         for (sides @ [down, across], band) in [([1, 1], 8), ([7, 3], 2), ([16, 5], 8), ([3, 9], 16)] {
-            let mut tiles = Vec::from_iter((0..down * across).map(|index| super::in_bands(index, sides, band)));
+            let mut tiles =
+                Vec::from_iter((0..down * across).map(|index| super::in_bands(index, sides, band)));
             tiles.sort_unstable();
             assert!(tiles.into_iter().eq((0..down * across).map(|index| [index / across, index % across])));
         }

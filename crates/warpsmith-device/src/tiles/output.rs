@@ -138,13 +138,17 @@ impl<'a, T: Stored, const ROWS: usize, const COLUMNS: usize> Iterator for Tiles<
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         engine::deal();
-        let (index, matrices, [down, across]) = (self.next, self.all.tensor.layout.shape[1], self.all.sides());
+        let (index, matrices, [down, across]) =
+            (self.next, self.all.tensor.layout.shape[1], self.all.sides());
         if index >= self.all.count() {
             return None;
         }
         let (matrix, own) = order::divide(index, down * across);
         let ([row, column], step) = match self.is_folded {
-            true => ([order::folded(index, down), order::divide(own, down).0], if index % 2 == 0 { 1 } else { self.stride - 1 }),
+            true => (
+                [order::folded(index, down), order::divide(own, down).0],
+                if index % 2 == 0 { 1 } else { self.stride - 1 },
+            ),
             false => (order::in_bands(own, [down, across], (BAND_ROWS / ROWS) as u32), self.stride),
         };
         self.next = index.saturating_add(step);
@@ -187,7 +191,9 @@ impl<T: Stored, const ROWS: usize, const COLUMNS: usize> OutTile<'_, T, ROWS, CO
     #[track_caller]
     pub fn combine(&self, sums: Sums<ROWS, COLUMNS>, f: impl Fn(f32, f32) -> f32) -> Sums<ROWS, COLUMNS> {
         let (window, skipped) = self.window();
-        sums.map(|[i, j], x| f(x, if i as u32 >= skipped { window.get(i as u32, j as u32).widen() } else { 0.0 }))
+        sums.map(|[i, j], x| {
+            f(x, if i as u32 >= skipped { window.get(i as u32, j as u32).widen() } else { 0.0 })
+        })
     }
 
     /// Writes the nearest `T` to each sum, in the rows that this owns and the columns that exist.

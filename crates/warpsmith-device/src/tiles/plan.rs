@@ -66,6 +66,8 @@ pub struct TilePlan {
     pub blocks: usize,
     /// The warpgroups of a block that compute.
     pub groups: usize,
+    /// The warps that load. There are four unless one can make all requests to the copy engine.
+    pub loaders: usize,
     pub stages: usize,
     pub rings: [RingPlan; MOST_INPUTS],
     pub inputs: usize,
@@ -133,7 +135,14 @@ impl TileShape {
 impl TileNeeds {
     pub const NONE: Self = {
         let unused = TileShape { role: TileRole::Left, rows: 0, columns: 0, element_bytes: 0, strip: 0 };
-        Self { rows: 0, inputs: [unused; MOST_INPUTS], count: 0, has_output: false, stores_panels: false, holds_panels: false }
+        Self {
+            rows: 0,
+            inputs: [unused; MOST_INPUTS],
+            count: 0,
+            has_output: false,
+            stores_panels: false,
+            holds_panels: false,
+        }
     };
 
     #[track_caller]
@@ -150,7 +159,10 @@ impl TileNeeds {
             self.stores_panels |= shape.has_panels();
             self.holds_panels |= shape.has_panels() && shape.element_bytes == 2 && shape.columns > 128;
         } else {
-            assert!(self.count < MOST_INPUTS, "a kernel has 8 parameters at most that are a `Left` or a `Right`");
+            assert!(
+                self.count < MOST_INPUTS,
+                "a kernel has 8 parameters at most that are a `Left` or a `Right`"
+            );
             self.inputs[self.count] = shape;
             self.count += 1;
         }
@@ -179,11 +191,13 @@ impl TileNeeds {
     /// Gives each input as many stages as fit in `most_bytes`.
     const fn staged(&self, path: TilePath, groups: usize, most_bytes: usize) -> TilePlan {
         let (blocks, is_hopper) = (self.rows / GROUP_ROWS / groups, matches!(path, TilePath::Hopper));
-        let first = BARRIER_BYTES + if is_hopper && self.stores_panels { groups * 4 * OUTGOING_BYTES } else { 0 };
+        let first =
+            BARRIER_BYTES + if is_hopper && self.stores_panels { groups * 4 * OUTGOING_BYTES } else { 0 };
         let mut rings = [RingPlan { offset: 0, rows: 0, request_rows: 0, is_multicast: false }; MOST_INPUTS];
-        let (mut input, mut stage_bytes, mut holds_panels) = (0, 0, self.holds_panels);
+        let (mut input, mut stage_bytes, mut holds_panels, mut loaders) = (0, 0, self.holds_panels, 1);
         while input < self.count {
             let TileShape { role, rows, columns, element_bytes, strip } = self.inputs[input];
+            loaders = if is_hopper && strip == rows { loaders } else { 4 };
             let is_left = matches!(role, TileRole::Left);
             let is_multicast =
                 is_hopper && blocks > 1 && !is_left && strip == rows && rows.is_multiple_of(8 * blocks);
@@ -204,7 +218,17 @@ impl TileNeeds {
             rings[input].offset = first + rings[input].offset * stages;
         }
         let shared_bytes = if most_bytes == 0 { 0 } else { first + stages * stage_bytes };
-        TilePlan { path, blocks, groups, stages, rings, inputs: self.count, shared_bytes, holds_panels }
+        TilePlan {
+            path,
+            blocks,
+            groups,
+            loaders,
+            stages,
+            rings,
+            inputs: self.count,
+            shared_bytes,
+            holds_panels,
+        }
     }
 }
 

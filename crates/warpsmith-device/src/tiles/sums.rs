@@ -151,7 +151,12 @@ impl<const ROWS: usize, const COLUMNS: usize> Sums<ROWS, COLUMNS> {
     #[inline(always)]
     #[track_caller]
     pub fn round<T: HalfFactor>(mut self) -> Rounded<T, ROWS, COLUMNS> {
-        const { assert!(COLUMNS.is_multiple_of(16), "only sums whose columns are a multiple of 16 can be a factor") };
+        const {
+            assert!(
+                COLUMNS.is_multiple_of(16),
+                "only sums whose columns are a multiple of 16 can be a factor"
+            )
+        };
         self.0.settle();
         Rounded(self.0.round())
     }

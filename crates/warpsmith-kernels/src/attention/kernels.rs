@@ -20,7 +20,10 @@ impl<T: Pod, const WIDTH: usize> Keys<T, KEYS, WIDTH, KEYS> for Sequence {
     #[inline(always)]
     fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH>, first: u32) -> RightTile<'t, T, KEYS, WIDTH> {
         let [batch, head, top] = self.start;
-        from.load_rows([batch as usize, head as usize, (top + first) as usize, 0], (self.len - first) as usize)
+        from.load_rows(
+            [batch as usize, head as usize, (top + first) as usize, 0],
+            (self.len - first) as usize,
+        )
     }
 
     #[inline(always)]
@@ -56,7 +59,10 @@ pub fn attention<T: HalfFactor, const ROWS: usize, const WIDTH: usize>(
                     (*end as usize, start..*keys_end as usize)
                 }
             };
-            assert!(row < queries_end && keys.start <= keys.end, "the ends of the sequences must not decrease");
+            assert!(
+                row < queries_end && keys.start <= keys.end,
+                "the ends of the sequences must not decrease"
+            );
             assert!(queries_end <= all_queries && keys.end <= all_keys, "a sequence ends beyond its tensor");
             let out = rest.take_rows_above(queries_end);
             // The last query sees the last key.

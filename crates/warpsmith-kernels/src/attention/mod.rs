@@ -20,10 +20,31 @@ pub trait AttentionElement: Kernels {}
 /// The arguments of `kernels::attention` that follow its tensors.
 type Rest<'a> = (Option<&'a Slice<u32>>, &'a Slice<u32>, u32, f32, bool);
 
+/// The same for `paged::attend_to_parts`.
+type Paging<'a> = (&'a Slice<u32>, &'a Slice<u32>, [u32; 2], f32);
+
+/// Where decoding leaves the weighted means of the values.
+pub(crate) enum Means<'a, T> {
+    Whole(TensorMut<'a, T>),
+    Parts(TensorMut<'a, f32>),
+}
+
 pub(crate) trait Kernels: Pod {
     fn attention(on: &impl Queue, inputs: [Tensor<Self>; 3], out: TensorMut<Self>, rest: Rest) -> Result<()>;
-    fn attend_to_parts(on: &impl Queue, inputs: [Tensor<Self>; 3], results: [TensorMut<f32>; 2], cache: &PagedCache<Self>, sizes: [u32; 2], scale: f32) -> Result<()>;
-    fn join_parts(on: &impl Queue, launch: Launch, parts: [&Slice<f32>; 2], out: &mut Slice<Self>, sizes: [u32; 2]) -> Result<()>;
+    fn attend_to_parts(
+        on: &impl Queue,
+        inputs: [Tensor<Self>; 3],
+        means: Means<Self>,
+        logs: TensorMut<f32>,
+        paging: Paging,
+    ) -> Result<()>;
+    fn join_parts(
+        on: &impl Queue,
+        launch: Launch,
+        parts: [&Slice<f32>; 2],
+        out: &mut Slice<Self>,
+        sizes: [u32; 2],
+    ) -> Result<()>;
 }
 
 macro_rules! elements {
@@ -42,16 +63,17 @@ macro_rules! elements {
             fn attend_to_parts(
                 on: &impl Queue,
                 [q, k, v]: [Tensor<Self>; 3],
-                [means, logs]: [TensorMut<f32>; 2],
-                cache: &PagedCache<Self>,
-                sizes: [u32; 2],
-                scale: f32,
+                means: Means<Self>,
+                logs: TensorMut<f32>,
+                (table, lengths, sizes, scale): Paging,
             ) -> Result<()> {
-                let kernel = match q.shape()[3] {
-                    64 => paged::attend_to_parts::<Self, 64>,
-                    _ => paged::attend_to_parts::<Self, 128>,
-                };
-                kernel(on, q, k, v, means, logs, cache.table, cache.lengths, sizes, scale)
+                use paged::attend_to_parts as kernel;
+                match (means, q.shape()[3]) {
+                    (Means::Whole(out), 64) => kernel::<Self, Self, 64>(on, q, k, v, out, logs, table, lengths, sizes, scale),
+                    (Means::Whole(out), _) => kernel::<Self, Self, 128>(on, q, k, v, out, logs, table, lengths, sizes, scale),
+                    (Means::Parts(own), 64) => kernel::<Self, f32, 64>(on, q, k, v, own, logs, table, lengths, sizes, scale),
+                    (Means::Parts(own), _) => kernel::<Self, f32, 128>(on, q, k, v, own, logs, table, lengths, sizes, scale),
+                }
             }
 
             fn join_parts(
@@ -116,10 +138,16 @@ pub fn attention<T: AttentionElement>(
 }
 
 /// The heads of queries for each head of keys, and the factor that makes a score a power of two.
-fn check_heads(routine: &str, [heads, key_heads, width]: [usize; 3], scale: Option<f32>) -> Result<(u32, f32)> {
+fn check_heads(
+    routine: &str,
+    [heads, key_heads, width]: [usize; 3],
+    scale: Option<f32>,
+) -> Result<(u32, f32)> {
     let factor = scale.unwrap_or(1.0 / (width as f32).sqrt()) * std::f32::consts::LOG2_E;
     let why = if !matches!(width, 64 | 128) {
-        format!("a head has the width {width}, but must have 64 or 128. Pad it with zeros, and give the `scale`")
+        format!(
+            "a head has the width {width}, but must have 64 or 128. Pad it with zeros, and give the `scale`"
+        )
     } else if key_heads == 0 || !heads.is_multiple_of(key_heads) {
         format!("the {heads} heads of the queries cannot share {key_heads} heads of keys evenly")
     } else if !(factor.is_normal() && factor > 0.0) {

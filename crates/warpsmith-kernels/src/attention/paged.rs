@@ -4,7 +4,7 @@
 //! kernel weights their results.
 
 use warpsmith::device::prelude::*;
-use warpsmith::device::tiles::{EachTile, HalfFactor, Left, Right, RightTile};
+use warpsmith::device::tiles::{EachTile, HalfFactor, Left, Right, RightTile, Stored};
 
 use super::softmax::{Keys, attend};
 
@@ -25,7 +25,11 @@ struct Part<'a> {
 
 impl<T: Pod, const WIDTH: usize> Keys<T, KEYS, WIDTH, STRIP> for Part<'_> {
     #[inline(always)]
-    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH, STRIP>, first: u32) -> RightTile<'t, T, KEYS, WIDTH> {
+    fn load<'t>(
+        &self,
+        from: &'t mut Right<T, KEYS, WIDTH, STRIP>,
+        first: u32,
+    ) -> RightTile<'t, T, KEYS, WIDTH> {
         from.gather((self.len - first) as usize, |row| {
             let key = self.start + first + row as u32;
             let page = self.pages[(key >> self.page_bits) as usize];
@@ -41,13 +45,13 @@ impl<T: Pod, const WIDTH: usize> Keys<T, KEYS, WIDTH, STRIP> for Part<'_> {
 }
 
 /// `q` is `[sequences, heads of keys, group, WIDTH]`. Both results have `parts` matrices for each head of keys, and
-/// `logs` gets the logarithm of each row's total.
-#[kernel(tiles, fma, for T in [f16, bf16], for WIDTH in [64, 128])]
-pub fn attend_to_parts<T: HalfFactor, const WIDTH: usize>(
+/// `logs` gets the logarithm of each row's total. With one part, the means are the answer.
+#[kernel(tiles, fma, for (T, O) in [(f16, f16), (f16, f32), (bf16, bf16), (bf16, f32)], for WIDTH in [64, 128])]
+pub fn attend_to_parts<T: HalfFactor, O: Stored, const WIDTH: usize>(
     mut q: Left<T, 64, WIDTH>,
     mut k: Right<T, KEYS, WIDTH, STRIP>,
     mut v: Right<T, KEYS, WIDTH, STRIP>,
-    means: EachTile<f32, 64, WIDTH>,
+    means: EachTile<O, 64, WIDTH>,
     logs: EachTile<f32, 64, 1>,
     table: &[u32],
     lengths: &[u32],
@@ -55,12 +59,13 @@ pub fn attend_to_parts<T: HalfFactor, const WIDTH: usize>(
     scale: f32,
 ) {
     let ([page_count, _, page_len, _], parts) = (k.shape(), parts.max(1));
-    k.stream();
-    v.stream();
     for (mean, log) in means.zip(logs) {
         let [sequence, matrix, top, _] = mean.corner();
         let (head, part, len) = ((matrix as u32 / parts) as usize, matrix as u32 % parts, lengths[sequence]);
-        assert!(len as usize <= table_width as usize * page_len, "a sequence is longer than its row of the table");
+        assert!(
+            len as usize <= table_width as usize * page_len,
+            "a sequence is longer than its row of the table"
+        );
         let share = len.div_ceil(parts * KEYS as u32) * KEYS as u32;
         let keys = Part {
             pages: &table[sequence * table_width as usize..],
@@ -70,7 +75,8 @@ pub fn attend_to_parts<T: HalfFactor, const WIDTH: usize>(
             start: part * share,
             len: len.saturating_sub(part * share).min(share),
         };
-        let (sums, softmax) = attend(q.load([sequence, head, top, 0]), &mut k, &mut v, &keys, keys.len, scale);
+        let (sums, softmax) =
+            attend(q.load([sequence, head, top, 0]), &mut k, &mut v, &keys, keys.len, scale);
         mean.store(sums);
         log.store_column(softmax.peak + softmax.total.map(fast::log2));
     }

@@ -32,7 +32,11 @@ impl<const ROWS: usize> Softmax<ROWS> {
 /// Where a kernel finds its keys and values, and which keys each query sees.
 pub trait Keys<T, const KEYS: usize, const WIDTH: usize, const STRIP: usize> {
     /// The tile from the key `first` on, with zeros after the last key.
-    fn load<'t>(&self, from: &'t mut Right<T, KEYS, WIDTH, STRIP>, first: u32) -> RightTile<'t, T, KEYS, WIDTH>;
+    fn load<'t>(
+        &self,
+        from: &'t mut Right<T, KEYS, WIDTH, STRIP>,
+        first: u32,
+    ) -> RightTile<'t, T, KEYS, WIDTH>;
 
     /// How many keys the query in this row of the tile sees. No row sees fewer than the one above it.
     fn seen_by(&self, row: u32) -> u32;
@@ -81,5 +85,7 @@ fn hide<T, const ROWS: usize, const KEYS: usize, const WIDTH: usize, const STRIP
     if keys.seen_by(0) >= first + KEYS as u32 {
         return scores;
     }
-    scores.map(|[i, j], score| if first + (j as u32) < keys.seen_by(i as u32) { score } else { f32::NEG_INFINITY })
+    scores.map(
+        |[i, j], score| if first + (j as u32) < keys.seen_by(i as u32) { score } else { f32::NEG_INFINITY },
+    )
 }

@@ -14,10 +14,13 @@ const SCALE: f32 = 1.5;
 
 /// The attention of one query to `count` keys. `element(is_value, key, column)` reads them.
 fn reference(query: &[f64], count: usize, element: impl Fn(bool, usize, usize) -> f64) -> Vec<f64> {
-    let score = |key| query.iter().enumerate().map(|(column, q)| q * element(false, key, column)).sum::<f64>();
+    let score =
+        |key| query.iter().enumerate().map(|(column, q)| q * element(false, key, column)).sum::<f64>();
     let weights = Vec::from_iter((0..count).map(|key| (score(key) * f64::from(SCALE)).exp()));
     let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    let mean = |column| weights.iter().enumerate().map(|(key, own)| own * element(true, key, column)).sum::<f64>() / total;
+    let mean = |column| {
+        weights.iter().enumerate().map(|(key, own)| own * element(true, key, column)).sum::<f64>() / total
+    };
     (0..query.len()).map(mean).collect()
 }
 
@@ -41,14 +44,23 @@ impl Case {
         let [queries, keys] = self.ends.unwrap_or([&whole[0], &whole[1]]);
         let number = queries.iter().position(|end| row < *end as usize)?;
         let hidden = if self.is_causal { queries[number] as usize - 1 - row } else { 0 };
-        Some(if number == 0 { 0 } else { keys[number - 1] as usize }..(keys[number] as usize).saturating_sub(hidden))
+        Some(
+            if number == 0 { 0 } else { keys[number - 1] as usize }
+                ..(keys[number] as usize).saturating_sub(hidden),
+        )
     }
 }
 
-fn check<T: AttentionElement + Float>(gpu: &GpuBackend, width: usize, layout: Layout, case: Case) -> Result<()> {
+fn check<T: AttentionElement + Float>(
+    gpu: &GpuBackend,
+    width: usize,
+    layout: Layout,
+    case: Case,
+) -> Result<()> {
     let [batches, heads, key_heads, queries, keys] = case.sizes;
     let q = Matrices::<T>::random(gpu, [batches, heads, queries, width], layout, 1);
-    let [mut k, mut v] = [2, 3].map(|seed| Matrices::<T>::random(gpu, [batches, key_heads, keys, width], layout, seed));
+    let [mut k, mut v] =
+        [2, 3].map(|seed| Matrices::<T>::random(gpu, [batches, key_heads, keys, width], layout, seed));
     // No query may be reached by the keys after the last sequence.
     for row in case.ends.map_or(keys, |[_, ends]| ends[ends.len() - 1] as usize)..keys {
         k.set([0, 0, row, 0], T::NAN);
@@ -64,16 +76,26 @@ fn check<T: AttentionElement + Float>(gpu: &GpuBackend, width: usize, layout: La
 
     let (mut expected, mut turns) = (None, (0..(batches * heads * queries * keys / 40_000) | 1).cycle());
     out.check(|at @ [batch, head, row, column], got| {
-        let Some(seen) = case.keys_of(row) else { return assert!(got.is_nan(), "{at:?} of {case:?} was written") };
+        let Some(seen) = case.keys_of(row) else {
+            return assert!(got.is_nan(), "{at:?} of {case:?} was written");
+        };
         if column == 0 {
             let query = Vec::from_iter((0..width).map(|column| q.get([batch, head, row, column])));
             let element = |is_value, key, column| {
-                if is_value { &v } else { &k }.get([batch, head / (heads / key_heads), seen.start + key, column])
+                if is_value { &v } else { &k }.get([
+                    batch,
+                    head / (heads / key_heads),
+                    seen.start + key,
+                    column,
+                ])
             };
             expected = (turns.next() == Some(0)).then(|| reference(&query, seen.len(), element));
         }
         let wanted = expected.as_ref().map_or(got, |row| row[column]);
-        assert!(is_near::<T>(got, wanted), "{at:?} of {case:?} with the width {width} is {got}, and not {wanted}");
+        assert!(
+            is_near::<T>(got, wanted),
+            "{at:?} of {case:?} with the width {width} is {got}, and not {wanted}"
+        );
     });
     Ok(())
 }
@@ -122,14 +144,22 @@ fn wrong_shapes_and_ends_are_refused() -> Result<()> {
     let why = "the 3 heads of the queries cannot share 2 heads of keys evenly";
     assert_refused(run([3, 4, 64], [2, 6, 64], plain), &format!("{start} {why}"));
     let negative = AttentionOptions { scale: Some(-1.0), ..plain };
-    assert_refused(run([3, 4, 64], [3, 4, 64], negative), &format!("{start} the scale is -1, but must be a positive number"));
+    assert_refused(
+        run([3, 4, 64], [3, 4, 64], negative),
+        &format!("{start} the scale is -1, but must be a positive number"),
+    );
     let ends = [gpu.upload(&[2, 4])?, gpu.upload(&[2, 5])?];
     let beyond = AttentionOptions { sequence_ends: Some([&ends[0], &ends[1]]), ..plain };
     assert_panicked(&gpu, run([3, 4, 64], [3, 4, 64], beyond), "a sequence ends beyond its tensor");
     Ok(())
 }
 
-fn check_decoding<T: AttentionElement + Float>(gpu: &GpuBackend, sizes: [usize; 4], lengths: &[u32], parts: Option<usize>) -> Result<()> {
+fn check_decoding<T: AttentionElement + Float>(
+    gpu: &GpuBackend,
+    sizes: [usize; 4],
+    lengths: &[u32],
+    parts: Option<usize>,
+) -> Result<()> {
     let [heads, key_heads, page_len, width] = sizes;
     let table_width = (*lengths.iter().max().unwrap() as usize).div_ceil(page_len) + 1;
     let mut table = Vec::from_iter(0..(lengths.len() * table_width) as u32);
@@ -148,13 +178,24 @@ fn check_decoding<T: AttentionElement + Float>(gpu: &GpuBackend, sizes: [usize; 
     v.upload();
     let mut random = fastrand::Rng::with_seed(1);
     let q = Vec::from_iter((0..lengths.len() * heads * width).map(|_| T::from_f32(random.f32() * 2.0 - 1.0)));
-    let (queries, mut out, on_gpu) = (gpu.upload(&q)?, gpu.upload(&vec![T::NAN; q.len()])?, [gpu.upload(&table)?, gpu.upload(lengths)?]);
+    let (queries, mut out, on_gpu) =
+        (gpu.upload(&q)?, gpu.upload(&vec![T::NAN; q.len()])?, [gpu.upload(&table)?, gpu.upload(lengths)?]);
     k.read(|keys| {
         v.read(|values| {
-            let (cache, scale) = (PagedCache { keys, values, table: &on_gpu[0], lengths: &on_gpu[1] }, SCALE * std::f32::consts::LOG2_E);
+            let (cache, scale) = (
+                PagedCache { keys, values, table: &on_gpu[0], lengths: &on_gpu[1] },
+                SCALE * std::f32::consts::LOG2_E,
+            );
             match parts {
                 None => decode_attention(gpu, &queries, &cache, &mut out, Some(SCALE)),
-                Some(parts) => decoding::run(gpu, &queries, &cache, &mut out, [table_width, parts, heads / key_heads], scale),
+                Some(parts) => decoding::run(
+                    gpu,
+                    &queries,
+                    &cache,
+                    &mut out,
+                    [table_width, parts, heads / key_heads],
+                    scale,
+                ),
             }
         })
     })?;
@@ -162,11 +203,25 @@ fn check_decoding<T: AttentionElement + Float>(gpu: &GpuBackend, sizes: [usize; 
     for (row, (got, query)) in out.to_vec()?.chunks(width).zip(q.chunks(width)).enumerate() {
         let (sequence, head) = (row / heads, row % heads / (heads / key_heads));
         let element = |is_value, key: usize, column| {
-            if is_value { &v } else { &k }.get([table[sequence * table_width + key / page_len] as usize, head, key % page_len, column])
+            if is_value { &v } else { &k }.get([
+                table[sequence * table_width + key / page_len] as usize,
+                head,
+                key % page_len,
+                column,
+            ])
         };
-        let expected = reference(&Vec::from_iter(query.iter().map(|own| own.to_f64())), lengths[sequence] as usize, element);
+        let expected = reference(
+            &Vec::from_iter(query.iter().map(|own| own.to_f64())),
+            lengths[sequence] as usize,
+            element,
+        );
         let is_right = got.iter().zip(&expected).all(|(got, expected)| is_near::<T>(got.to_f64(), *expected));
-        assert!(is_right, "row {row} of {sizes:?} in {parts:?} parts starts with {}, and not {}", got[0].to_f64(), expected[0]);
+        assert!(
+            is_right,
+            "row {row} of {sizes:?} in {parts:?} parts starts with {}, and not {}",
+            got[0].to_f64(),
+            expected[0]
+        );
     }
     Ok(())
 }
@@ -189,11 +244,16 @@ fn a_wrong_table_panics_and_the_device_goes_on() -> Result<()> {
     let (pages, q, mut out) = (gpu.zeros::<bf16>(2 * 16 * 64)?, gpu.zeros(64)?, gpu.zeros(64)?);
     let keys = Tensor::new(&pages, [2, 1, 16, 64])?;
     let mut run = |table: &[u32], len| {
-        let cache = PagedCache { keys, values: keys, table: &gpu.upload(table)?, lengths: &gpu.upload(&[len])? };
+        let cache =
+            PagedCache { keys, values: keys, table: &gpu.upload(table)?, lengths: &gpu.upload(&[len])? };
         gpu.fill(&mut out, bf16::NAN)?;
         decode_attention(&gpu, &q, &cache, &mut out, None)
     };
-    assert_panicked(&gpu, run(&[0, 1, 0, 1, 0, 2], 96), "the table names a page that the cache does not have");
+    assert_panicked(
+        &gpu,
+        run(&[0, 1, 0, 1, 0, 2], 96),
+        "the table names a page that the cache does not have",
+    );
     assert_panicked(&gpu, run(&[0, 1], 33), "a sequence is longer than its row of the table");
     run(&[0, 1], 32)?;
     assert_eq!(out.to_vec()?, [bf16::ZERO; 64]);

@@ -24,7 +24,13 @@ pub fn matmul<T: Factor, O: Stored, const ROWS: usize, const COLUMNS: usize, con
 
 /// The same with the transpose of `b`, which is `n` by `k`. That is how a linear layer keeps its weights.
 #[inline(always)]
-pub fn matmul_transposed<T: Factor, O: Stored, const ROWS: usize, const COLUMNS: usize, const DEPTH: usize>(
+pub fn matmul_transposed<
+    T: Factor,
+    O: Stored,
+    const ROWS: usize,
+    const COLUMNS: usize,
+    const DEPTH: usize,
+>(
     mut a: Left<T, ROWS, DEPTH>,
     mut b: Right<T, COLUMNS, DEPTH>,
     c: EachTile<O, ROWS, COLUMNS>,
@@ -55,7 +61,8 @@ pub(crate) fn add_step<T: Factor, const ROWS: usize, const COLUMNS: usize, const
     of_b: usize,
     depth: usize,
 ) {
-    let (in_a, in_b) = (place(a.shape(), [batch, matrix, top, depth]), place(b.shape(), [batch, of_b, depth, left]));
+    let (in_a, in_b) =
+        (place(a.shape(), [batch, matrix, top, depth]), place(b.shape(), [batch, of_b, depth, left]));
     sums.add_product(a.load(in_a), b.load(in_b));
 }
 
@@ -68,6 +75,7 @@ pub(crate) fn add_transposed_step<T: Factor, const ROWS: usize, const COLUMNS: u
     of_b: usize,
     depth: usize,
 ) {
-    let (in_a, in_b) = (place(a.shape(), [batch, matrix, top, depth]), place(b.shape(), [batch, of_b, left, depth]));
+    let (in_a, in_b) =
+        (place(a.shape(), [batch, matrix, top, depth]), place(b.shape(), [batch, of_b, left, depth]));
     sums.add_product(a.load(in_a), b.load(in_b).transposed());
 }

@@ -2,10 +2,11 @@
 
 use warpsmith::device::tensor::Half;
 use warpsmith::device::{Float, bf16, f16};
-use warpsmith::{Buffer, GpuBackend, Kernel, Launch, Pod, Queue, Result, Slice, TensorMap, TensorMapMut};
+use warpsmith::{Buffer, GpuBackend, Kernel, Launch, Pod, Queue, Result, Slice, Tensor, TensorMut};
 
-use super::path::{Grid, Path};
-use super::{ampere, hopper, portable, single};
+use super::path::Path;
+use super::{ampere, portable, single};
+use crate::{MatmulElement, MatmulOptions, matmul, matvec};
 
 pub struct Product<'a, T> {
     pub a: &'a Slice<T>,
@@ -29,7 +30,7 @@ pub fn load(gpu: &GpuBackend, path: Path) -> Result<()> {
         Path::Portable => portable::gemm::<f32>::load(gpu),
         Path::Single(_) => single::gemm::<false, 2>::load(gpu),
         Path::Ampere => ampere::gemm::<bf16, false>::load(gpu),
-        Path::Hopper(_) => hopper::gemm::<bf16, false, 256>::load(gpu),
+        Path::Tiles | Path::OneRow => crate::matmul::load_for_hopper(gpu),
     }
     .map(drop)
 }
@@ -43,6 +44,9 @@ pub fn launch<T: Kernels>(
 ) -> Result<()> {
     if path == Path::Portable {
         return T::portable(on, is_transposed, product);
+    }
+    if path == Path::OneRow {
+        return T::tuned(on, path, is_transposed, product);
     }
     let Product { a, b, c, sizes: sizes @ [m, n, k] } = product;
     // The kernel for `f32` copies single elements where rows run along `k`.
@@ -101,12 +105,8 @@ macro_rules! kernels {
             $type,
             fn tuned(on: &impl Queue, path: Path, is_transposed: bool, product: Product<Self>) -> Result<()> {
                 match (path, is_transposed) {
-                    (Path::Hopper(64), false) => on_hopper::<Self, false, 64>(on, product),
-                    (Path::Hopper(64), true) => on_hopper::<Self, true, 64>(on, product),
-                    (Path::Hopper(128), false) => on_hopper::<Self, false, 128>(on, product),
-                    (Path::Hopper(128), true) => on_hopper::<Self, true, 128>(on, product),
-                    (Path::Hopper(_), false) => on_hopper::<Self, false, 256>(on, product),
-                    (Path::Hopper(_), true) => on_hopper::<Self, true, 256>(on, product),
+                    (Path::OneRow, _) => matvec(on, product.a, product.b, product.c, product.sizes),
+                    (Path::Tiles, _) => on_tiles(on, is_transposed, product),
                     (_, false) => on_ampere::<Self, false>(on, product),
                     (_, true) => on_ampere::<Self, true>(on, product),
                 }
@@ -141,33 +141,19 @@ where
     ampere::gemm::<T, TRANSPOSED>(on, launch, a, b, c, sizes)
 }
 
-fn on_hopper<T: Half, const TRANSPOSED: bool, const WIDTH: usize>(
-    on: &impl Queue,
-    product: Product<T>,
-) -> Result<()>
-where
-    hopper::gemm<T, TRANSPOSED, WIDTH>: Kernel,
-{
+fn on_tiles<T: MatmulElement<T>>(on: &impl Queue, is_transposed: bool, product: Product<T>) -> Result<()> {
     let Product { a, b, c, sizes: [m, n, k] } = product;
-    let (k_stride, n_stride) = (padded_width::<T>(k), padded_width::<T>(n));
-    let (a, a_strips) = (TensorMap::new(a, [m, k], k_stride)?, TensorMap::new(a, [m, k], k_stride)?);
-    let b =
-        if TRANSPOSED { TensorMap::new(b, [n, k], k_stride)? } else { TensorMap::new(b, [k, n], n_stride)? };
-    let mut c = TensorMapMut::new(c, [m, n_stride], n_stride)?;
-    let grid = Grid::new(on.backend().device().multiprocessors, [m, n], WIDTH);
-    let (tiles, steps) = (grid.tiles.map(|count| count as u32), k.div_ceil(hopper::DEPTH) as u32);
-    // SAFETY: this path is chosen only for sides from 1 to 2³¹ - 256. With 2³¹ tiles, `c` would take terabytes.
-    unsafe {
-        hopper::gemm::<T, TRANSPOSED, WIDTH>(
-            on,
-            Launch::blocks(grid.blocks),
-            &a,
-            &a_strips,
-            &b,
-            &mut c,
-            m as u32,
-            tiles,
-            steps,
-        )
-    }
+    let (along_k, along_n) = ([padded_width::<T>(k), 1], [padded_width::<T>(n), 1]);
+    let b = if is_transposed {
+        Tensor::strided(b, [n, k], along_k)?.transposed()
+    } else {
+        Tensor::strided(b, [k, n], along_n)?
+    };
+    matmul(
+        on,
+        Tensor::strided(a, [m, k], along_k)?,
+        b,
+        TensorMut::strided(c, [m, n], along_n)?,
+        MatmulOptions::default(),
+    )
 }

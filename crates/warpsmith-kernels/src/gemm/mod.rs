@@ -1,7 +1,6 @@
 //! Products of matrices.
 
 mod ampere;
-mod hopper;
 mod launch;
 mod order;
 mod path;
@@ -66,7 +65,15 @@ fn run<T: Kernels>(routine: &str, on: &impl Queue, is_transposed: bool, product:
     check_matrix(routine, "a", product.a.len(), [m, k])?;
     check_matrix(routine, "b", product.b.len(), if is_transposed { [n, k] } else { [k, n] })?;
     check_matrix(routine, "c", product.c.len(), [m, n])?;
-    launch::launch(on, choose::<T>(on, product.sizes)?, is_transposed, product)
+    let (path, is_one_row) = (choose::<T>(on, product.sizes)?, is_transposed && m == 1);
+    // With tiles for more than half of the multiprocessors, whole rows of the weights are read faster than tiles of them.
+    let is_long = 2 * n.div_ceil(64) > on.backend().device().multiprocessors;
+    launch::launch(
+        on,
+        if path == Path::Tiles && is_one_row && is_long { Path::OneRow } else { path },
+        is_transposed,
+        product,
+    )
 }
 
 /// The fastest path of which the build has an image for this device.

@@ -62,10 +62,10 @@ fn check<T: GemmElement>(gpu: &GpuBackend, path: Option<Path>, sizes @ [m, n, k]
     }
 }
 
-/// Whether the device can run `path`. The CPU runs all but Hopper's, slowly.
+/// Whether the device can run `path`. The CPU runs all of them, slowly.
 fn has(gpu: &GpuBackend, path: Path) -> bool {
     let has = match (path, gpu.device().arch) {
-        (Path::Hopper(_), arch) => matches!(arch, Arch::Sm(sm) if sm.major == 9),
+        (Path::Tiles | Path::OneRow, Arch::Sm(sm)) => sm.major == 9,
         (Path::Single(_) | Path::Ampere, Arch::Sm(sm)) => sm.major >= 8,
         _ => true,
     };
@@ -128,15 +128,12 @@ fn the_kernel_for_ampere_gives_the_product() {
 }
 
 #[test]
-#[ignore = "it needs a Hopper GPU"]
-fn the_kernels_for_hopper_give_the_product() {
-    let gpu = gpu();
-    assert!(has(&gpu, Path::Hopper(256)), "{gpu} cannot run the kernels for Hopper");
-    let paths = [64, 128, 256].map(Path::Hopper).into_iter();
-    for (path, sizes) in paths.flat_map(|path| ON_A_GPU.iter().map(move |sizes| (path, *sizes))) {
-        check::<f16>(&gpu, Some(path), sizes);
-        check::<bf16>(&gpu, Some(path), sizes);
+fn the_routines_for_hopper_give_the_product() {
+    let gpu = device_for(Path::Tiles);
+    for sizes in if gpu.is_gpu() { ON_A_GPU } else { &[[130, 99, 5], [9, 8, 200]] } {
+        check::<bf16>(&gpu, Some(Path::Tiles), *sizes);
     }
+    check::<f16>(&gpu, None, [1, if gpu.is_gpu() { 9001 } else { 9 }, 136]);
 }
 
 /// A kernel that pads by reading on into the next row multiplies that by zero, which shows only on such values.
@@ -156,7 +153,7 @@ fn an_infinity_reaches_only_its_own_row_and_column() {
         }
     }
     let gpu = gpu();
-    for path in [Path::Portable, Path::Single(2), Path::Ampere, Path::Hopper(256)] {
+    for path in [Path::Portable, Path::Single(2), Path::Ampere, Path::Tiles] {
         match path {
             _ if !has(&gpu, path) => {}
             Path::Portable | Path::Single(_) => check::<f32>(&gpu, path),
@@ -243,7 +240,7 @@ fn each_matrix_may_have_more_than_2_to_the_32_elements() {
     let gpu = gpu();
     assert!(gpu.is_gpu() && gpu.memory().unwrap().free_bytes >= Some(40 << 30), "{gpu} is too small");
     for sizes in [[65_600, 65_603, 9], [8_300_000, 8, 523], [8, 8_300_000, 523]] {
-        check::<bf16>(&gpu, &[Path::Portable, Path::Ampere, Path::Hopper(64), Path::Hopper(256)], sizes);
+        check::<bf16>(&gpu, &[Path::Portable, Path::Ampere, Path::Tiles], sizes);
         gpu.trim_memory().unwrap();
         check::<f32>(&gpu, &[Path::Single(1), Path::Single(2)], sizes);
     }

@@ -82,12 +82,16 @@ impl Problem {
         let [m, n, k] = self.sizes.map(|size| size as f64);
         let multiplying = rounds as f64 * time * k / 4096.0 / splits as f64;
         // A split cannot be faster than the memory, which other tiles come close to.
-        if splits > 1 { multiplying.max(2.0 * (m + n) * k / BYTES_A_MICROSECOND) + FINISHING } else { multiplying }
+        if splits > 1 {
+            multiplying.max(2.0 * (m + n) * k / BYTES_A_MICROSECOND) + FINISHING
+        } else {
+            multiplying
+        }
     }
 
-    /// Whether tiles of 256 by 256 are done sooner than the general ones.
+    /// Whether tiles of 128 by 256 are done sooner than the general ones.
     pub fn prefers_wide(&self) -> bool {
-        self.is_hopper && self.time(TILES[1], 1) <= self.time(TILES[0], 1)
+        self.is_hopper && self.time((Tiles::Wide([128, 256]), 1, 37.0), 1) <= self.time(TILES[0], 1)
     }
 
     /// The fastest tiles, with the number of parts.
@@ -101,7 +105,8 @@ impl Problem {
             Tiles::General => true,
         };
         let whole = TILES.into_iter().filter(|(tiles, ..)| exists(*tiles)).map(|own| (own, 1));
-        let split = self.can_split.then(|| (TILES[0], self.splits([128, 128]))).filter(|(_, splits)| *splits > 1);
+        let split =
+            self.can_split.then(|| (TILES[0], self.splits([128, 128]))).filter(|(_, splits)| *splits > 1);
         let best = whole.chain(split).min_by(|a, b| self.time(a.0, a.1).total_cmp(&self.time(b.0, b.1)));
         best.map_or((Tiles::General, 1), |((tiles, ..), splits)| (tiles, splits))
     }

@@ -58,9 +58,9 @@ pub fn general<O: Stored>(
 
 #[kernel(tiles, min_arch = "sm_90a", for O in [f16, bf16], for HAS_BLOCKS in [false, true])]
 pub fn wide<O: Stored, const HAS_BLOCKS: bool>(
-    a: Left<F8E4M3, 256, BLOCK>,
+    a: Left<F8E4M3, 128, BLOCK>,
     b: Right<F8E4M3, 256, BLOCK>,
-    c: EachTile<O, 256, 256>,
+    c: EachTile<O, 128, 256>,
     scaling: Scaling,
 ) {
     multiply(a, b, c, scaling, HAS_BLOCKS);

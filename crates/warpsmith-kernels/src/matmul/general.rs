@@ -13,7 +13,9 @@ pub fn plain<T: Factor, O: Stored + Float>(
     c: EachTile<O, 128, 128>,
     job: Job<O>,
 ) {
-    job.run::<_, _, 64, false>(c, |sums, corner, of_b, depth| add_step(sums, &mut a, &mut b, corner, of_b, depth));
+    job.run::<_, _, 64, false>(c, |sums, corner, of_b, depth| {
+        add_step(sums, &mut a, &mut b, corner, of_b, depth)
+    });
 }
 
 #[kernel(tiles, for (T, O) in [(f16, f16), (bf16, bf16), (f16, f32), (bf16, f32)])]
@@ -23,5 +25,7 @@ pub fn transposed<T: Factor, O: Stored + Float>(
     c: EachTile<O, 128, 128>,
     job: Job<O>,
 ) {
-    job.run::<_, _, 64, false>(c, |sums, at, of_b, depth| add_transposed_step(sums, &mut a, &mut b, at, of_b, depth));
+    job.run::<_, _, 64, false>(c, |sums, at, of_b, depth| {
+        add_transposed_step(sums, &mut a, &mut b, at, of_b, depth)
+    });
 }

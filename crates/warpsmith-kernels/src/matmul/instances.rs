@@ -20,7 +20,13 @@ pub struct Factors<'a, T> {
 /// The products of this type that give an `O`.
 pub trait Products<O: Pod>: Pod {
     /// It takes the general tiles if the build has no others for this device.
-    fn multiply(on: &impl Queue, tiles: Tiles, factors: Factors<Self>, c: TensorMut<O>, job: JobArgs<O>) -> Result<()>;
+    fn multiply(
+        on: &impl Queue,
+        tiles: Tiles,
+        factors: Factors<Self>,
+        c: TensorMut<O>,
+        job: JobArgs<O>,
+    ) -> Result<()>;
 }
 
 /// A type of result.

@@ -23,7 +23,8 @@ pub fn swapped<T: Weight, P: Pod + Into<u32>, const PAIRS: usize, const DEPTH: u
         let weights = pairs.load([top, depth / 2]).decode::<T, DEPTH>(|[i, j], row| {
             // Beyond the row's end the input is zero, and the scale must be one of this row in case another's is infinite.
             let group = ((depth + j / RUN * RUN) as u32 >> (group_bits % 32)).min(groups - 1);
-            let (pair, scale) = (row.get(j / 2).into(), scales[((top + i) * groups as usize + group as usize).min(last)]);
+            let (pair, scale) =
+                (row.get(j / 2).into(), scales[((top + i) * groups as usize + group as usize).min(last)]);
             if size_of::<P>() == 1 { T::of_nibbles(pair, scale) } else { T::of_bytes(pair, scale) }
         });
         sums.add_product(weights, input.load([left, depth]).transposed());
@@ -48,7 +49,8 @@ macro_rules! weight {
             #[inline(always)]
             fn of_bytes(pair: u32, scale: Self) -> [Self; 2] {
                 let integer = |byte: u32| f32::from_bits(byte ^ 0x4b00_0080) - (8_388_608.0 + 128.0);
-                (<$pair>::from_f32([integer(pair & 0xff), integer(pair >> 8)]) * <$pair>::splat(scale)).to_array()
+                (<$pair>::from_f32([integer(pair & 0xff), integer(pair >> 8)]) * <$pair>::splat(scale))
+                    .to_array()
             }
         }
     };

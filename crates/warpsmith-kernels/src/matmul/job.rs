@@ -30,7 +30,9 @@ impl<O: Stored + Float> Job<'_, O> {
             let corner @ [batch, matrix, top, left] = rest.corner();
             let mut group = ends.map_or(matrix, |ends| ends.partition_point(|end| *end as usize <= top));
             while !rest.rows().is_empty() {
-                let Some(end) = ends.map_or(Some(usize::MAX), |ends| Some(*ends.get(group)? as usize)) else { break };
+                let Some(end) = ends.map_or(Some(usize::MAX), |ends| Some(*ends.get(group)? as usize)) else {
+                    break;
+                };
                 let c = rest.take_rows_above(end);
                 let (of_b, mut sums) = (group, c.zeros());
                 group += 1;
@@ -42,9 +44,16 @@ impl<O: Stored + Float> Job<'_, O> {
                     add(&mut sums, corner, of_b, (batch as u32 * stride + step * DEPTH as u32) as usize);
                 }
                 if alpha != 1.0 || bias.is_some() {
-                    let bias = bias.and_then(|all| all.get(if IS_SWAPPED { top } else { left }..)).unwrap_or_default();
-                    let (own, add) = (|at| bias.get(at).map_or(0.0, |own: &O| own.to_f32()), |sum, own| alpha * sum + own);
-                    sums = if IS_SWAPPED { sums.map_with(Column::from_fn(own), add) } else { sums.map_by_column(own, add) };
+                    let bias = bias
+                        .and_then(|all| all.get(if IS_SWAPPED { top } else { left }..))
+                        .unwrap_or_default();
+                    let (own, add) =
+                        (|at| bias.get(at).map_or(0.0, |own: &O| own.to_f32()), |sum, own| alpha * sum + own);
+                    sums = if IS_SWAPPED {
+                        sums.map_with(Column::from_fn(own), add)
+                    } else {
+                        sums.map_by_column(own, add)
+                    };
                 }
                 if beta != 0.0 {
                     sums = c.combine(sums, |new, old| new + beta * old);

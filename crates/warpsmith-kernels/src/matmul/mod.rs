@@ -22,7 +22,7 @@ use packing::Packed;
 pub use quantized::{QuantizedElement, matmul_quantized};
 pub use scaled::{ScaledOutput, Scales, matmul_scaled};
 use warpsmith::device::{bf16, f16};
-use warpsmith::{Pod, Queue, Result, Slice, Tensor, TensorMut};
+use warpsmith::{GpuBackend, Kernel, KernelHandle, Pod, Queue, Result, Slice, Tensor, TensorMut};
 
 use crate::arguments::{check_len, refuse};
 
@@ -34,11 +34,23 @@ const LONGEST_STEP: usize = 256;
 pub trait MatmulElement<O: Pod>: Sealed<O> {}
 
 pub(crate) trait Sealed<O: Pod>: Pod {
-    fn run(on: &impl Queue, plan: (Tiles, usize), factors: Factors<Self>, c: TensorMut<O>, job: JobArgs<O>) -> Result<()>;
+    fn run(
+        on: &impl Queue,
+        plan: (Tiles, usize),
+        factors: Factors<Self>,
+        c: TensorMut<O>,
+        job: JobArgs<O>,
+    ) -> Result<()>;
 }
 
 impl<T: Products<O> + Products<f32>, O: Finishes> Sealed<O> for T {
-    fn run(on: &impl Queue, (tiles, splits): (Tiles, usize), factors: Factors<T>, c: TensorMut<O>, job: JobArgs<O>) -> Result<()> {
+    fn run(
+        on: &impl Queue,
+        (tiles, splits): (Tiles, usize),
+        factors: Factors<T>,
+        c: TensorMut<O>,
+        job: JobArgs<O>,
+    ) -> Result<()> {
         match splits {
             1 => T::multiply(on, tiles, factors, c, job),
             _ => in_parts(on, splits, c, job, |parts, job| T::multiply(on, tiles, factors, parts, job)),
@@ -107,6 +119,11 @@ pub fn matmul<T: MatmulElement<O>, O: Pod>(
     run(on, a, b, c, options, None)
 }
 
+/// Fails unless the build has the kernels that make [`matmul`] fast on Hopper.
+pub(crate) fn load_for_hopper(gpu: &GpuBackend) -> Result<KernelHandle> {
+    wide::plain::<bf16>::load(gpu)
+}
+
 /// A test may name the tiles.
 fn run<T: Sealed<O>, O: Pod>(
     on: &impl Queue,
@@ -127,7 +144,13 @@ fn run<T: Sealed<O>, O: Pod>(
     let factors = Factors { a: packed_a.or(a)?, b: packed_b.or(b)?, is_transposed };
 
     let (plain, has_groups) = (Problem::new(on.backend().device(), c.shape(), k), ends.is_some());
-    let (best, usual) = Problem { is_transposed, has_groups, can_split: plain.can_split && !has_groups && splits.is_none(), ..plain }.best();
+    let (best, usual) = Problem {
+        is_transposed,
+        has_groups,
+        can_split: plain.can_split && !has_groups && splits.is_none(),
+        ..plain
+    }
+    .best();
     let job = JobArgs { bias, ends, alpha, beta, share: k as u32, stride: 0 };
     T::run(on, (tiles.unwrap_or(best), splits.unwrap_or(usual)), factors, c, job)
 }
@@ -144,7 +167,8 @@ fn in_parts<O: Finishes>(
     let share = k.div_ceil(splits).next_multiple_of(LONGEST_STEP);
     let shape = [k.div_ceil(share), matrices, m, n];
     let mut parts = on.allocate(shape.into_iter().fold(1, usize::saturating_mul))?;
-    let plain = JobArgs { bias: None, ends: None, alpha: 1.0, beta: 0.0, share: share as u32, stride: share as u32 };
+    let plain =
+        JobArgs { bias: None, ends: None, alpha: 1.0, beta: 0.0, share: share as u32, stride: share as u32 };
     multiply(TensorMut::new(&mut parts, shape)?, plain)?;
     O::finish(on, &parts, c, job)
 }
@@ -153,11 +177,19 @@ fn check<O>([a, b, c]: [[usize; 4]; 3], options: &MatmulOptions<O>) -> Result<()
     let groups = options.group_ends.map(|ends| ends.len());
     let serves = |own: [usize; 4], at: usize| own[at] == 1 || own[at] == c[at];
     let why = if a[3] != b[2] || [a[2], b[3]] != [c[2], c[3]] {
-        format!("`a` is {} by {} and `b` is {} by {}, which cannot make a `c` of {} by {}", a[2], a[3], b[2], b[3], c[2], c[3])
+        format!(
+            "`a` is {} by {} and `b` is {} by {}, which cannot make a `c` of {} by {}",
+            a[2], a[3], b[2], b[3], c[2], c[3]
+        )
     } else if !(serves(a, 0) && serves(a, 1) && serves(b, 0) && (serves(b, 1) || groups.is_some())) {
-        format!("the shapes are {a:?}, {b:?} and {c:?}, but a factor has either one batch and matrix or as many as `c`")
+        format!(
+            "the shapes are {a:?}, {b:?} and {c:?}, but a factor has either one batch and matrix or as many as `c`"
+        )
     } else if let Some(groups) = groups.filter(|groups| *groups != b[1] || c[1] != 1) {
-        format!("there are {groups} groups, so `b` must have {groups} matrices and `c` one, but they have {} and {}", b[1], c[1])
+        format!(
+            "there are {groups} groups, so `b` must have {groups} matrices and `c` one, but they have {} and {}",
+            b[1], c[1]
+        )
     } else if options.splits == Some(0) {
         "`splits` is 0, but must be at least 1".into()
     } else if options.splits > Some(1) && (c[0] > 1 || groups.is_some()) {

@@ -21,8 +21,20 @@ impl<T: Pod> Packed<T> {
         let (mut copy, sides) = (on.allocate::<T>(lines.saturating_mul(width))?, Sides { shape, strides });
         let launch = Launch::over([width, lines.div_ceil(4).min(65535)]);
         match size_of::<T>() {
-            1 => passes::pack::<u8>(on, launch, &tensor.elements().cast()?, sides, (&mut copy.cast_mut()?, width)),
-            _ => passes::pack::<u16>(on, launch, &tensor.elements().cast()?, sides, (&mut copy.cast_mut()?, width)),
+            1 => passes::pack::<u8>(
+                on,
+                launch,
+                &tensor.elements().cast()?,
+                sides,
+                (&mut copy.cast_mut()?, width),
+            ),
+            _ => passes::pack::<u16>(
+                on,
+                launch,
+                &tensor.elements().cast()?,
+                sides,
+                (&mut copy.cast_mut()?, width),
+            ),
         }?;
         Ok(Self(Some(copy)))
     }

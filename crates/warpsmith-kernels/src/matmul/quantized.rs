@@ -16,7 +16,13 @@ use crate::arguments::check_matrix;
 pub trait QuantizedElement: Kernels {}
 
 pub(crate) trait Kernels: Finishes {
-    fn multiply(on: &impl Queue, input: Tensor<Self>, weights: Quantized<Self>, c: TensorMut<f32>, job: JobArgs<f32>) -> Result<()>;
+    fn multiply(
+        on: &impl Queue,
+        input: Tensor<Self>,
+        weights: Quantized<Self>,
+        c: TensorMut<f32>,
+        job: JobArgs<f32>,
+    ) -> Result<()>;
 }
 
 macro_rules! elements {
@@ -65,7 +71,8 @@ pub fn matmul_quantized<T: QuantizedElement>(
         return on.fill(output, T::zeroed());
     }
     let (input, c) = (Tensor::new(input, [m, k])?, TensorMut::new(output, [m, n])?);
-    let (packed, splits) = (Packed::of(on, input)?, Problem::new(on.backend().device(), c.shape(), k).splits([64, 128]));
+    let (packed, splits) =
+        (Packed::of(on, input)?, Problem::new(on.backend().device(), c.shape(), k).splits([64, 128]));
     let job = JobArgs { bias: None, ends: None, alpha: 1.0, beta: 0.0, share: k as u32, stride: 0 };
     in_parts(on, splits, c, job, |parts, job| T::multiply(on, packed.or(input)?, weights, parts, job))
 }

@@ -32,13 +32,27 @@ pub enum Scales<'a> {
 pub trait ScaledOutput: Kernels {}
 
 pub(crate) trait Kernels: Pod {
-    fn multiply(on: &impl Queue, is_wide: bool, factors: [Tensor<F8E4M3>; 2], c: TensorMut<Self>, scaling: ScalingArgs, has_blocks: bool) -> Result<()>;
+    fn multiply(
+        on: &impl Queue,
+        is_wide: bool,
+        factors: [Tensor<F8E4M3>; 2],
+        c: TensorMut<Self>,
+        scaling: ScalingArgs,
+        has_blocks: bool,
+    ) -> Result<()>;
 }
 
 impl ScaledOutput for f32 {}
 
 impl Kernels for f32 {
-    fn multiply(on: &impl Queue, _: bool, [a, b]: [Tensor<F8E4M3>; 2], c: TensorMut<f32>, scaling: ScalingArgs, has_blocks: bool) -> Result<()> {
+    fn multiply(
+        on: &impl Queue,
+        _: bool,
+        [a, b]: [Tensor<F8E4M3>; 2],
+        c: TensorMut<f32>,
+        scaling: ScalingArgs,
+        has_blocks: bool,
+    ) -> Result<()> {
         float8::general::<f32>(on, a, b, c, scaling, has_blocks)
     }
 }
@@ -98,13 +112,23 @@ pub(super) fn run<O: Kernels>(
     let ([.., m, n], k) = (c.shape(), a.shape()[3]);
     if [a.shape(), b.shape(), c.shape()] != [[1, 1, m, k], [1, 1, n, k], [1, 1, m, n]] {
         let (a, b, c) = (a.shape(), b.shape(), c.shape());
-        let why = format!("the shapes are {a:?}, {b:?} and {c:?}, but must be single matrices of m by k, n by k and m by n");
+        let why = format!(
+            "the shapes are {a:?}, {b:?} and {c:?}, but must be single matrices of m by k, n by k and m by n"
+        );
         return Err(refuse(NAME, why));
     }
     let (Scales::Rows { a: of_a, weights: of_b } | Scales::Blocks { a: of_a, weights: of_b }) = scales;
     let (has_blocks, steps) = (matches!(scales, Scales::Blocks { .. }), k.div_ceil(BLOCK));
-    for (name, given, rows, blocks) in [("a", of_a.len(), m, m), ("weights", of_b.len(), n, n.div_ceil(BLOCK))] {
-        let wanted = if has_blocks { blocks * steps } else if given == 1 { 1 } else { rows };
+    for (name, given, rows, blocks) in
+        [("a", of_a.len(), m, m), ("weights", of_b.len(), n, n.div_ceil(BLOCK))]
+    {
+        let wanted = if has_blocks {
+            blocks * steps
+        } else if given == 1 {
+            1
+        } else {
+            rows
+        };
         check_len(NAME, &format!("scales.{name}"), given, wanted)?;
     }
     // Without depth there are no blocks, and the kernel needs some scale to give its zeros.

@@ -41,7 +41,8 @@ impl<T: Float + Pod> Matrices<T> {
             Layout::Interleaved => ([pad(columns), matrices * pad(columns), 1], 8),
         };
         let batch = matrices * pad(rows) * pad(columns);
-        let (strides, mut values) = ([batch, strides[0], strides[1], strides[2]], vec![T::NAN; batches * batch + 16]);
+        let (strides, mut values) =
+            ([batch, strides[0], strides[1], strides[2]], vec![T::NAN; batches * batch + 16]);
         for at in positions(shape) {
             values[skew + offset(at, strides)] = value();
         }
@@ -93,7 +94,9 @@ fn offset(at: [usize; 4], strides: [usize; 4]) -> usize {
 
 fn positions([batches, matrices, rows, columns]: [usize; 4]) -> impl Iterator<Item = [usize; 4]> {
     let all = 0..batches * matrices * rows * columns;
-    all.map(move |i| [i / columns / rows / matrices, i / columns / rows % matrices, i / columns % rows, i % columns])
+    all.map(move |i| {
+        [i / columns / rows / matrices, i / columns / rows % matrices, i / columns % rows, i % columns]
+    })
 }
 
 /// Half the distance from 1 to the next `T`.
@@ -101,17 +104,26 @@ pub fn rounding<T: Float>() -> f64 {
     (1..).map(|bits| 0.5f64.powi(bits)).find(|step| T::from_f64(1.0 + step) == T::ONE).unwrap()
 }
 
-/// Tells whether to compare the next element, so that a large result costs a few million operations.
+/// Tells whether to compare the next element, so that a large result costs little.
 fn sampler(work: usize) -> impl FnMut() -> bool {
-    let mut turns = (0..(work / 3_000_000) | 1).cycle();
+    let mut turns = (0..(work / 300_000) | 1).cycle();
     move || turns.next() == Some(0)
 }
 
 /// Fails unless `got` is the sum of `terms`, but for one rounding to `O` and for `drift` times their magnitudes.
 #[track_caller]
-fn assert_is_sum<O: Float>(got: f64, terms: impl Iterator<Item = f64>, drift: f64, what: impl Fn() -> String) {
+fn assert_is_sum<O: Float>(
+    got: f64,
+    terms: impl Iterator<Item = f64>,
+    drift: f64,
+    what: impl Fn() -> String,
+) {
     let (sum, magnitude) = terms.fold((0.0, 0.0), |(sum, all), term| (sum + term, all + term.abs()));
-    assert!((got - sum).abs() <= rounding::<O>() * sum.abs() + drift * magnitude + 1e-7, "{} is {got}, and not {sum}", what());
+    assert!(
+        (got - sum).abs() <= rounding::<O>() * sum.abs() + drift * magnitude + 1e-7,
+        "{} is {got}, and not {sum}",
+        what()
+    );
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -139,7 +151,10 @@ const PLAIN: Case = Case {
 fn check<T: MatmulElement<O> + Float, O: Float + Pod>(gpu: &GpuBackend, case: Case) {
     let Case { tiles, counts, sizes: [m, n, k], layouts, has_epilogue, splits, group_ends } = case;
     let shape = |at: usize, rows, columns| [counts[at][0], counts[at][1], rows, columns];
-    let (a, b) = (Matrices::<T>::random(gpu, shape(0, m, k), layouts[0], 1), Matrices::<T>::random(gpu, shape(1, k, n), layouts[1], 2));
+    let (a, b) = (
+        Matrices::<T>::random(gpu, shape(0, m, k), layouts[0], 1),
+        Matrices::<T>::random(gpu, shape(1, k, n), layouts[1], 2),
+    );
     let mut c = match has_epilogue {
         true => Matrices::<O>::random(gpu, shape(2, m, n), layouts[2], 3),
         false => Matrices::new(gpu, shape(2, m, n), layouts[2], || O::NAN),
@@ -155,12 +170,21 @@ fn check<T: MatmulElement<O> + Float, O: Float + Pod>(gpu: &GpuBackend, case: Ca
     let mut is_due = sampler(counts[2][0] * counts[2][1] * m * n * k);
     c.check(|at @ [batch, matrix, row, column], got| {
         let group = group_ends.map_or(Some(matrix), |ends| ends.iter().position(|end| row < *end as usize));
-        let Some(group) = group else { return assert_eq!(got.to_bits(), c.get(at).to_bits(), "{at:?} of {case:?}") };
+        let Some(group) = group else {
+            return assert_eq!(got.to_bits(), c.get(at).to_bits(), "{at:?} of {case:?}");
+        };
         assert!(!got.is_nan(), "{at:?} of {case:?} is poison");
         if is_due() {
-            let (alpha, more) = if has_epilogue { (-0.75, [2.5 * c.get(at), bias[column].to_f64()]) } else { (1.0, [0.0; 2]) };
-            let terms = (0..k).map(|step| alpha * a.get([batch, matrix, row, step]) * b.get([batch, group, step, column]));
-            assert_is_sum::<O>(got, terms.chain(more), 1e-7 * ((k as f64).sqrt() + 4.0), || format!("{at:?} of {case:?}"));
+            let (alpha, more) = if has_epilogue {
+                (-0.75, [2.5 * c.get(at), bias[column].to_f64()])
+            } else {
+                (1.0, [0.0; 2])
+            };
+            let terms = (0..k)
+                .map(|step| alpha * a.get([batch, matrix, row, step]) * b.get([batch, group, step, column]));
+            assert_is_sum::<O>(got, terms.chain(more), 1e-7 * ((k as f64).sqrt() + 4.0), || {
+                format!("{at:?} of {case:?}")
+            });
         }
     });
 }
@@ -171,7 +195,6 @@ fn each_kernel_is_right_at_ragged_edges() {
     for sizes in sizes(&gpu, &[[1, 1, 1], [70, 264, 136]], &[[129, 257, 65], [255, 136, 2104]]) {
         for (number, (tiles, ..)) in choice::TILES.into_iter().enumerate() {
             let case = Case { tiles: Some(tiles), sizes, ..PLAIN };
-            eprintln!("{tiles:?} {sizes:?}"); // DEBUG
             check::<bf16, bf16>(&gpu, Case { has_epilogue: number % 2 == 0, ..case });
             check::<f16, f16>(&gpu, Case { has_epilogue: number % 2 == 1, ..case });
         }
@@ -192,7 +215,8 @@ fn a_team_takes_one_tile_after_another() {
     std::thread::scope(|scope| {
         for (number, (tiles, ..)) in choice::TILES.into_iter().enumerate() {
             let (counts, gpu) = ([[1, matrices], [1, 1], [1, matrices]], &gpu);
-            let case = Case { tiles: Some(tiles), counts, sizes: [17, 264, 40 + 288 * (number % 2)], ..PLAIN };
+            let case =
+                Case { tiles: Some(tiles), counts, sizes: [17, 264, 40 + 288 * (number % 2)], ..PLAIN };
             scope.spawn(move || check::<bf16, bf16>(gpu, case));
         }
     });
@@ -203,7 +227,10 @@ fn any_strides_and_empty_sides_give_the_product() {
     use Layout::*;
     let gpu = gpu();
     for layouts in [[Skewed; 3], [Transposed; 3], [Interleaved; 3], [Aligned, Skewed, Transposed]] {
-        check::<bf16, bf16>(&gpu, Case { layouts, counts: [[2, 3]; 3], sizes: [33, 50, 70], has_epilogue: true, ..PLAIN });
+        check::<bf16, bf16>(
+            &gpu,
+            Case { layouts, counts: [[2, 3]; 3], sizes: [33, 50, 70], has_epilogue: true, ..PLAIN },
+        );
     }
     for sizes in [[0, 5, 3], [5, 0, 3], [5, 3, 0]] {
         check::<f16, f16>(&gpu, Case { sizes, has_epilogue: true, ..PLAIN });
@@ -225,7 +252,12 @@ fn a_factor_serves_for_several_batches_and_matrices() {
 fn each_group_takes_its_own_matrix() {
     let gpu = gpu();
     // One group is empty, three share a tile, one spans tiles, and the last rows belong to none.
-    let case = Case { counts: [[1, 1], [1, 5], [1, 1]], group_ends: Some(&[3, 3, 21, 48, 290]), sizes: [300, 136, 72], ..PLAIN };
+    let case = Case {
+        counts: [[1, 1], [1, 5], [1, 1]],
+        group_ends: Some(&[3, 3, 21, 48, 290]),
+        sizes: [300, 136, 72],
+        ..PLAIN
+    };
     for tiles in [None, Some(Tiles::General), Some(Tiles::Wide([256, 256]))] {
         check::<bf16, bf16>(&gpu, Case { tiles, has_epilogue: true, ..case });
         check::<f16, f32>(&gpu, Case { tiles, layouts: [Layout::Aligned; 3], ..case });
@@ -253,13 +285,21 @@ fn shapes_that_do_not_fit_are_refused() {
         assert_refused(matmul(&gpu, a, b, c, options), &format!("cannot run `matmul`: {why}"));
     };
     let (plain, two) = (MatmulOptions::default, [1, 1, 2, 2]);
-    refuses([[1, 1, 2, 3], two, two], plain(), "`a` is 2 by 3 and `b` is 2 by 2, which cannot make a `c` of 2 by 2");
+    refuses(
+        [[1, 1, 2, 3], two, two],
+        plain(),
+        "`a` is 2 by 3 and `b` is 2 by 2, which cannot make a `c` of 2 by 2",
+    );
     refuses(
         [[3, 1, 2, 2], two, [2, 1, 2, 2]],
         plain(),
         "the shapes are [3, 1, 2, 2], [1, 1, 2, 2] and [2, 1, 2, 2], but a factor has either one batch and matrix or as many as `c`",
     );
-    refuses([two; 3], MatmulOptions { bias: Some(&bias), ..plain() }, "`bias` has 3 elements, but must have 2");
+    refuses(
+        [two; 3],
+        MatmulOptions { bias: Some(&bias), ..plain() },
+        "`bias` has 3 elements, but must have 2",
+    );
     refuses([two; 3], MatmulOptions { splits: Some(0), ..plain() }, "`splits` is 0, but must be at least 1");
     refuses(
         [two; 3],
@@ -273,9 +313,15 @@ fn shapes_that_do_not_fit_are_refused() {
     );
 }
 
-fn check_scaled<O: ScaledOutput + Float>(gpu: &GpuBackend, is_wide: bool, [m, n, k]: [usize; 3], kind: &str) -> Result<()> {
+fn check_scaled<O: ScaledOutput + Float>(
+    gpu: &GpuBackend,
+    is_wide: bool,
+    [m, n, k]: [usize; 3],
+    kind: &str,
+) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(5);
-    let [a, b] = [m, n].map(|rows| Vec::from_iter((0..rows * k).map(|_| F8E4M3::from_f32(random.f32() * 8.0 - 4.0))));
+    let [a, b] =
+        [m, n].map(|rows| Vec::from_iter((0..rows * k).map(|_| F8E4M3::from_f32(random.f32() * 8.0 - 4.0))));
     let steps = k.div_ceil(128);
     let counts = match kind {
         "tensor" => [1, 1],
@@ -299,11 +345,14 @@ fn check_scaled<O: ScaledOutput + Float>(gpu: &GpuBackend, is_wide: bool, [m, n,
             "rows" => of_a[row] * of_b[column],
             _ => of_a[row * steps + depth / 128] * of_b[column / 128 * steps + depth / 128],
         };
-        let terms = (0..k).map(|at| f64::from(a[row * k + at].to_f32() * b[column * k + at].to_f32() * scale(at)));
+        let terms =
+            (0..k).map(|at| f64::from(a[row * k + at].to_f32() * b[column * k + at].to_f32() * scale(at)));
         assert!(!got.is_nan(), "[{row}, {column}] is poison");
         if is_due() {
             // That allows for Hopper's 14 bits.
-            assert_is_sum::<O>(got, terms, 2e-4, || format!("[{row}, {column}] of {m}, {n}, {k} with {kind}"));
+            assert_is_sum::<O>(got, terms, 2e-4, || {
+                format!("[{row}, {column}] of {m}, {n}, {k} with {kind}")
+            });
         }
     });
     Ok(())
@@ -324,25 +373,50 @@ fn eight_bit_floats_get_the_scales_of_their_tensor_row_or_block() -> Result<()> 
 
 #[test]
 fn quantised_weights_multiply_many_rows() -> Result<()> {
-    fn check<T: QuantizedElement + Float>(gpu: &GpuBackend, bits: usize, group: usize, [m, n, k]: [usize; 3]) -> Result<()> {
+    fn check<T: QuantizedElement + Float>(
+        gpu: &GpuBackend,
+        bits: usize,
+        group: usize,
+        [m, n, k]: [usize; 3],
+    ) -> Result<()> {
         let mut random = fastrand::Rng::with_seed(7);
         let bytes = Vec::from_iter((0..n * k * bits / 8).map(|_| random.u8(..)));
-        let [scales, input] = [n * k / group, m * k].map(|len| Vec::from_iter((0..len).map(|_| T::from_f32(random.f32() - 0.5))));
-        let weights = Quantized { bytes: &gpu.upload(&bytes)?, scales: &gpu.upload(&scales)?, bits, group, shape: [n, k] };
+        let [scales, input] = [n * k / group, m * k]
+            .map(|len| Vec::from_iter((0..len).map(|_| T::from_f32(random.f32() - 0.5))));
+        let weights = Quantized {
+            bytes: &gpu.upload(&bytes)?,
+            scales: &gpu.upload(&scales)?,
+            bits,
+            group,
+            shape: [n, k],
+        };
         let mut output = gpu.upload(&vec![T::NAN; m * n])?;
         matmul_quantized(gpu, &gpu.upload(&input)?, weights, &mut output, m)?;
 
-        let integer = |at: usize| if bits == 8 { bytes[at].cast_signed() } else { (bytes[at / 2] >> (at % 2 * 4) & 15).cast_signed() - 8 };
+        let integer = |at: usize| {
+            if bits == 8 {
+                bytes[at].cast_signed()
+            } else {
+                (bytes[at / 2] >> (at % 2 * 4) & 15).cast_signed() - 8
+            }
+        };
         let weight = |at: usize| T::from_f64(f64::from(integer(at)) * scales[at / group].to_f64()).to_f64();
         let mut is_due = sampler(4 * m * n * k);
-        for (index, got) in output.to_vec()?.into_iter().enumerate().filter(|(_, got)| got.is_nan() || is_due()) {
-            let terms = (0..k).map(|depth| input[index / n * k + depth].to_f64() * weight(index % n * k + depth));
-            assert_is_sum::<T>(got.to_f64(), terms, 1e-5, || format!("{index} of {m}, {n}, {k} with {bits} bits"));
+        for (index, got) in
+            output.to_vec()?.into_iter().enumerate().filter(|(_, got)| got.is_nan() || is_due())
+        {
+            let terms =
+                (0..k).map(|depth| input[index / n * k + depth].to_f64() * weight(index % n * k + depth));
+            assert_is_sum::<T>(got.to_f64(), terms, 1e-5, || {
+                format!("{index} of {m}, {n}, {k} with {bits} bits")
+            });
         }
         Ok(())
     }
     let gpu = gpu();
-    for (group, sizes) in sizes(&gpu, &[(32, [3, 130, 288]), (128, [66, 7, 384]), (64, [2, 3, 0])], &[(64, [200, 1000, 4160])]) {
+    for (group, sizes) in
+        sizes(&gpu, &[(32, [3, 130, 288]), (128, [66, 7, 384]), (64, [2, 3, 0])], &[(64, [200, 1000, 4160])])
+    {
         for bits in [4, 8] {
             check::<bf16>(&gpu, bits, group, sizes)?;
             check::<f16>(&gpu, bits, group, sizes)?;

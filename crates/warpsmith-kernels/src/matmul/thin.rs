@@ -13,5 +13,7 @@ pub fn swapped<T: Factor + Float, const COLUMNS: usize, const DEPTH: usize>(
     c: EachTile<T, 64, COLUMNS>,
     job: Job<T>,
 ) {
-    job.run::<_, _, DEPTH, true>(c, |sums, at, of_a, depth| add_transposed_step(sums, &mut b, &mut a, at, of_a, depth));
+    job.run::<_, _, DEPTH, true>(c, |sums, at, of_a, depth| {
+        add_transposed_step(sums, &mut b, &mut a, at, of_a, depth)
+    });
 }

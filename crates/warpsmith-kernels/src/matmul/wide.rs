@@ -7,8 +7,15 @@ use super::job::Job;
 use crate::device::fused::{add_step, add_transposed_step};
 
 #[kernel(tiles, min_arch = "sm_90a", for T in [f16, bf16])]
-pub fn plain<T: Factor + Float>(mut a: Left<T, 256, 64>, mut b: Right<T, 64, 256>, c: EachTile<T, 256, 256>, job: Job<T>) {
-    job.run::<_, _, 64, false>(c, |sums, corner, of_b, depth| add_step(sums, &mut a, &mut b, corner, of_b, depth));
+pub fn plain<T: Factor + Float>(
+    mut a: Left<T, 256, 64>,
+    mut b: Right<T, 64, 256>,
+    c: EachTile<T, 256, 256>,
+    job: Job<T>,
+) {
+    job.run::<_, _, 64, false>(c, |sums, corner, of_b, depth| {
+        add_step(sums, &mut a, &mut b, corner, of_b, depth)
+    });
 }
 
 #[kernel(
@@ -21,5 +28,7 @@ pub fn transposed<T: Factor + Float, const ROWS: usize, const COLUMNS: usize, co
     c: EachTile<T, ROWS, COLUMNS>,
     job: Job<T>,
 ) {
-    job.run::<_, _, DEPTH, false>(c, |sums, at, of_b, depth| add_transposed_step(sums, &mut a, &mut b, at, of_b, depth));
+    job.run::<_, _, DEPTH, false>(c, |sums, at, of_b, depth| {
+        add_transposed_step(sums, &mut a, &mut b, at, of_b, depth)
+    });
 }

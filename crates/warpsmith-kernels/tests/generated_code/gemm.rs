@@ -14,18 +14,6 @@ fn guard(module: &str, instances: usize, check: impl Fn(&Kernel) -> bool) {
 }
 
 #[test]
-fn hopper() {
-    guard("gemm::hopper", 12, |kernel| {
-        let has = |name| kernel.count(name) > 0;
-        // A poll for panics would be a load, and a bounds check a call.
-        ["HGMMA", "UTMALDG", "UTMASTG", "STSM", "USETMAXREG"].into_iter().all(has)
-            && !["LDG", "STG", "CALL"].into_iter().any(has)
-            && has("UTMALDG.MULTICAST") == kernel.name.ends_with("256")
-            && kernel.registers == 168
-    });
-}
-
-#[test]
 fn ampere() {
     guard("gemm::ampere", 4, |kernel| {
         // A fast entry has three copies of the eight loads of a stage.

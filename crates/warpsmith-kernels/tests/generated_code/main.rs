@@ -3,3 +3,4 @@
 mod assembled;
 mod gemm;
 mod routines;
+mod tiles;

@@ -49,7 +49,10 @@ fn description(instance: &Instance) -> TokenStream {
     let [min_blocks, stack] =
         [&options.min_blocks, &options.stack].map(|n| n.as_ref().map_or(quote!(0), |n| quote!(#n)));
     let (cluster, teams) = match options.tiles {
-        true => (quote!(__WARPSMITH_PLANS[0].blocks), Vec::from_iter((0..3usize).map(|path| quote!(__WARPSMITH_PLANS[#path].threads())))),
+        true => (
+            quote!(__WARPSMITH_PLANS[0].blocks),
+            Vec::from_iter((0..3usize).map(|path| quote!(__WARPSMITH_PLANS[#path].threads()))),
+        ),
         false => (options.cluster.as_ref().map_or(quote!(1), |blocks| quote!(#blocks)), Vec::new()),
     };
     let name = instance.name();

@@ -117,13 +117,17 @@ impl<'a> Instance<'a> {
             };
             quote_spanned!(param.span=> __warpsmith_device::Needs::add(&mut #needs, &__WARPSMITH_PARAMS[#index].1, #launcher);)
         });
-        let (named, is_unsafe, has_tiles) = (self.named_arguments(), kernel.is_unsafe(), kernel.options.tiles);
+        let (named, is_unsafe, has_tiles) =
+            (self.named_arguments(), kernel.is_unsafe(), kernel.options.tiles);
+        let numbers = [&kernel.options.min_blocks, &kernel.options.stack].into_iter().flatten();
         let cluster = kernel.options.cluster.as_ref().map_or(quote!(0), ToTokens::to_token_stream);
         let plans = has_tiles.then(|| {
             quote!(const __WARPSMITH_PLANS: &__warpsmith_device::TilePlans = &__WARPSMITH_NEEDS.tile_plans(#cluster);)
         });
         quote! {
             #named
+            // Only the GPU's side needs these, but what they name is not dead code on the host either.
+            #(const _: usize = #numbers;)*
             const __WARPSMITH_BLOCK: [usize; 3] = #block;
             const __WARPSMITH_PARAMS: &[__warpsmith_device::Field] = &[#(#fields),*];
             #[allow(unused_mut)]
@@ -152,7 +156,9 @@ impl<'a> Instance<'a> {
             unsafe { __warpsmith_body::<#(#names),*>(#(#arguments),*) }
         };
         match self.kernel.options.tiles {
-            true => quote!(unsafe { __warpsmith_device::run_tiles(__WARPSMITH_PLANS, #[inline(always)] move || { #call }) }),
+            true => {
+                quote!(unsafe { __warpsmith_device::run_tiles(__WARPSMITH_PLANS, #[inline(always)] move || { #call }) })
+            }
             false => call,
         }
     }

@@ -55,7 +55,11 @@ impl Checked {
 pub(super) fn note_pointers(kernel: &Signature, args: &[RawArg], unwritten: &Unwritten) {
     let pointers = kernel.params.iter().zip(args).filter(|(param, _)| param.kind == ParamKind::PointerMut);
     pointers.for_each(|(_, arg)| unwritten.remove(arg.start, arg.len));
-    let results = kernel.params.iter().zip(args).filter(|(param, _)| param.kind == ParamKind::SliceMut && kernel.has_tiles());
+    let results = kernel
+        .params
+        .iter()
+        .zip(args)
+        .filter(|(param, _)| param.kind == ParamKind::SliceMut && kernel.has_tiles());
     results.for_each(|(param, arg)| unwritten.remove(arg.start, arg.len * param.size));
 }
 

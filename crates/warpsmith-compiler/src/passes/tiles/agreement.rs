@@ -67,14 +67,18 @@ pub fn prove(work: Function) -> Result {
     loop {
         let team = Team { alike: variables.iter().map(|(own, _)| *own).collect() };
         let known = Uniformity::of(work, &team).ok_or_else(|| {
-            ErrorKind::Refused.because("a loop in a kernel on tiles has several entries. Simplify its conditions")
+            ErrorKind::Refused
+                .because("a loop in a kernel on tiles has several entries. Simplify its conditions")
         })?;
         let is_reached_by_all = |instruction: Instruction| match known.order.goal_of(instruction.block()) {
             Goal::Node(place) => known.stops[place].is_whole(),
             Goal::End | Goal::Doom => false,
         };
-        let has_same_operands = |own: Instruction| own.operands().iter().all(|own| known.shape(*own).is_uniform());
-        variables.retain(|(_, writes)| writes.iter().all(|own| is_reached_by_all(*own) && has_same_operands(*own)));
+        let has_same_operands =
+            |own: Instruction| own.operands().iter().all(|own| known.shape(*own).is_uniform());
+        variables.retain(|(_, writes)| {
+            writes.iter().all(|own| is_reached_by_all(*own) && has_same_operands(*own))
+        });
         if variables.len() < team.alike.len() {
             continue;
         }

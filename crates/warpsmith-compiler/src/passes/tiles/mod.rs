@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 
 use super::{has_arch, lines, panics::REPORT};
 use crate::analysis::calls::Calls;
-use crate::llvm::{Function, Instruction, Machine, Module, Value};
-use crate::ops::{self, Effect, Operation};
+use crate::llvm::{Function, Instruction, Machine, Module, Type, Value};
+use crate::ops::{Effect, Operation};
 use crate::unit::Unit;
 use crate::{Error, ErrorKind, Result};
 
@@ -57,7 +57,7 @@ pub fn describe(unit: &mut Unit) -> Result {
         match function.name().strip_prefix(PREFIX) {
             Some("team" | "plan") => function.touch_no_memory(),
             // LLVM must neither merge nor copy these. It could mix a branch of the body with one on a thread's role.
-            Some("own" | "agree" | "rejoin" | "same_rows" | "shuffle_xor" | "shuffle_lane" | "ballot") => {
+            Some("own" | "agree" | "rejoin" | "same_rows" | "shuffle_xor") => {
                 function.touch_only_hidden_memory();
                 function.add("convergent");
             }
@@ -90,7 +90,8 @@ fn inline_into(unit: &mut Unit, names: &BTreeSet<String>, stays: impl Fn(&str) -
 
 /// Refuses recursion below the work, which could never be inlined.
 fn refuse_recursion(module: &Module, works: &BTreeSet<String>) -> Result {
-    let (calls, roots) = (Calls::of(module), Vec::from_iter(works.iter().filter_map(|own| module.function(own))));
+    let (calls, roots) =
+        (Calls::of(module), Vec::from_iter(works.iter().filter_map(|own| module.function(own))));
     let (graph, mut seen, mut pending) = (calls.below(&roots), roots.clone(), roots);
     while let Some(function) = pending.pop() {
         let callees = graph.direct_callees(function).into_iter();
@@ -129,7 +130,9 @@ pub fn flatten(unit: &mut Unit) -> Result {
             }
         }
         let asks = |wanted: &str| {
-            Vec::from_iter(work.instructions().filter(|call| request_of(*call).is_some_and(|own| own == wanted)))
+            Vec::from_iter(
+                work.instructions().filter(|call| request_of(*call).is_some_and(|own| own == wanted)),
+            )
         };
         let answers = asks("start")[0].operands();
         asks("team").iter().for_each(|call| call.replace_uses_with(answers[0]));
@@ -159,14 +162,11 @@ pub fn prove(unit: &mut Unit) -> Result {
         let work = unit.module.function(name).expect("it made a request");
         work.instructions().try_for_each(refuse_threads)?;
         agreement::prove(work)?;
+        let shuffle = unit.module.declare("warpsmith.shuffle_xor", Type::i32(), &[Type::i32(); 2]);
         for call in work.instructions() {
             match request_of(call).as_deref() {
                 Some("own") => call.replace_uses_with(call.operands()[0]),
-                Some(name @ ("shuffle_xor" | "shuffle_lane" | "ballot")) => {
-                    let (request, name) = (call.callee().expect("it is a call"), format!("{}{name}", ops::PREFIX));
-                    let operation = unit.module.function(&name).unwrap_or_else(|| unit.module.declare_like(&name, request));
-                    call.set_operand(call.operands().len() - 1, operation.value());
-                }
+                Some("shuffle_xor") => call.set_operand(2, shuffle.value()),
                 _ => {}
             }
         }
@@ -177,7 +177,10 @@ pub fn prove(unit: &mut Unit) -> Result {
     }
     let mut all = unit.module.definitions().flat_map(Function::instructions);
     if let Some(stray) = all.find(|call| request_of(*call).is_some()) {
-        return Err(refusal("sums and columns exist only in a kernel on tiles. Write `#[kernel(tiles)]`", stray));
+        return Err(refusal(
+            "sums and columns exist only in a kernel on tiles. Write `#[kernel(tiles)]`",
+            stray,
+        ));
     }
     drop(all);
     super::operations::describe(unit)?;

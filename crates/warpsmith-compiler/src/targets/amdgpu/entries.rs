@@ -10,7 +10,7 @@
 //!          }
 //! ```
 
-use warpsmith_image::{KernelOptions, tile_path, Part, Signature};
+use warpsmith_image::{KernelOptions, Part, Signature, tile_path};
 
 use crate::Result;
 use crate::llvm::Module;

@@ -81,12 +81,10 @@ fn mark_for_inlining(module: &Module) {
 /// ```
 pub fn leave_out(unit: &mut Unit) -> Result {
     let (module, calls) = (&unit.module, Calls::of(&unit.module));
-    let mut reasons = Vec::from_iter(
-        unit.left_out.iter().map(|kernel| {
-            let why = if kernel.has_tiles() { "it works on tiles" } else { "it has a `min_arch`" };
-            (kernel.name.to_string(), why.into())
-        }),
-    );
+    let mut reasons = Vec::from_iter(unit.left_out.iter().map(|kernel| {
+        let why = if kernel.has_tiles() { "it works on tiles" } else { "it has a `min_arch`" };
+        (kernel.name.to_string(), why.into())
+    }));
     let mut obstacles = HashMap::new();
     for kernel in std::mem::take(&mut unit.kernels) {
         let (signature, function) = (&kernel.signature, kernel.function_in(module));

@@ -17,7 +17,8 @@ use crate::unit::Unit;
 const WAIT: &str = "warpsmith.wait_for_launch";
 
 pub fn wait_first(unit: &mut Unit) -> Result {
-    let is_wanted = unit.target.provides(Signature::OVERLAPS_FROM) && unit.kernels.iter().any(|own| own.signature.overlaps);
+    let is_wanted = unit.target.provides(Signature::OVERLAPS_FROM)
+        && unit.kernels.iter().any(|own| own.signature.overlaps);
     if !is_wanted {
         return Ok(());
     }

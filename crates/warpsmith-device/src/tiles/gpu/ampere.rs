@@ -19,7 +19,9 @@ pub fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
     let (row, odd, upper) = (lane() % 8, lane() / 8 % 2, lane() / 16);
     for step in unrolled(0..(DEPTH * size_of::<T>() / 32) as u32) {
         let a = match a.operand() {
-            Operand::Loaded(tile) => load(tile.vector(team().warp * 16 + odd * 8 + row, 2 * step + upper), false),
+            Operand::Loaded(tile) => {
+                load(tile.vector(team().warp * 16 + odd * 8 + row, 2 * step + upper), false)
+            }
             Operand::Packed(packed) => {
                 let word = |index: u32| packed.0.word((4 * step + index) as usize);
                 [word(0), word(1), word(2), word(3)]
@@ -74,13 +76,20 @@ fn add<T: Factor, const N: usize>(sums: &mut Words<N>, first: usize, a: [u32; 4]
                 }
             }
         };
-        mma(sums, first, [widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])], [widen(b[0]), widen(b[1])], false);
+        mma(
+            sums,
+            first,
+            [widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])],
+            [widen(b[0]), widen(b[1])],
+            false,
+        );
     }
 }
 
 #[inline(always)]
 fn mma<const N: usize>(sums: &mut Words<N>, first: usize, a: [u32; 4], b: [u32; 2], is_bf16: bool) {
-    let [mut w, mut x, mut y, mut z] = [sums.get(first), sums.get(first + 1), sums.get(first + 2), sums.get(first + 3)];
+    let [mut w, mut x, mut y, mut z] =
+        [sums.get(first), sums.get(first + 1), sums.get(first + 2), sums.get(first + 3)];
     macro_rules! mma {
         ($type:literal) => {
             nvidia!(

@@ -1,7 +1,7 @@
 //! How the loader fills an empty stage: with the copy engine where it can, and otherwise with its own threads.
 
 use super::ring::Loaded;
-use super::team::{afresh, ballot, is_hopper, lane, plan, shared_start, shuffle_lane, team};
+use super::team::{afresh, is_hopper, plan, shared_start, team};
 use crate::tiles::layout::{MOST_TENSOR_SIDE, Tensor};
 use crate::tiles::plan::{PANEL_BYTES, RingPlan};
 use crate::{Pod, backend, unrolled};
@@ -15,7 +15,6 @@ pub struct Filling<'f, T, const COLUMNS: usize> {
     pub ring: &'f RingPlan,
     /// The barrier that is to hear of it.
     pub full: u32,
-    pub is_streamed: bool,
 }
 
 /// Some neighbouring rows of a stage, and where they come from.
@@ -35,52 +34,26 @@ pub fn narrow([batch, matrix, row, column]: [usize; 4]) -> [u32; 4] {
     [narrow(batch), narrow(matrix), narrow(row), narrow(column)]
 }
 
-#[inline(always)]
-pub fn loading_warps() -> u32 {
-    if is_hopper() { 1 } else { 4 }
-}
-
 /// Each method is `unsafe` in the same way: nothing reads the stage before `full` has had this warp's arrival and the bytes that
 /// the method gives back, and all lanes are here.
 impl<T: Pod, const COLUMNS: usize> Filling<'_, T, COLUMNS> {
     const ROW_BYTES: u32 = (COLUMNS * size_of::<T>()) as u32;
 
-    /// All lanes have the same strip, and so do the blocks that share the tile.
+    /// Fills a strip, together with the loader's other warps if there are several `warps`. The blocks that share the tile have
+    /// the same strip.
     #[inline(always)]
-    pub unsafe fn with_one(&self, strip: Strip) -> u32 {
+    pub unsafe fn with(&self, strip: Strip, warps: u32) -> u32 {
         // SAFETY: passed on from the caller.
         unsafe {
             if !self.suits_engine(strip) {
-                self.copy(strip);
+                self.copy(strip, warps);
                 return 0;
             }
-            if lane() == 0 {
+            if team().thread % (32 * warps) == 0 {
                 self.request(strip);
             }
         }
-        strip.height * Self::ROW_BYTES
-    }
-
-    /// Each of the first `count` lanes has a strip of its own. One warp could not work out their requests one after another as
-    /// fast as the memory serves them.
-    #[inline(always)]
-    pub unsafe fn with_each(&self, own: Strip, count: u32) -> u32 {
-        let is_requested = (lane() < count) & self.suits_engine(own);
-        let requested = ballot(is_requested) as u32;
-        if is_requested {
-            // SAFETY: passed on from the caller.
-            unsafe { self.request(own) };
-        }
-        let mut others = !requested & ((1 << count) - 1);
-        while others != 0 {
-            let (from, [batch, matrix, row, column]) = (others.trailing_zeros(), own.at);
-            let ask = |number| shuffle_lane(number, from);
-            let at = [ask(batch), ask(matrix), ask(row), ask(column)];
-            // SAFETY: passed on from the caller.
-            unsafe { self.copy(Strip { at, first: ask(own.first), rows: ask(own.rows), ..own }) };
-            others &= others - 1;
-        }
-        requested.count_ones() * own.height * Self::ROW_BYTES
+        if team().warp % warps == 0 { strip.height * Self::ROW_BYTES } else { 0 }
     }
 
     #[inline(always)]
@@ -92,14 +65,15 @@ impl<T: Pod, const COLUMNS: usize> Filling<'_, T, COLUMNS> {
     #[inline(always)]
     fn suits_engine(&self, Strip { at: [.., row, column], height, rows, .. }: Strip) -> bool {
         let layout = &self.tensor.layout;
-        is_hopper() && (layout.is_mapped != 0) & Self::is_aligned(column) & ((rows == height) | (row + rows >= layout.shape[2]))
+        is_hopper()
+            && (layout.is_mapped != 0)
+                & Self::is_aligned(column)
+                & ((rows == height) | (row + rows >= layout.shape[2]))
     }
 
     /// Has the engine fill a strip, or this block's share of it in all blocks. The strip suits the engine.
     #[inline(always)]
     unsafe fn request(&self, Strip { at: [batch, matrix, row, column], first, .. }: Strip) {
-        /// The cache policy that evicts these lines before all others.
-        const EVICT_FIRST: u64 = 0x12f0_0000_0000_0000;
         let share = if self.ring.is_multicast { team().part * self.ring.request_rows as u32 } else { 0 };
         for panel in unrolled(0..Self::ROW_BYTES / PANEL) {
             let to = shared_start() + self.stage.offset + (panel * self.stage.rows + first + share) * PANEL;
@@ -119,8 +93,6 @@ impl<T: Pod, const COLUMNS: usize> Filling<'_, T, COLUMNS> {
             unsafe {
                 if self.ring.is_multicast {
                     request!(".multicast::cluster", ", {}", in(reg16) (1u16 << plan().blocks) - 1);
-                } else if self.is_streamed {
-                    request!(".L2::cache_hint", ", {}", in(reg64) EVICT_FIRST);
                 } else {
                     request!("", "");
                 }
@@ -128,11 +100,17 @@ impl<T: Pod, const COLUMNS: usize> Filling<'_, T, COLUMNS> {
         }
     }
 
-    /// Has the loader's threads copy a strip.
+    /// Has the threads of that many `warps` copy a strip.
     #[inline(always)]
-    unsafe fn copy(&self, Strip { at: [batch, matrix, row, column], first, height, rows }: Strip) {
-        let (wide, thread) = (|at| afresh(at) as usize, afresh(team().thread));
-        let window = self.tensor.window([wide(batch), wide(matrix), wide(row), wide(column)], [rows as usize, COLUMNS]);
+    unsafe fn copy(
+        &self,
+        Strip { at: [batch, matrix, row, column], first, height, rows }: Strip,
+        warps: u32,
+    ) {
+        let (wide, thread) = (|at| afresh(at) as usize, afresh(team().thread) % (32 * warps));
+        let window = self
+            .tensor
+            .window([wide(batch), wide(matrix), wide(row), wide(column)], [rows as usize, COLUMNS]);
         let has_vectors = (self.tensor.layout.has_vectors != 0) & Self::is_aligned(column);
         let (lanes, mut vector) = (16 / size_of::<T>() as u32, thread % 8);
         while vector < Self::ROW_BYTES / 16 {
@@ -158,7 +136,7 @@ impl<T: Pod, const COLUMNS: usize> Filling<'_, T, COLUMNS> {
                         }
                     }
                 }
-                row += loading_warps() * 4;
+                row += warps * 4;
             }
             vector += 8;
         }

@@ -32,7 +32,11 @@ pub struct Products {
 impl Products {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { releases: Cell::new([Release::NONE; 2]), is_overlapped: Cell::new(false), has_turn: Cell::new(false) }
+        Self {
+            releases: Cell::new([Release::NONE; 2]),
+            is_overlapped: Cell::new(false),
+            has_turn: Cell::new(false),
+        }
     }
 }
 
@@ -135,19 +139,22 @@ pub fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
     stores::go_on();
 }
 
-/// Sets `part` to the first 128 columns of a product, or to the rest, and waits for that.
+/// Sets `part` to the first 128 columns of a product, or to the rest, and waits for that. The warpgroups take no turns here,
+/// because the work between two parts is too short to pay for that.
 #[inline(always)]
-pub fn multiply_part<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize, const IS_REST: bool>(
+pub fn multiply_part<
+    T: Factor,
+    const ROWS: usize,
+    const DEPTH: usize,
+    const COLUMNS: usize,
+    const IS_REST: bool,
+>(
     part: &mut Words<COLUMNS>,
     a: &impl AsLeft<T, ROWS, DEPTH>,
     b: &impl AsRight<T>,
     releases: [Release; 2],
 ) {
     settle();
-    if T::FORMAT as u32 != 3 // DEBUG
-    { // DEBUG
-    take_turn();
-    } // DEBUG
     if IS_REST {
         issue::<T, ROWS, DEPTH, COLUMNS, REST, _, _>(part, a, b, false);
     } else {

@@ -77,7 +77,11 @@ pub fn report_noted() {
         // SAFETY: `note` has written it, with a location and a message that last for ever.
         unsafe {
             let Note { at, message, len, values } = team().note.read();
-            backend::report_at(&*at, core::str::from_utf8_unchecked(core::slice::from_raw_parts(message, len as usize)), values)
+            backend::report_at(
+                &*at,
+                core::str::from_utf8_unchecked(core::slice::from_raw_parts(message, len as usize)),
+                values,
+            )
         }
     }
 }

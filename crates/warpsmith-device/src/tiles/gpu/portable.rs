@@ -21,7 +21,8 @@ pub fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS:
         let left = |half: u32| match a.operand() {
             Operand::Loaded(tile) => tile.element(position(lane(), 2 * half as usize)[0], step).widen(),
             Operand::Packed(packed) => {
-                let word = shuffle_xor(packed.0.word((step / 8 * 2 + half) as usize), (lane() ^ step / 2) % 4);
+                let word =
+                    shuffle_xor(packed.0.word((step / 8 * 2 + half) as usize), (lane() ^ step / 2) % 4);
                 // SAFETY: the low two bytes are a `T`, and a GPU is little-endian.
                 unsafe { transmute_copy::<u32, T>(&(word >> (step % 2 * 16))) }.widen()
             }

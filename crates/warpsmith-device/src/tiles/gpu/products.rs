@@ -10,7 +10,14 @@ use crate::{Float, unrolled};
 
 #[inline(always)]
 #[track_caller]
-pub(in crate::tiles) fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize, A, B>(
+pub(in crate::tiles) fn multiply<
+    T: Factor,
+    const ROWS: usize,
+    const DEPTH: usize,
+    const COLUMNS: usize,
+    A,
+    B,
+>(
     sums: &mut Values<ROWS, COLUMNS>,
     a: A,
     b: B,
@@ -32,7 +39,14 @@ pub(in crate::tiles) fn multiply<T: Factor, const ROWS: usize, const DEPTH: usiz
 
 #[inline(always)]
 #[track_caller]
-pub(in crate::tiles) fn multiply_scaled<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize, A, B>(
+pub(in crate::tiles) fn multiply_scaled<
+    T: Factor,
+    const ROWS: usize,
+    const DEPTH: usize,
+    const COLUMNS: usize,
+    A,
+    B,
+>(
     sums: &mut Values<ROWS, COLUMNS>,
     a: A,
     b: B,

@@ -8,10 +8,12 @@
 
 use core::cell::Cell;
 
-use super::fill::{Filling, Strip, loading_warps, narrow};
+use super::fill::{Filling, Strip, narrow};
 use super::hopper;
 use super::panics::contain;
-use super::team::{agree, apart, computing, is_hopper, is_loader, is_staged, lane, plan, shared_start, sync_warp, team};
+use super::team::{
+    agree, apart, computing, is_hopper, is_loader, is_staged, lane, plan, shared_start, sync_warp, team,
+};
 use crate::tiles::layout::{MOST_TENSOR_SIDE, Strips, Tensor};
 use crate::tiles::plan::{MOST_INPUTS, MOST_STAGES, PANEL_BYTES, RingPlan, TilePlan};
 use crate::{Pod, backend, unrolled};
@@ -24,7 +26,6 @@ const TO_EMPTY: u32 = MOST_STAGES as u32 * 8;
 const NOWHERE: [usize; 4] = [MOST_TENSOR_SIDE; 4];
 
 pub struct Ring {
-    pub(in crate::tiles) is_streamed: bool,
     number: usize,
     stage: u32,
     /// The lowest bit of the number of rounds so far.
@@ -63,7 +64,7 @@ pub unsafe fn set_up_barriers(plan: &TilePlan, thread: u32) {
     let (ring, is_full) = (thread / (2 * MOST_STAGES as u32), thread * 8 % (2 * TO_EMPTY) < TO_EMPTY);
     if ring < plan.inputs as u32 {
         let blocks = if multicasts >> ring & 1 != 0 { plan.blocks } else { 1 };
-        let arrivals = if is_full { loading_warps() } else { (4 * plan.groups * blocks) as u32 };
+        let arrivals = if is_full { plan.loaders as u32 } else { (4 * plan.groups * blocks) as u32 };
         // SAFETY: the plan keeps these bytes for the barriers.
         unsafe {
             nvidia!("mbarrier.init.shared.b64 [{}], {};", in(reg32) shared_start() + thread * 8, in(reg32) arrivals);
@@ -90,7 +91,7 @@ impl Ring {
     pub(in crate::tiles) fn next<T>(tensor: &Tensor<T>) -> Self {
         prefetch_map(tensor);
         let number = team().rings.replace(team().rings.get() + 1);
-        Self { is_streamed: false, number, stage: 0, round: 0, held: Cell::new(Release::NONE) }
+        Self { number, stage: 0, round: 0, held: Cell::new(Release::NONE) }
     }
 
     #[inline(always)]
@@ -198,8 +199,8 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
     agree(rows);
     agree(tensor.start.addr());
     let (strips, own) = (ROWS / STRIP, ring.plan());
-    let rows_of = |strip: usize| rows.saturating_sub(strip * STRIP).min(STRIP);
-    // Blocks may share a whole tile, so they must agree on its position. A strip's is only the concern of the lane that loads it.
+    let rows_of = |strip: usize| rows.min(ROWS).saturating_sub(strip * STRIP).min(STRIP);
+    // Blocks may share a whole tile, so they must agree on its position. A strip's is only the concern of the warp that loads it.
     let mut whole = NOWHERE;
     if strips == 1 && rows > 0 {
         whole = position(0);
@@ -228,16 +229,33 @@ pub(in crate::tiles) fn load<'t, T: Pod, const ROWS: usize, const COLUMNS: usize
     let (full, bytes) = (ring.full(), (own.rows * COLUMNS * size_of::<T>()) as u32);
     (stage.offset, stage.rows) = (own.offset as u32 + ring.stage * bytes, own.rows as u32);
     let fill = || {
-        let number = if strips == 1 { 0 } else { (lane() as usize).min(strips - 1) };
-        let (mut at, height) = (narrow(place_of(number)), if is_left { own.rows } else { STRIP });
-        at[2] += if is_left { team().part * own.rows as u32 } else { 0 };
-        let strip = Strip { at, first: (number * STRIP) as u32, height: height as u32, rows: rows_of(number).min(height) as u32 };
-        let filling = Filling::<T, COLUMNS> { tensor, stage: &stage, ring: own, full, is_streamed: ring.is_streamed };
+        let (height, loaders) = (if is_left { own.rows } else { STRIP }, plan().loaders);
+        let strip = |number: usize| {
+            let mut at = narrow(place_of(number));
+            at[2] += if is_left { team().part * own.rows as u32 } else { 0 };
+            Strip {
+                at,
+                first: (number * STRIP) as u32,
+                height: height as u32,
+                rows: rows_of(number).min(height) as u32,
+            }
+        };
+        // A warp takes long over each request, so the loader's warps share out the strips.
+        let mut number = if strips == 1 { 0 } else { team().warp as usize % 4 };
+        let (filling, mut next) =
+            (Filling::<T, COLUMNS> { tensor, stage: &stage, ring: own, full }, strip(number));
         wait(full + TO_EMPTY, ring.round ^ 1);
         // SAFETY: the stage is empty in each block that it goes to, and each of those announces the bytes with this warp's
         // one arrival of the round.
         unsafe {
-            let requested = if strips == 1 { filling.with_one(strip) } else { filling.with_each(strip, strips as u32) };
+            let mut requested = 0;
+            while number < strips {
+                requested += filling.with(next, if strips == 1 { loaders as u32 } else { 1 });
+                number += 4;
+                if number < strips {
+                    next = strip(number);
+                }
+            }
             sync_warp();
             if lane() == 0 && is_hopper() {
                 nvidia!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(reg32) full, in(reg32) requested);

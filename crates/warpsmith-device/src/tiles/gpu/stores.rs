@@ -7,7 +7,9 @@
 use core::cell::Cell;
 
 use super::Values;
-use super::team::{afresh, agree, computing, first_row, is_hopper, is_staged, lane, plan, shared_start, sync_warp, team};
+use super::team::{
+    afresh, agree, computing, first_row, is_hopper, is_staged, lane, plan, shared_start, sync_warp, team,
+};
 use super::values::{Words, pack, position};
 use crate::tiles::Stored;
 use crate::tiles::layout::{Tensor, TileMap, Window};
@@ -44,11 +46,9 @@ impl Held {
 #[inline(always)]
 pub fn go_on() {
     let held = &team().held;
-    if plan().holds_panels && held.delay.get() != 0 {
-        held.delay.set(held.delay.get() - 1);
-        if held.delay.get() == 0 {
-            held.panels.get().send(2);
-        }
+    // The count changes outside the branch, for the reason that `store_panels` gives.
+    if plan().holds_panels && held.delay.replace(afresh(held.delay.get().saturating_sub(1))) == 1 {
+        held.panels.get().send(2);
     }
 }
 
@@ -107,15 +107,21 @@ unsafe fn store_rows<T: Stored, const COLUMNS: usize>(
     let owns_rows = (first_row() >= skipped)
         & (first_row() < window.rows)
         & ((last <= window.rows) | (top + window.rows as usize == tensor.layout.shape()[2]));
-    if is_hopper() && has_panels && (tensor.layout.is_mapped != 0) & owns_rows & (window.columns > 0) {
+    if is_hopper() && has_panels {
         let at = [batch as u32, matrix as u32, top as u32 + first_row(), left as u32];
-        return store_panels::<T, COLUMNS>(&sums, tensor.map, at);
+        let suits_engine = (tensor.layout.is_mapped != 0) & owns_rows & (window.columns > 0);
+        store_panels::<T, COLUMNS>(&sums, tensor.map, at, suits_engine);
+        if suits_engine {
+            return;
+        }
     }
     if first_row() >= window.rows {
         return;
     }
     let lane = afresh(lane()) % 32;
-    let has_pairs = is_staged() && !(is_hopper() && has_panels) && (tensor.layout.has_vectors != 0) & (window.columns % 2 == 0);
+    let has_pairs = is_staged()
+        && !(is_hopper() && has_panels)
+        && (tensor.layout.has_vectors != 0) & (window.columns % 2 == 0);
     // SAFETY: the window holds each element, and the team owns its row. A pair starts at an even column of an aligned row.
     unsafe {
         if has_pairs {
@@ -156,15 +162,26 @@ unsafe fn store_one<T: Stored>(window: &Window<T>, skipped: u32, [row, column]: 
     }
 }
 
+/// What is held is set outside any branch. ptxas then knows that a warp's lanes agree on it, and keeps the body's loops in the
+/// warp's uniform registers.
 #[inline(always)]
-fn store_panels<T: Stored, const COLUMNS: usize>(sums: &Words<COLUMNS>, map: *const TileMap, at: [u32; 4]) {
+fn store_panels<T: Stored, const COLUMNS: usize>(
+    sums: &Words<COLUMNS>,
+    map: *const TileMap,
+    at: [u32; 4],
+    is_wanted: bool,
+) {
     let (count, width) = (COLUMNS * size_of::<T>() / PANEL_BYTES, PANEL_BYTES / size_of::<T>());
     for first in unrolled((0..count.div_ceil(2)).map(|pair| 2 * pair)) {
         let (mut words, count) = (Words::zeros(), (count - first).min(2));
         for index in unrolled(0..32) {
             if index < 16 * count {
                 let own = 16 * first + index;
-                let word = if size_of::<T>() == 2 { pack::<T, COLUMNS>(sums, 2 * own) } else { sums.get(own).to_bits() };
+                let word = if size_of::<T>() == 2 {
+                    pack::<T, COLUMNS>(sums, 2 * own)
+                } else {
+                    sums.get(own).to_bits()
+                };
                 words.set_word(index, word);
             }
         }
@@ -172,8 +189,8 @@ fn store_panels<T: Stored, const COLUMNS: usize>(sums: &Words<COLUMNS>, map: *co
         let panels = Panels { words, count: count as u32, map, at };
         if plan().holds_panels && size_of::<T>() == 2 && first > 0 {
             team().held.panels.set(panels);
-            team().held.delay.set(DELAY);
-        } else {
+            team().held.delay.set(afresh(if is_wanted { DELAY } else { 0 }));
+        } else if is_wanted {
             panels.send(size_of::<T>());
         }
     }
@@ -187,14 +204,16 @@ impl Panels {
         const PANEL: u32 = PANEL_BYTES as u32;
         let lane = afresh(lane()) % 32;
         let start = shared_start() + BARRIER_BYTES as u32 + team().warp * OUTGOING_BYTES as u32;
-        let vector = |panel: u32, row: u32, vector: u32| start + (16 * panel + row) * PANEL + (vector ^ row % 8) * 16;
+        let vector =
+            |panel: u32, row: u32, vector: u32| start + (16 * panel + row) * PANEL + (vector ^ row % 8) * 16;
         // SAFETY: the panels are this warp's own, all its lanes are here, and the wait covers their last store. The team owns
         // what the tensor has of these rows and columns, and `finish` waits for the engine.
         unsafe {
             nvidia!("cp.async.bulk.wait_group.read 0;");
             sync_warp();
             for four in unrolled(0..8) {
-                let (panel, across, word) = (four / 4, four % 4, |index| self.words.word((4 * four + index) as usize));
+                let (panel, across, word) =
+                    (four / 4, four % 4, |index| self.words.word((4 * four + index) as usize));
                 if panel >= self.count {
                 } else if element_bytes == 2 {
                     nvidia!(
@@ -226,6 +245,7 @@ impl Panels {
                 }
                 nvidia!("cp.async.bulk.commit_group;");
             }
+            sync_warp();
         }
     }
 }

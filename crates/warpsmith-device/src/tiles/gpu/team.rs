@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use core::panic::Location;
 
 use super::panics::{self, Note};
-use super::{fill, hopper, ring, stores};
+use super::{hopper, ring, stores};
 use crate::backend;
 use crate::parameter::Scope;
 use crate::tiles::layout::Tensor;
@@ -34,13 +34,9 @@ unsafe extern "C" {
     /// It does nothing, but LLVM must keep it in one place.
     #[link_name = "warpsmith.tiles.rejoin"]
     safe fn rejoin();
-    // These become the operations of the same names, which the body itself may not use.
+    /// It becomes the operation of the same name, which the body itself may not use.
     #[link_name = "warpsmith.tiles.shuffle_xor"]
     pub safe fn shuffle_xor(word: u32, mask: u32) -> u32;
-    #[link_name = "warpsmith.tiles.shuffle_lane"]
-    pub safe fn shuffle_lane(word: u32, lane: u32) -> u32;
-    #[link_name = "warpsmith.tiles.ballot"]
-    pub safe fn ballot(predicate: bool) -> u64;
     #[link_name = "warpsmith.deal"]
     pub safe fn deal();
 }
@@ -174,7 +170,13 @@ pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
     let (thread, plan) = (backend::thread_idx()[0], plan_of(plans));
     if matches!(plan.path, TilePath::Portable) || has_arch(80, 0) == 0 {
         wait_for_launch();
-        return work(plans, body, 0, [thread, thread / 32], [backend::block_idx()[0], backend::grid_dim()[0]]);
+        return work(
+            plans,
+            body,
+            0,
+            [thread, thread / 32],
+            [backend::block_idx()[0], backend::grid_dim()[0]],
+        );
     }
     // SAFETY: all threads of the team meet here, before any of them uses a barrier.
     unsafe {
@@ -186,7 +188,8 @@ pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
         }
     }
     wait_for_launch();
-    let (warp, block) = (backend::shuffle_lane(thread / 32, 0), [backend::block_idx()[0], backend::grid_dim()[0]]);
+    let (warp, block) =
+        (backend::shuffle_lane(thread / 32, 0), [backend::block_idx()[0], backend::grid_dim()[0]]);
     // SAFETY: each warpgroup takes one branch. The block starts with 168 or 128 registers for each thread.
     unsafe {
         if warp < 4 {
@@ -195,7 +198,7 @@ pub unsafe fn run_tiles(plans: &'static TilePlans, body: impl FnOnce() + Copy) {
                 3 if is_hopper() => nvidia!("setmaxnreg.dec.sync.aligned.u32 32;"),
                 _ => {}
             }
-            if warp < fill::loading_warps() {
+            if warp < plan.loaders as u32 {
                 work(plans, body, 1, [thread, warp], block);
             }
         } else {
@@ -229,7 +232,13 @@ fn plan_of([hopper, ampere, portable]: &'static TilePlans) -> &'static TilePlan 
 
 /// The compiler makes its proof in this function, and inlines it afterwards.
 #[inline(never)]
-fn work(plans: &'static TilePlans, body: impl FnOnce(), role: u32, [thread, warp]: [u32; 2], [block, all]: [u32; 2]) {
+fn work(
+    plans: &'static TilePlans,
+    body: impl FnOnce(),
+    role: u32,
+    [thread, warp]: [u32; 2],
+    [block, all]: [u32; 2],
+) {
     let (mut note, plan) = (MaybeUninit::<Note>::uninit(), plan_of(plans));
     let blocks = (plan.blocks as u32).max(1);
     let team = Team {

@@ -83,13 +83,11 @@ pub(super) fn overlap<R>(meanwhile: impl FnOnce() -> R) -> R {
 }
 
 /// A GPU's stages for one input. The CPU has none.
-pub(super) struct Ring {
-    pub is_streamed: bool,
-}
+pub(super) struct Ring;
 
 impl Ring {
     pub fn next<T>(_: &Tensor<T>) -> Self {
-        Self { is_streamed: false }
+        Self
     }
 }
 

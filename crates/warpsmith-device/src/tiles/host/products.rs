@@ -6,8 +6,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::{Loaded, RowValues, Values};
-use crate::tiles::factors::{AsLeft, AsRight, Operand, Start};
 use crate::tiles::Factor;
+use crate::tiles::factors::{AsLeft, AsRight, Operand, Start};
 
 pub fn multiply<T: Factor, const ROWS: usize, const DEPTH: usize, const COLUMNS: usize, B: AsRight<T>>(
     sums: &mut Values<ROWS, COLUMNS>,

@@ -12,7 +12,10 @@ use crate::tiles::Factor;
 pub struct Values<const ROWS: usize, const COLUMNS: usize>(pub(super) Vec<[f32; COLUMNS]>);
 
 /// The same after rounding to `T`.
-pub struct Packed<T, const ROWS: usize, const COLUMNS: usize>(pub(super) Values<ROWS, COLUMNS>, PhantomData<T>);
+pub struct Packed<T, const ROWS: usize, const COLUMNS: usize>(
+    pub(super) Values<ROWS, COLUMNS>,
+    PhantomData<T>,
+);
 
 #[derive(Clone, Copy)]
 pub struct RowValues<const ROWS: usize>(pub(super) [f32; ROWS]);
@@ -61,7 +64,8 @@ impl<const ROWS: usize, const COLUMNS: usize> Values<ROWS, COLUMNS> {
         let mut results = RowValues::splat(0.0);
         for (result, row) in results.0.iter_mut().zip(&self.0) {
             let eights = row.as_chunks::<8>().0.iter().copied();
-            let own = eights.reduce(|x, y| core::array::from_fn(|lane| f(x[lane], y[lane]))).unwrap_or_default();
+            let own =
+                eights.reduce(|x, y| core::array::from_fn(|lane| f(x[lane], y[lane]))).unwrap_or_default();
             *result = f(f(f(own[0], own[1]), f(own[2], own[3])), f(f(own[4], own[5]), f(own[6], own[7])));
         }
         results

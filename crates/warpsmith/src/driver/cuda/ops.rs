@@ -78,8 +78,11 @@ unsafe fn launch(
         let call = |list, extra| match context.api.overlap.as_ref().filter(|_| kernel.overlaps) {
             None => cu!(context.api, cuLaunchKernel(f, gx, gy, gz, bx, by, bz, shared, stream, list, extra)),
             Some(overlap) => {
-                let mut early =
-                    CUlaunchAttribute { id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, pad: 0, value: [0; _] };
+                let mut early = CUlaunchAttribute {
+                    id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                    pad: 0,
+                    value: [0; _],
+                };
                 early.value[0] = 1;
                 let config = CUlaunchConfig {
                     gridDimX: geometry.grid,

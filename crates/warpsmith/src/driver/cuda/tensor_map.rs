@@ -42,11 +42,7 @@ pub(super) fn encode(context: &Context, tiling: &Tiling) -> Result<[u8; 128]> {
                 steps.as_ptr(),
                 CU_TENSOR_MAP_INTERLEAVE_NONE,
                 CU_TENSOR_MAP_SWIZZLE_128B,
-                if std::env::var_os("P256").is_some() { 3 } else // DEBUG
-                { // DEBUG
-                CU_TENSOR_MAP_L2_PROMOTION_L2_128B
-                } // DEBUG
-,
+                CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                 CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE
             )
         )

@@ -32,7 +32,10 @@ pub fn chain(
         let first = product(a.load([top, 0]), b.load([0, 0]).transposed());
         peak.store_column(first.row_max() - first.row_sum());
         let _unused = d.load([5, 0]);
-        let second = product(first.map(|[i, j], x| x.clamp(-9.0, 9.0) + ((top + i + j) % 3) as f32).round(), d.load([0, 0]));
+        let second = product(
+            first.map(|[i, j], x| x.clamp(-9.0, 9.0) + ((top + i + j) % 3) as f32).round(),
+            d.load([0, 0]),
+        );
         c.store(second.clone().zip_map(second, |x, y| x + 2.0 * y));
     }
 }

@@ -9,7 +9,8 @@ fn gpu() -> GpuBackend {
 
 /// Whole numbers from -2 to 1, whose products sum exactly in every type here.
 fn numbers<T>(len: usize, from_f32: fn(f32) -> T) -> Vec<T> {
-    let number = |index: u32| (index.wrapping_mul(index + len as u32).wrapping_mul(0x9e37_79b9) >> 30) as f32 - 2.0;
+    let number =
+        |index: u32| (index.wrapping_mul(index + len as u32).wrapping_mul(0x9e37_79b9) >> 30) as f32 - 2.0;
     (0..len as u32).map(|index| from_f32(number(index))).collect()
 }
 
@@ -22,20 +23,36 @@ const PRODUCTS: [Product; 3] = [
 ];
 
 /// Rows have `pad` more elements, and tensors start that far into their buffers. Both matrices of `b` are the same one.
-fn check_product(gpu: &GpuBackend, product: Product, [m, n, k]: [usize; 3], pad: usize, skip: usize) -> Result<()> {
-    let (a, b) = (numbers(2 * m * (k + pad) + pad, f16::from_f32), numbers(n * (k + pad) + pad, f16::from_f32));
-    let (on_gpu, mut c) = ([gpu.upload(&a)?, gpu.upload(&b)?], gpu.upload(&vec![f16::NAN; 2 * m * (n + pad) + pad])?);
+fn check_product(
+    gpu: &GpuBackend,
+    product: Product,
+    [m, n, k]: [usize; 3],
+    pad: usize,
+    skip: usize,
+) -> Result<()> {
+    let (a, b) =
+        (numbers(2 * m * (k + pad) + pad, f16::from_f32), numbers(n * (k + pad) + pad, f16::from_f32));
+    let (on_gpu, mut c) =
+        ([gpu.upload(&a)?, gpu.upload(&b)?], gpu.upload(&vec![f16::NAN; 2 * m * (n + pad) + pad])?);
     let (in_a, in_b) = (on_gpu[0].slice(pad..), on_gpu[1].slice(pad..));
     let of_a = Tensor::strided(&in_a, [2, m, k], [m * (k + pad), k + pad, 1])?;
     let of_b = Tensor::strided(&in_b, [2, n, k], [0, k + pad, 1])?;
-    product(gpu, of_a, of_b, TensorMut::strided(&mut c.slice_mut(pad..), [2, m, n], [m * (n + pad), n + pad, 1])?, skip)?;
+    product(
+        gpu,
+        of_a,
+        of_b,
+        TensorMut::strided(&mut c.slice_mut(pad..), [2, m, n], [m * (n + pad), n + pad, 1])?,
+        skip,
+    )?;
 
     for (index, got) in c.to_vec()?.into_iter().enumerate() {
         let (row, column) = (index.wrapping_sub(pad) / (n + pad), index.wrapping_sub(pad) % (n + pad));
         if index < pad || column >= n {
             assert!(got.is_nan(), "element {index} is outside the result");
         } else if got.is_nan() || index % ((m * n / 5000) | 1) == 0 {
-            let term = |depth: usize| a[pad + row * (k + pad) + depth].to_f32() * b[pad + column * (k + pad) + depth].to_f32();
+            let term = |depth: usize| {
+                a[pad + row * (k + pad) + depth].to_f32() * b[pad + column * (k + pad) + depth].to_f32()
+            };
             let expected: f32 = (skip..k).map(term).sum();
             assert_eq!(got.to_f32(), expected, "[{row}, {column}] of {m}, {n}, {k} with {pad} and {skip}");
         }
@@ -73,9 +90,15 @@ fn sums_become_a_factor_and_rows_are_reduced() -> Result<()> {
     )?;
 
     for (row, (got, peak)) in c.to_vec()?.chunks(40).zip(peaks.to_vec()?).enumerate() {
-        let first: [f32; 32] = std::array::from_fn(|j| (0..100).map(|k| a[row * 100 + k].to_f32() * b[j * 100 + k].to_f32()).sum());
+        let first: [f32; 32] = std::array::from_fn(|j| {
+            (0..100).map(|k| a[row * 100 + k].to_f32() * b[j * 100 + k].to_f32()).sum()
+        });
         assert_eq!(peak, first.into_iter().fold(f32::MIN, f32::max) - first.iter().sum::<f32>(), "row {row}");
-        let second = |column: usize| (0..32).map(|j| (first[j].clamp(-9.0, 9.0) + ((row + j) % 3) as f32) * d[j * 40 + column].to_f32()).sum::<f32>();
+        let second = |column: usize| {
+            (0..32)
+                .map(|j| (first[j].clamp(-9.0, 9.0) + ((row + j) % 3) as f32) * d[j * 40 + column].to_f32())
+                .sum::<f32>()
+        };
         assert_eq!(got, Vec::from_iter((0..40).map(|column| 3.0 * second(column))), "row {row}");
     }
     Ok(())
@@ -88,13 +111,17 @@ fn a_panic_has_its_line_and_hangs_nothing() -> Result<()> {
     let ones = gpu.upload(&[f16::ONE; 64])?;
     let run = |rows: usize, depths: usize, extra: usize| {
         let (a, b) = (Tensor::strided(&ones, [rows, 64], [0, 1])?, Tensor::strided(&ones, [64, 64], [0, 1])?);
-        let (mut c, depths, extra) = (gpu.allocate(rows * 64)?, gpu.zeros(depths)?, gpu.upload(&vec![0.5; extra])?);
+        let (mut c, depths, extra) =
+            (gpu.allocate(rows * 64)?, gpu.zeros(depths)?, gpu.upload(&vec![0.5; extra])?);
         kernels::by_tables(&gpu, a, b, TensorMut::new(&mut c, [rows, 64])?, &depths, steps, &extra)?;
         c.to_vec()
     };
     let line_of = |text| 1 + include_str!("kernels.rs").lines().position(|line| line.contains(text)).unwrap();
     let far = gpu.is_gpu().then(|| (run(100_500, 1000, 101_000), "assert!(top", "cannot format"));
-    let cases = [(run(512, 12, 512), "depths[step", "the index is 12"), (run(512, 13, 511), "extra[top", "the index is 511")];
+    let cases = [
+        (run(512, 12, 512), "depths[step", "the index is 12"),
+        (run(512, 13, 511), "extra[top", "the index is 511"),
+    ];
     for (outcome, text, message) in cases.into_iter().chain(far) {
         let error = outcome.unwrap_err();
         assert!(error.kind() == ErrorKind::Panic && error.to_string().contains(message), "{error}");
@@ -107,9 +134,11 @@ fn a_panic_has_its_line_and_hangs_nothing() -> Result<()> {
 #[test]
 fn a_graph_and_a_launch_by_name_take_tensors() -> Result<()> {
     let gpu = gpu();
-    let (mut a, b, mut c) = (gpu.zeros::<f16>(3 * 8)?, gpu.upload(&[f16::ONE; 2 * 8])?, gpu.zeros::<f16>(3 * 2)?);
+    let (mut a, b, mut c) =
+        (gpu.zeros::<f16>(3 * 8)?, gpu.upload(&[f16::ONE; 2 * 8])?, gpu.zeros::<f16>(3 * 2)?);
     let (kernel, recorder) = (kernels::product_from::<64, 24>::load(&gpu)?, gpu.record());
-    let (of_a, of_b, mut of_c) = (Tensor::new(&a, [3, 8])?, Tensor::new(&b, [2, 8])?, TensorMut::new(&mut c, [3, 2])?);
+    let (of_a, of_b, mut of_c) =
+        (Tensor::new(&a, [3, 8])?, Tensor::new(&b, [2, 8])?, TensorMut::new(&mut c, [3, 2])?);
     let args = [Arg::from(&of_a), Arg::from(&of_b), Arg::from(&mut of_c), Arg::value(&0usize)];
     // SAFETY: it is a safe Rust kernel.
     let launch = |launch, args: &[Arg]| unsafe { recorder.launch(&kernel, launch, args) };
