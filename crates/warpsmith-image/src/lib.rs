@@ -24,13 +24,15 @@ pub mod ptx;
 mod select;
 mod select_gfx;
 mod signature;
+mod teams;
 mod version;
 
 pub use arch::{Arch, ArchError, ArchRequest, Code, Gfx, Sm, Suffix, Vendor, parse_archs};
 pub use capability::{Capabilities, Capability};
 pub use image::{Format, Image, Module};
-pub use options::{KernelOptions, TILE_ARCHS, tile_path};
+pub use options::KernelOptions;
 pub use select::{CudaDevice, NoImage, select};
 pub use select_gfx::select_gfx;
 pub use signature::{Param, ParamKind, Part, Signature, Slot};
+pub use teams::{TILE_ARCHS, Team, tile_path};
 pub use version::{CudaVersion, PtxVersion};

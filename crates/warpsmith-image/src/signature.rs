@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::limits::is_size;
-use crate::{Capabilities, Capability, Sm};
+use crate::{Capabilities, Capability, Sm, Team};
 
 /// A kernel's name, parameters and launch requirements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,10 @@ pub struct Signature {
     /// Whether it may start before the launch ahead of it has ended, because it waits for that itself. That holds only in
     /// images from [`OVERLAPS_FROM`](Self::OVERLAPS_FROM) on.
     pub overlaps: bool,
+    /// For a kernel on tiles, its team on each [path](crate::tile_path).
+    pub teams: Vec<Team>,
+    /// For a kernel on tiles, the rows that Hopper's copy engine loads at once of each input, and then zeros.
+    pub request_rows: Vec<u32>,
     /// What a device must be able to do for it, as far as its compiler tells.
     pub needs: Capabilities,
     /// Its [fast entries](crate::fast), as text. A launch takes the first that it can. An image may hold only some of them.
@@ -175,7 +179,7 @@ impl Signature {
 
     /// Whether it is a kernel on tiles.
     pub fn has_tiles(&self) -> bool {
-        self.params.iter().any(|param| param.kind == ParamKind::Layout)
+        !self.teams.is_empty() || self.params.iter().any(|param| param.kind == ParamKind::Layout)
     }
 
     /// That of a kernel of which only the image is known.
@@ -197,6 +201,8 @@ impl Signature {
             stack_bytes: 0,
             min_arch: None,
             overlaps: false,
+            teams: Vec::new(),
+            request_rows: Vec::new(),
             needs: Capabilities::default(),
             fast_entries: Vec::new(),
             remarks: Vec::new(),
@@ -227,6 +233,8 @@ impl Signature {
     /// param NAME KIND SIZE ALIGN [TYPE]
     /// threads MOST                                                  (if it has a bound)
     /// overlaps                                                      (if it does)
+    /// team BLOCKS THREADS SHARED_BYTES                              (for each path of a kernel on tiles)
+    /// requests ROWS..                                               (for a kernel on tiles)
     /// needs CAPABILITY..                                            (if it needs any)
     /// fast STATEMENT;..                                             (for each fast entry)
     /// remark TEXT                                                   (for each remark)
@@ -270,6 +278,8 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
                 stack_bytes: stack_bytes.parse().ok().filter(is_size)?,
                 min_arch: if min_arch == "-" { None } else { Some(Sm::parse(min_arch)?) },
                 overlaps: false,
+                teams: Vec::new(),
+                request_rows: Vec::new(),
                 needs: Capabilities::default(),
                 fast_entries: Vec::new(),
                 remarks: Vec::new(),
@@ -289,6 +299,14 @@ fn parse_line(line: &str, list: &mut Vec<Signature>) -> Option<()> {
             });
         }
         ["threads", most] => list.last_mut()?.most_threads = Some(most.parse().ok()?),
+        ["team", blocks, threads, bytes] => list.last_mut()?.teams.push(Team {
+            blocks: blocks.parse().ok().filter(|blocks| *blocks > 0)?,
+            threads: threads.parse().ok()?,
+            shared_bytes: bytes.parse().ok()?,
+        }),
+        ["requests", ref rows @ ..] => {
+            list.last_mut()?.request_rows = rows.iter().map(|own| own.parse().ok()).collect::<Option<_>>()?;
+        }
         ["overlaps"] => list.last_mut()?.overlaps = true,
         ["needs", ref words @ ..] => {
             list.last_mut()?.needs =
@@ -314,6 +332,16 @@ impl fmt::Display for Signature {
         self.most_threads.map_or(Ok(()), |most| writeln!(f, "threads {most}"))?;
         if self.overlaps {
             writeln!(f, "overlaps")?;
+        }
+        for Team { blocks, threads, shared_bytes } in &self.teams {
+            writeln!(f, "team {blocks} {threads} {shared_bytes}")?;
+        }
+        if !self.request_rows.is_empty() {
+            writeln!(
+                f,
+                "requests {}",
+                Vec::from_iter(self.request_rows.iter().map(u32::to_string)).join(" ")
+            )?;
         }
         if self.needs != Capabilities::default() {
             writeln!(f, "needs {}", Vec::from_iter(self.needs.iter().map(Capability::word)).join(" "))?;

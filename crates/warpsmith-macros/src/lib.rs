@@ -31,6 +31,7 @@ use proc_macro::TokenStream;
 /// | an enum or a struct with [`#[derive(Parameter)]`](derive@Parameter) | the enum, or the struct's twin |
 /// | `Shared<T, N>`, `SharedSlice<T>` | nothing |
 /// | `TensorMap<T, ROWS, RANK>`, `TensorMapMut<T, ROWS, RANK>` | `&TensorMap<T, ROWS, RANK>`, `&mut TensorMapMut<T, ROWS, RANK>` |
+/// | `Left<T, ..>` and `Right<T, ..>`, or `EachTile<T, ..>`, with the option `tiles` | `Tensor<T>`, or `TensorMut<T>` |
 /// | `*const T`, `*mut T`, in an `unsafe fn` | `&Slice<T>`, `&mut Slice<T>` |
 ///
 /// | Option | Meaning |
@@ -43,6 +44,8 @@ use proc_macro::TokenStream;
 /// | `stack = 8192` | The bytes of stack that a thread may use for recursion on a GPU. Beyond them it panics. |
 /// | `min_arch = "sm_80"` | The kernel is left out of images for older GPUs. |
 /// | `cluster = 2` | This many neighbouring blocks, at most 8, form a cluster. It needs a `min_arch` from `sm_90` on. |
+/// | `overlap` | From `sm_90` on, the kernel's blocks start while the launch before it ends, and wait for that launch. |
+/// | `tiles` | The body is written for a team, with the types of `device::tiles`. The launcher takes no `Launch`. |
 ///
 /// An alias of a type works like the type itself, but the launcher takes `()` for an alias of shared memory. The length of a
 /// `Shared` may be computed from the kernel's generic parameters, as in `Shared<f32, { (N + 2) * (N + 2) }>`.

@@ -4,7 +4,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use warpsmith_cpu::CpuEntry;
-use warpsmith_device::__private::{ElementType, Field, Kind, TilePlans, TileShape, shared_start};
+use warpsmith_device::__private::{ElementType, Field, Kind, TileShape, shared_start};
 use warpsmith_image::{Module, Param, ParamKind, Signature, Vendor};
 
 use crate::kernel::Source;
@@ -17,8 +17,6 @@ pub struct Definition {
     /// Zeros if the kernel declares no block shape.
     pub block: [usize; 3],
     pub shared_bytes: usize,
-    /// Those of a kernel on tiles.
-    pub tile_plans: Option<&'static TilePlans>,
     /// The parameters as the source has them.
     pub fields: &'static [Field],
     /// The same without their structs, once a launch has needed that.
@@ -219,6 +217,8 @@ impl Definition {
             entry: compiled.map_or("-".into(), |signature| signature.entry.clone()),
             min_arch: compiled.and_then(|signature| signature.min_arch),
             overlaps: compiled.is_some_and(|signature| signature.overlaps),
+            teams: compiled.map(|signature| signature.teams.clone()).unwrap_or_default(),
+            request_rows: compiled.map(|signature| signature.request_rows.clone()).unwrap_or_default(),
             stack_bytes: compiled.map_or(0, |signature| signature.stack_bytes),
             file: compiled.map_or(self.file.into(), |signature| signature.file.clone()),
             name: name.into(),

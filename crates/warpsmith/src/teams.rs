@@ -1,9 +1,7 @@
 //! Works out the launch of a kernel on tiles: its teams, and what they are told about each tensor.
 
-use warpsmith_device::__private::{
-    RawArg, TensorLayout, TileMap, TilePath, TilePlan, TilePlans, TileRole, TileShape,
-};
-use warpsmith_image::{Arch, Image, ParamKind};
+use warpsmith_device::__private::{RawArg, TensorLayout, TileMap, TileRole, TileShape};
+use warpsmith_image::{Arch, ParamKind, tile_path};
 
 use crate::kernel::Loaded;
 use crate::tensor::Sides;
@@ -15,12 +13,6 @@ const STORED_ROWS: usize = 16;
 
 /// What follows a tensor's buffer among a kernel's arguments.
 pub(crate) type Description = (TensorLayout, TileMap);
-
-/// The plan that the code in `image` follows. The CPU has no image, and needs no plan.
-pub(crate) fn plan_for(plans: &'static TilePlans, image: Option<&Image>) -> Option<&'static TilePlan> {
-    let provides = |needed| matches!(image.map(Image::arch), Some(Arch::Sm(own)) if own.provides(needed));
-    image.map(|_| &plans[warpsmith_image::tile_path(provides)])
-}
 
 /// Describes each tensor in `descriptions`, points the raw arguments there, and gives the launch.
 ///
@@ -36,19 +28,22 @@ pub(crate) fn prepare(
         let why = "a kernel on tiles runs only in the program that was built with it, and not from a file";
         Error::new(ErrorKind::InvalidLaunch, why)
     })?;
-    let plan = definition.tile_plans.and_then(|plans| plan_for(plans, kernel.function.image));
+    // The CPU has no image, and its team is one thread.
+    let path = kernel
+        .function
+        .image
+        .map(|image| tile_path(|needed| matches!(image.arch(), Arch::Sm(own) if own.provides(needed))));
     let tensors = definition.params().iter().zip(&*raw).filter_map(|(param, raw)| Some((param.tiles?, raw)));
-    let (mut rings, mut tiles) = (plan.into_iter().flat_map(|plan| &plan.rings), 0);
+    let (mut requests, mut tiles) = (kernel.signature.request_rows.iter(), 0);
     for ((shape, raw), sides) in tensors.zip(args.iter().filter_map(Arg::tensor_sides)) {
         let request_rows = match shape.role {
             TileRole::Output => {
                 tiles = count_tiles(sides, shape)?.max(tiles);
                 shape.has_panels().then_some(STORED_ROWS)
             }
-            _ => rings.next().map(|ring| ring.request_rows),
+            _ => requests.next().map(|rows| *rows as usize),
         };
-        let request_rows = request_rows.filter(|_| plan.is_some_and(|plan| plan.path == TilePath::Hopper));
-        descriptions.push(describe(gpu, raw, sides, shape, request_rows)?);
+        descriptions.push(describe(gpu, raw, sides, shape, request_rows.filter(|_| path == Some(0)))?);
     }
     let mut parts = descriptions
         .iter()
@@ -57,11 +52,15 @@ pub(crate) fn prepare(
         raw.start = parts.next().expect("each tensor has two parts").cast_mut();
     }
 
-    let Some(plan) = plan else { return Ok(Launch::blocks(tiles.max(1)).threads(1)) };
+    let Some(path) = path else { return Ok(Launch::blocks(tiles.max(1)).threads(1)) };
+    let damaged =
+        || Error::new(ErrorKind::NoImage, "its signature has no team for this image. Build it again");
+    let team = kernel.signature.teams.get(path).ok_or_else(damaged)?;
     // A block that stages tiles fills its multiprocessor, and takes one tile after another.
-    let at_once = gpu.device().multiprocessors * if plan.path == TilePath::Portable { 8 } else { 1 };
-    let teams = tiles.min(at_once / plan.blocks).max(1);
-    Ok(Launch::blocks(teams * plan.blocks).threads(plan.threads()).shared_bytes(plan.shared_bytes))
+    let (at_once, blocks) =
+        (gpu.device().multiprocessors * if team.shared_bytes == 0 { 8 } else { 1 }, team.blocks as usize);
+    let teams = tiles.min(at_once / blocks).max(1);
+    Ok(Launch::blocks(teams * blocks).threads(team.threads as usize).shared_bytes(team.shared_bytes as usize))
 }
 
 fn count_tiles(

@@ -2,7 +2,7 @@
 ; has: declare ptr @warpsmith.tiles.team() #
 ; has: store i32 1, ptr %out
 ; has: attributes..memory(none)
-; has: attributes..convergent memory(inaccessiblemem: readwrite)
+; has: attributes..convergent..memory(inaccessiblemem: readwrite)
 declare ptr @warpsmith.tiles.team()
 declare void @warpsmith.tiles.agree(i64, ptr)
 declare i32 @warpsmith.has_arch(i32, i32)

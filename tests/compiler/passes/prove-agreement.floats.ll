@@ -1,6 +1,7 @@
 ; fails: might differ in the position of the tile
-;| options hopper 256 ampere 256 portable 128
+;| options
 ;| kernel k k 0 0 0 0 0 -
+;| team 1 256 0
 ;| file src/kernels.rs
 declare i32 @warpsmith.tiles.own(i32)
 declare void @warpsmith.tiles.agree(i64, ptr)

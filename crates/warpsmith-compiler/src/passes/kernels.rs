@@ -45,7 +45,7 @@ pub fn find(unit: &mut Unit) -> Result {
             function.set_text(fusion::REQUESTED, "");
         }
         (kernel.signature.name, kernel.signature.entry) = (name.into(), entry.into());
-        let is_left_to_host = kernel.options.has_tiles() && !unit.target.has_teams();
+        let is_left_to_host = kernel.signature.has_tiles() && !unit.target.has_teams();
         if !is_left_to_host && kernel.signature.min_arch.is_none_or(|needed| unit.target.provides(needed)) {
             check_parameters(&kernel.signature)?;
             unit.kernels.push(kernel);

@@ -53,7 +53,7 @@ pub fn insert_polls(Unit { module, kernels, .. }: &mut Unit) -> Result {
     // A poll in the code that formats a panic's message would end the very thread that writes it. A team needs none,
     // because it contains its panics.
     let teams = Vec::from_iter(
-        kernels.iter().filter(|own| own.options.has_tiles()).map(|own| own.function_in(module)),
+        kernels.iter().filter(|own| own.signature.has_tiles()).map(|own| own.function_in(module)),
     );
     let may_wait =
         |f: &Function| effects.function_synchronises(*f) && !formatting::is_part(f) && !teams.contains(f);

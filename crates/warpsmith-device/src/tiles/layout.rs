@@ -5,7 +5,8 @@ pub const MOST_TENSOR_SIDE: usize = (1 << 31) - 4096;
 
 /// What a launch tells a kernel about a tensor. One with fewer than four dimensions has leading sides of 1.
 ///
-/// Its fields are private, so that only the runtime can vouch for one.
+/// Its fields are private, so that only the runtime can vouch for one. Stored images read them, so they belong to the
+/// prebuilt format.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct TensorLayout {

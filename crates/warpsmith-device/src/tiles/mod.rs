@@ -32,5 +32,5 @@ pub(crate) mod private {
     pub use super::engine::run_tiles;
     pub(crate) use super::input::Input;
     pub use super::layout::{MOST_TENSOR_SIDE, TensorLayout, TileMap};
-    pub use super::plan::{TileNeeds, TilePath, TilePlan, TilePlans, TileRole, TileShape};
+    pub use super::plan::{TileNeeds, TilePlans, TileRole, TileShape};
 }

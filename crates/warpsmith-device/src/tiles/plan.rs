@@ -1,6 +1,6 @@
 //! How a team is made of blocks and warps, and how it lays out its shared memory.
 //!
-//! The kernel's code and its launch both follow from these constants, so they cannot disagree.
+//! The kernel's code follows from these constants, and its signature passes on what a launch must know of them.
 #![expect(missing_docs, reason = "only generated code and the runtime use this")]
 
 /// The rows that one warpgroup of 128 threads computes. Each of its warps has 16.

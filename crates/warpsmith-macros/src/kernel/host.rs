@@ -108,10 +108,6 @@ pub fn definition(instance: &Instance) -> TokenStream {
     let home = quote_spanned!(handle.span()=> __warpsmith_host::Home::find(#modules, ::core::module_path!()));
     let (prints, is_safe) =
         (prints(instance.kernel.function.block.to_token_stream()), !instance.kernel.is_unsafe());
-    let plans = match instance.kernel.options.tiles {
-        true => quote!(::core::option::Option::Some(__WARPSMITH_PLANS)),
-        false => quote!(::core::option::Option::None),
-    };
     // On the CPU a team is one block, whatever its cluster is on Hopper.
     let cluster = instance.kernel.options.cluster.iter().filter(|_| !instance.kernel.options.tiles);
     quote! {
@@ -138,7 +134,6 @@ pub fn definition(instance: &Instance) -> TokenStream {
             file: ::core::file!(),
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
-            tile_plans: #plans,
             fields: __WARPSMITH_PARAMS,
             flat: __warpsmith_host::OnceLock::new(),
             cpu: __warpsmith_host::CpuEntry::of::<__WarpsmithCpu>(),

@@ -98,7 +98,7 @@ pub fn add_entries(unit: &mut Unit) -> Result {
     for kernel in &mut unit.kernels {
         let function = kernel.function_in(&unit.module);
         let obstacle = match () {
-            () if kernel.options.has_tiles() => "it works on tiles",
+            () if kernel.signature.has_tiles() => "it works on tiles",
             () if !kernel.options.tensor_maps.is_empty() => "it takes a tensor map",
             () if function.instructions().count() > MOST_INSTRUCTIONS => "it is very long",
             () if Dominators::of(function).is_none() => "one of its loops has several entries",

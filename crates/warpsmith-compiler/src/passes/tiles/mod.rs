@@ -153,7 +153,7 @@ pub fn prove(unit: &mut Unit) -> Result {
         return Ok(());
     }
     unit.run_neutral_llvm("globaldce")?;
-    let teams = unit.entries().filter(|(kernel, _)| kernel.options.has_tiles());
+    let teams = unit.entries().filter(|(kernel, _)| kernel.signature.has_tiles());
     let callees = teams.flat_map(|(_, entry)| entry.instructions().filter_map(Instruction::callee));
     let makers = makers_of(&unit.module, "own");
     let works = BTreeSet::from_iter(callees.map(|callee| callee.name()).filter(|own| makers.contains(own)));

@@ -10,7 +10,7 @@
 //!          }
 //! ```
 
-use warpsmith_image::{KernelOptions, Part, Signature, tile_path};
+use warpsmith_image::{Part, Signature, tile_path};
 
 use crate::Result;
 use crate::llvm::Module;
@@ -29,12 +29,12 @@ pub fn add(Unit { module, kernels, .. }: &mut Unit) -> Result {
         body.make_callable();
         body.remove("noinline");
         body.add("alwaysinline");
-        text += &entry(&kernel.signature, &kernel.options);
+        text += &entry(&kernel.signature, kernel.options.fuses);
     }
     module.link(Module::parse(&text)?)
 }
 
-fn entry(kernel: &Signature, options: &KernelOptions) -> String {
+fn entry(kernel: &Signature, fuses: bool) -> String {
     let (mut parameters, mut casts, mut arguments) = (Vec::new(), String::new(), Vec::new());
     for param in kernel.params.iter() {
         for (part, slot) in param.parts().iter().zip(param.slots()) {
@@ -55,10 +55,10 @@ fn entry(kernel: &Signature, options: &KernelOptions) -> String {
     }
 
     let mut attributes = String::from("convergent nounwind \"uniform-work-group-size\"=\"true\"");
-    if options.fuses {
+    if fuses {
         attributes += &format!(" \"{}\"", fusion::REQUESTED);
     }
-    let team = options.has_tiles().then(|| [options.team_threads[tile_path(|_| false)], 1, 1]);
+    let team = kernel.teams.get(tile_path(|_| false)).map(|team| [team.threads, 1, 1]);
     if let Some([x, y, z]) = kernel.block.or(team) {
         let threads = x * y * z;
         attributes += &format!(

@@ -26,7 +26,7 @@ pub fn wait_first(unit: &mut Unit) -> Result {
         // A load through the read-only cache counts as one of constant memory, which ptxas may move above the wait.
         let buffers = kernel.signature.parts().enumerate().filter(|(_, (_, part))| *part == Part::Start);
         buffers.for_each(|(slot, _)| function.remove_from_parameter(slot, "readonly"));
-        if !kernel.options.has_tiles() {
+        if !kernel.signature.has_tiles() {
             let first = function.first_instruction().expect("a definition has instructions");
             first.insert_call_before(unit.module.declare(WAIT, Type::void(), &[]), &[]);
             // LLVM has worked out what the kernel did to memory without it.

@@ -24,13 +24,13 @@ pub fn describe_entries(unit: &mut Unit) -> Result {
             function.set_text("nvvm.minctasm", &options.min_blocks.to_string());
         }
         let mut cluster = options.cluster;
-        if options.has_tiles() {
-            let path = tile_path(|needed| unit.target.provides(needed));
-            function.set_text("nvvm.reqntid", &format!("{},1,1", options.team_threads[path]));
+        let path = tile_path(|needed| unit.target.provides(needed));
+        if let Some(team) = kernel.signature.teams.get(path) {
+            function.set_text("nvvm.reqntid", &format!("{},1,1", team.threads));
             // Each thread then starts with its full share of the registers, which `setmaxnreg` counts on.
             function.set_text("nvvm.minctasm", "1");
             // Only Hopper's teams form clusters.
-            cluster = if path == 0 { cluster } else { 1 };
+            cluster = if path == 0 { team.blocks } else { 1 };
         }
         if cluster > 1 {
             function.set_text("nvvm.cluster_dim", &format!("{cluster},1,1"));
