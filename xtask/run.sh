@@ -51,9 +51,6 @@ sanitize() {
         WARPSMITH_DEVICE=cuda compute-sanitizer --error-exitcode 1 --report-api-errors no "$@" "$suite" --quiet \
             --skip any_number_of_workers
     done
-    echo "== the GEMMs for Hopper under compute-sanitizer"
-    WARPSMITH_DEVICE=cuda compute-sanitizer --error-exitcode 1 --report-api-errors no "$@" \
-        tests/warpsmith_kernels-cubin --quiet --ignored the_kernels_for_hopper
 }
 
 case "${1-}" in

@@ -36,7 +36,7 @@ pub fn run_linear(bench: &mut Bench) -> Result {
             theirs: (BF16, &[GELU_AND_BIAS, Attribute::Address(8, bias.as_ptr().address())]),
             expected: &|sum, column| gelu(sum + values[column].to_f64()),
         };
-        measure(bench, contest, sizes, (bf16::from_f32, bf16::to_f32))?;
+        measure(bench, contest, sizes, bf16::from_f32, bf16::to_f32)?;
     }
     Ok(())
 }
@@ -59,7 +59,7 @@ pub fn run_float8(bench: &mut Bench) -> Result {
             theirs: (E4M3, &attributes),
             expected: &|sum, _| sum / 4.0,
         };
-        measure(bench, contest, [side; 3], (F8E4M3::from_f32, F8E4M3::to_f32))?;
+        measure(bench, contest, [side; 3], F8E4M3::from_f32, F8E4M3::to_f32)?;
     }
     Ok(())
 }
@@ -68,7 +68,8 @@ fn measure<T: Pod + Default + Send + Sync>(
     bench: &mut Bench,
     Contest { group, ours, theirs, expected }: Contest<T>,
     sizes @ [m, n, k]: [usize; 3],
-    (narrow, widen): (fn(f32) -> T, fn(T) -> f32),
+    narrow: fn(f32) -> T,
+    widen: fn(T) -> f32,
 ) -> Result {
     let (gpu, name) = (&bench.gpu.clone(), format!("{m} by {n} by {k}"));
     let [a, b] = [(m, 1), (n, 2)]

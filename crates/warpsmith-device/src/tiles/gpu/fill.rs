@@ -116,12 +116,14 @@ impl<T: Pod, const COLUMNS: usize> Filling<'_, T, COLUMNS> {
         while vector < Self::ROW_BYTES / 16 {
             let (column, mut row) = (vector * lanes, thread / 8);
             let count = window.columns.saturating_sub(column).min(lanes);
+            // `cp.async` could fill up a part of a vector with zeros, but a memory checker may count it as reading the whole.
+            let is_whole = has_vectors & count.is_multiple_of(lanes);
             while row < height {
                 let to = self.stage.vector(first + row, vector);
                 let count = if row < window.rows { count } else { 0 };
                 // SAFETY: the stage has that vector, and only elements of the window are read.
                 unsafe {
-                    if has_vectors {
+                    if is_whole {
                         nvidia!(
                             "cp.async.cg.shared.global [{}], [{}], 16, {};",
                             in(reg32) to, in(reg64) window.at(row, column), in(reg32) count * size_of::<T>() as u32,

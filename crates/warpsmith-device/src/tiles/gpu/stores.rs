@@ -213,7 +213,7 @@ impl Panels {
             sync_warp();
             for four in unrolled(0..8) {
                 let (panel, across, word) =
-                    (four / 4, four % 4, |index| self.words.word((4 * four + index) as usize));
+                    (four / 4, four % 4, |index: u32| self.words.word((4 * four + index) as usize));
                 if panel >= self.count {
                 } else if element_bytes == 2 {
                     nvidia!(

@@ -1,4 +1,4 @@
-use warpsmith::device::{Float, bf16, f16};
+use warpsmith::device::{bf16, f16};
 use warpsmith::{Arg, ErrorKind, F8E5M2, GpuBackend, Kernel, Launch, Queue, Result, Tensor, TensorMut};
 
 use super::kernels;
