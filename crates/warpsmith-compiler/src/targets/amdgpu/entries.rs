@@ -34,6 +34,11 @@ pub fn add(Unit { module, kernels, .. }: &mut Unit) -> Result {
     module.link(Module::parse(&text)?)
 }
 
+/// The shape of the blocks of every launch, if it is known.
+pub fn block(kernel: &Signature) -> Option<[u32; 3]> {
+    kernel.block.or(kernel.teams.get(tile_path(|_| false)).map(|team| [team.threads, 1, 1]))
+}
+
 fn entry(kernel: &Signature, fuses: bool) -> String {
     let (mut parameters, mut casts, mut arguments) = (Vec::new(), String::new(), Vec::new());
     for param in kernel.params.iter() {
@@ -58,8 +63,7 @@ fn entry(kernel: &Signature, fuses: bool) -> String {
     if fuses {
         attributes += &format!(" \"{}\"", fusion::REQUESTED);
     }
-    let team = kernel.teams.get(tile_path(|_| false)).map(|team| [team.threads, 1, 1]);
-    if let Some([x, y, z]) = kernel.block.or(team) {
+    if let Some([x, y, z]) = block(kernel) {
         let threads = x * y * z;
         attributes += &format!(
             " \"amdgpu-flat-work-group-size\"=\"{threads},{threads}\" \

@@ -90,7 +90,7 @@ impl Amdgpu {
         for Kernel { signature: kernel, .. } in kernels {
             let found = code.kernels.iter().find(|found| found.name == kernel.entry);
             if !found.is_some_and(|k| {
-                k.takes(kernel) && (k.block, k.wave_size) == (kernel.block, self.warp_size())
+                k.takes(kernel) && (k.block, k.wave_size) == (entries::block(kernel), self.warp_size())
             }) {
                 return Err(ErrorKind::Bug.because(format!("the code object has {found:?} for\n{kernel}")));
             }
