@@ -49,7 +49,8 @@ def prepare(case: str) -> tuple[Inputs, dict[str, torch.cuda.CUDAGraph]]:
     batches, heads, key_heads, queries, keys, width, is_causal, count = map(int, case.split(":"))
     shapes = [(batches, heads, queries, width), *[(batches, key_heads, keys, width)] * 2]
     copies = [
-        [torch.empty(shape, dtype=torch.bfloat16, device="cuda").uniform_(-1, 1) for shape in shapes] for _ in range(count)
+        [torch.empty(shape, dtype=torch.bfloat16, device="cuda").uniform_(-1, 1) for shape in shapes]
+        for _ in range(count)
     ]
     forms = [copies]
     if queries == 1:
