@@ -156,9 +156,9 @@ impl<'m> Instruction<'m> {
         (constant, terms)
     }
 
-    /// The alignment that a load or a store may count on.
+    /// The alignment of a variable, or that which a load or a store may count on.
     pub fn alignment(self) -> u32 {
-        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store), "it is an access");
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store | Opcode::Alloca), "it has one");
         call!(GetAlignment(self.raw()))
     }
 

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 
 use super::{has_arch, lines, panics::REPORT};
 use crate::analysis::calls::Calls;
-use crate::llvm::{Function, Instruction, Machine, Module, Type, Value};
+use crate::llvm::{Function, Instruction, Machine, Module, Opcode, Type, Value};
 use crate::ops::{Effect, Operation};
 use crate::unit::Unit;
 use crate::{Error, ErrorKind, Result};
@@ -63,6 +63,10 @@ pub fn describe(unit: &mut Unit) -> Result {
             }
             _ => {}
         }
+    }
+    // These functions must keep their bounds until the proof is made, and rustc ignores `#[inline(never)]` for AMD.
+    for call in ["start", "contain"].into_iter().flat_map(|name| calls(&unit.module, name)) {
+        call.function().add("noinline");
     }
     has_arch::answer(unit)
 }
@@ -138,9 +142,35 @@ pub fn flatten(unit: &mut Unit) -> Result {
         asks("team").iter().for_each(|call| call.replace_uses_with(answers[0]));
         asks("plan").iter().for_each(|call| call.replace_uses_with(answers[1]));
         remove_requests(&mut unit.module, name, &["start", "team", "plan"]);
-        Machine::NEUTRAL.run_passes_on(&mut unit.module, name, &[TIDY; 3].join(","))?;
+        let tidy = [TIDY; 3].join(",");
+        Machine::NEUTRAL.run_passes_on(&mut unit.module, name, &tidy)?;
+        if clear_low_bits(unit.module.function(name).expect("it made a request")) {
+            Machine::NEUTRAL.run_passes_on(&mut unit.module, name, &tidy)?;
+        }
     }
     Ok(())
+}
+
+/// Answers each test of the low bits of a variable's address, and tells whether there was one.
+///
+/// A panic makes such a test on its message. On AMD the address is a cast, through which LLVM sees no alignment. All that the
+/// message names would then stay in memory, and count as different in each thread.
+fn clear_low_bits(work: Function) -> bool {
+    let is_zero = |test: &Instruction| {
+        let [address, mask] = test.operands()[..] else { return None };
+        let variable = [Opcode::PointerToInteger, Opcode::SpaceCast].into_iter().try_fold(
+            address,
+            |value, opcode| {
+                value.as_instruction().filter(|own| own.opcode() == opcode).map(|own| own.operands()[0])
+            },
+        )?;
+        let variable = variable.as_instruction().filter(|own| own.opcode() == Opcode::Alloca)?;
+        Some(mask.ty() == Type::i64() && mask.as_number()? < variable.alignment() as u64)
+    };
+    let tests = work.instructions().filter(|own| own.opcode() == Opcode::And && is_zero(own) == Some(true));
+    let tests = Vec::from_iter(tests);
+    tests.iter().for_each(|test| test.replace_uses_with(Value::i64(0)));
+    !tests.is_empty()
 }
 
 fn remove_requests(module: &mut Module, function: &str, names: &[&str]) {

@@ -58,8 +58,8 @@ fn the_ready_made_kernels_build_and_fit_a_blocks_shared_memory() {
     let folders =
         workspace("crates/warpsmith-kernels/src").read_dir().unwrap().map(|item| item.unwrap().path());
     let files = folders.flat_map(|folder| {
-        ["kernels.rs", "portable.rs", "single.rs", "hopper.rs", "preparation.rs"]
-            .map(|name| folder.join(name))
+        ["kernels", "portable", "single", "preparation", "general", "float8", "integers", "passes", "paged"]
+            .map(|name| folder.join(name).with_extension("rs"))
     });
     let files = Vec::from_iter(files.filter(|file| file.is_file()));
     assert!(files.len() >= 3, "{files:?}");
