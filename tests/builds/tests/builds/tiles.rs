@@ -7,8 +7,8 @@ const START: &str = "use warpsmith::device::prelude::*;
 use warpsmith::device::tiles::*;
 ";
 
-fn project() -> Project {
-    let mut project = Project::new("tiles");
+fn project(name: &str) -> Project {
+    let mut project = Project::new(name);
     project.write("src/main.rs", "pub mod kernels;\nwarpsmith::include_kernels!();\nfn main() {}\n");
     project.set("WARPSMITH_ARCHS", "80-virtual");
     project
@@ -16,7 +16,7 @@ fn project() -> Project {
 
 #[test]
 fn a_body_that_could_part_a_team_is_refused() {
-    let project = project();
+    let project = project("tile-bodies");
     let some = "only some threads of a team might reach the operation on tiles at src/kernels.rs:7";
     for (line, parts) in [
         ("let s = s.map(|_, x| { seen.set(x as usize); x }); if seen.get() > 0 { c.store(s) }", &[some][..]),
@@ -69,7 +69,7 @@ fn parameters_that_no_team_can_have_are_refused() {
         ("#[kernel(tiles, block = 64)] pub fn g(c: EachTile<f32, 64, 8>) {}", "has no `block`"),
     ];
     let source = String::from(START) + &kernels.map(|(kernel, _)| kernel).join("\n");
-    let text = project().write("src/kernels.rs", &source).fails("check");
+    let text = project("tile-parameters").write("src/kernels.rs", &source).fails("check");
     for (line, (_, message)) in (3..).zip(kernels) {
         assert_has(&text, &[message, &format!("src/kernels.rs:{line}:")]);
     }
