@@ -58,10 +58,11 @@ fn the_ready_made_kernels_build_and_fit_a_blocks_shared_memory() {
     let folders =
         workspace("crates/warpsmith-kernels/src").read_dir().unwrap().map(|item| item.unwrap().path());
     let files = folders.flat_map(|folder| {
-        ["kernels", "portable", "single", "preparation", "general", "float8", "integers", "passes", "paged"]
+        ["kernels", "portable", "single", "preparation", "general", "float8", "integers", "paged"]
             .map(|name| folder.join(name).with_extension("rs"))
     });
-    let files = Vec::from_iter(files.filter(|file| file.is_file()));
+    let mut files = Vec::from_iter(files.filter(|file| file.is_file()));
+    files.push(workspace("crates/warpsmith-kernels/src/matmul/passes.rs"));
     assert!(files.len() >= 3, "{files:?}");
     for (file, arch) in files.iter().flat_map(|file| [(file, "gfx942"), (file, "gfx1100")]) {
         for kernel in builds(file, arch) {
