@@ -14,6 +14,10 @@ pub enum Capability {
     DynamicCalls,
     /// A barrier for all the blocks of a launch.
     GridBarrier,
+    /// Subnormal floats in arithmetic. A device without this may take them for zero, and refuses no kernel for that.
+    Subnormals,
+    /// A promise that a block which has started goes on while others wait for it in a loop. No kernel is refused for this either.
+    BlockProgress,
 }
 
 /// A set of capabilities.
@@ -21,11 +25,13 @@ pub enum Capability {
 pub struct Capabilities(u8);
 
 /// Each with its word in a signature, and its description.
-const ALL: [(Capability, &str, &str); 4] = [
+const ALL: [(Capability, &str, &str); 6] = [
     (Capability::F64, "f64", "arithmetic on `f64`"),
     (Capability::WideAtomics, "wide-atomics", "atomics of 64 bits"),
     (Capability::DynamicCalls, "dynamic-calls", "recursion or calls through pointers"),
     (Capability::GridBarrier, "grid-barrier", "a `GridBarrier`"),
+    (Capability::Subnormals, "subnormals", "subnormal floats"),
+    (Capability::BlockProgress, "block-progress", "progress of blocks that others wait for"),
 ];
 
 impl Capability {

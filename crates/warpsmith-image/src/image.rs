@@ -50,6 +50,8 @@ pub enum Format {
     OpenClC,
     /// A Metal library, for macOS.
     Metallib,
+    /// What Warpsmith's compiler makes for Vulkan or Metal: the SPIR-V or the source of each kernel, and their constants.
+    Shaders,
     /// A format that no driver in this release loads.
     Other,
 }
@@ -203,6 +205,8 @@ impl fmt::Display for Image {
             Format::SpirV => f.write_str("SPIR-V"),
             Format::OpenClC => f.write_str("OpenCL C"),
             Format::Metallib => f.write_str("Metal library"),
+            Format::Shaders if self.arch == Arch::Metal => f.write_str("Metal shaders"),
+            Format::Shaders => f.write_str("Vulkan shaders"),
             Format::Other => write!(f, "{} {} code", self.arch, self.arch.vendor()),
         }
     }

@@ -23,6 +23,8 @@ mod options;
 pub mod ptx;
 mod select;
 mod select_gfx;
+#[doc(hidden)]
+pub mod shaders;
 mod signature;
 mod teams;
 mod version;

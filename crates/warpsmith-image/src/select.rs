@@ -44,7 +44,7 @@ fn best_holding(
     device: CudaDevice,
 ) -> Result<&'static Image, NoImage> {
     let holds_kernel = |image: &&Image| kernel.is_none_or(|name| image.kernels().contains(&name));
-    let is_for_gpus = |image: &&Image| image.format() != Format::Library;
+    let is_for_gpus = |image: &&Image| !matches!(image.format(), Format::Library | Format::Shaders);
     let candidates = || module.images().iter().filter(is_for_gpus).filter(holds_kernel);
     let fitting = || candidates().filter_map(|image| Some((image, fit(image, device.capability)?)));
 

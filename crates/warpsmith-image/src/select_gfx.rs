@@ -28,7 +28,10 @@ pub fn select_gfx(module: &Module, kernel: Option<&str>, device: Gfx) -> Result<
         (Some(sm), _) => format!("{subject} needs an NVIDIA GPU with {sm}"),
         (None, Some((image, _))) => format!("{subject} is not in {image}, which this GPU uses"),
         (None, None) => {
-            let embedded = module.images().iter().filter(|image| image.format() != Format::Library);
+            let embedded = module
+                .images()
+                .iter()
+                .filter(|image| !matches!(image.format(), Format::Library | Format::Shaders));
             let only = match Vec::from_iter(embedded.map(Image::to_string)).join(", ") {
                 list if list.is_empty() => list,
                 list => format!(", only {list}"),

@@ -10,7 +10,7 @@ pub use gfx::Gfx;
 pub use parse::{ArchError, ArchRequest, Code, parse_archs};
 pub use sm::{Sm, Suffix};
 
-/// Whose programming interface loads an image: CUDA, HIP, OpenCL, Metal, or Warpsmith's own for the CPU.
+/// Whose programming interface loads an image: CUDA, HIP, OpenCL, Metal, Vulkan, or Warpsmith's own for the CPU.
 ///
 /// It says neither who made a device nor what language a kernel is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +26,8 @@ pub enum Vendor {
     Apple,
     /// The CPU, through Warpsmith's own driver.
     Cpu,
+    /// Any device with a Vulkan driver.
+    Vulkan,
 }
 
 /// The hardware that an image is built for.
@@ -38,15 +40,27 @@ pub enum Arch {
     Gfx(Gfx),
     /// Code that the vendor's driver specialises, spelled `generic`.
     Generic(Vendor),
+    /// Any Vulkan device, for Rust kernels. It is spelled `vulkan`.
+    Vulkan,
+    /// Any of Apple's GPUs, for Rust kernels. It is spelled `metal`.
+    Metal,
 }
 
 impl Arch {
+    /// Whether its image holds what Warpsmith's compiler makes for Vulkan or Metal.
+    #[doc(hidden)]
+    pub fn has_shaders(self) -> bool {
+        matches!(self, Self::Vulkan | Self::Metal)
+    }
+
     /// The vendor of this architecture.
     pub fn vendor(self) -> Vendor {
         match self {
             Self::Sm(_) => Vendor::Nvidia,
             Self::Gfx(_) => Vendor::Amd,
             Self::Generic(vendor) => vendor,
+            Self::Vulkan => Vendor::Vulkan,
+            Self::Metal => Vendor::Apple,
         }
     }
 }
@@ -59,6 +73,7 @@ impl fmt::Display for Vendor {
             Self::OpenCl => "OpenCL",
             Self::Apple => "Apple",
             Self::Cpu => "CPU",
+            Self::Vulkan => "Vulkan",
         })
     }
 }
@@ -69,6 +84,8 @@ impl fmt::Display for Arch {
             Self::Sm(sm) => sm.fmt(f),
             Self::Gfx(gfx) => gfx.fmt(f),
             Self::Generic(_) => f.write_str("generic"),
+            Self::Vulkan => f.write_str("vulkan"),
+            Self::Metal => f.write_str("metal"),
         }
     }
 }

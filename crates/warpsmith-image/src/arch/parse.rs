@@ -58,6 +58,8 @@ fn parse_one(token: &str) -> Result<ArchRequest, String> {
     match token {
         "native" => return Ok(ArchRequest::Native),
         "all" => return Ok(ArchRequest::All),
+        "vulkan" => return Ok(ArchRequest::One(Arch::Vulkan, Code::Both)),
+        "metal" => return Ok(ArchRequest::One(Arch::Metal, Code::Both)),
         _ => {}
     }
     if let Some(gfx) = Gfx::parse(token) {
@@ -69,8 +71,8 @@ fn parse_one(token: &str) -> Result<ArchRequest, String> {
         .find_map(|(ending, code)| Some((token.strip_suffix(ending)?, code)))
         .unwrap_or((token, bare));
     let sm = Sm::parse(name).ok_or(
-        "this is not a GPU architecture. Rust kernels exist on two, nvptx64 (NVIDIA: write sm_90, 9.0 or \
-         90a) and amdgpu (AMD: write gfx942); `native` and `all` work too. The CPU needs no entry",
+        "this is not a GPU architecture. Write sm_90, 9.0 or 90a for NVIDIA, gfx942 for AMD, or one of `vulkan`, \
+         `metal`, `native` and `all`. The CPU needs no entry",
     )?;
     let plain = Sm::new(sm.major, sm.minor);
     match sm.suffix {
