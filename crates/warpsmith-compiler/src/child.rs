@@ -70,6 +70,8 @@ fn encode(job: &Job) -> Vec<OsString> {
                 Processor::Amdgpu { arch, linker } => {
                     words.extend(["amdgpu".into(), arch.to_string().into(), linker.into()]);
                 }
+                Processor::Vulkan => words.extend(["structured", "vulkan"].map(Into::into)),
+                Processor::Metal => words.extend(["structured", "metal"].map(Into::into)),
                 Processor::Cpu { arch, effort, symbol } => {
                     let (arch, effort) = (CpuArch::ALL[*arch as usize].1, Effort::ALL[*effort as usize].1);
                     words.extend(["cpu", arch, effort, symbol].map(Into::into));
@@ -102,6 +104,8 @@ fn decode(words: &[OsString]) -> Option<Job> {
         ("amdgpu", [linker]) => {
             Processor::Amdgpu { arch: Gfx::parse(arch.to_str()?)?, linker: linker.into() }
         }
+        ("structured", []) if arch == "vulkan" => Processor::Vulkan,
+        ("structured", []) => Processor::Metal,
         ("cpu", [effort, symbol]) => Processor::Cpu {
             arch: CpuArch::ALL.into_iter().find(|(_, name)| arch == name)?.0,
             effort: Effort::ALL.into_iter().find(|(_, name)| effort == name)?.0,

@@ -28,7 +28,7 @@ pub enum ErrorKind {
 }
 
 /// The result of anything in the compiler.
-pub type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 impl ErrorKind {
     pub(crate) const ALL: [Self; 5] =

@@ -115,6 +115,10 @@ pub enum Processor {
         /// LLVM's linker, lld.
         linker: PathBuf,
     },
+    /// Any Vulkan device, which gets SPIR-V. The module is the one that rustc made for NVIDIA.
+    Vulkan,
+    /// Any of Apple's GPUs, which gets text in Metal's language from that same module.
+    Metal,
     /// The CPU under Linux, which gets an object file. The module is the one that rustc made for NVIDIA.
     Cpu {
         /// The instruction set.

@@ -6,6 +6,9 @@ unsafe extern "C" {
     safe fn link_has_arch(number: u32, suffix: u32) -> u32;
     #[link_name = "warpsmith.unroll"]
     safe fn link_unroll(turn: usize, at: &core::panic::Location);
+    /// A constant, which is 1 if the code is for an NVIDIA GPU.
+    #[link_name = "warpsmith.takes_ptx"]
+    pub safe fn takes_ptx() -> u32;
 }
 
 /// An NVIDIA architecture as [`has_arch!`](crate::has_arch) passes it on: its number, and its suffix as a byte or 0.
@@ -74,8 +77,11 @@ macro_rules! has_arch {
 #[macro_export]
 macro_rules! ptx {
     (($($assembly:tt)*) else $elsewhere:block) => {{
+        // The code for Vulkan, Metal and the CPU is made from NVIDIA's module too, so that has both sides.
         #[cfg(target_arch = "nvptx64")]
-        ::core::arch::asm!($($assembly)*);
+        if $crate::__private::takes_ptx() != 0 {
+            ::core::arch::asm!($($assembly)*);
+        } else $elsewhere
         #[cfg(not(target_arch = "nvptx64"))]
         {
             $crate::__private::stands_for_assembly();

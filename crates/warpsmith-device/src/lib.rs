@@ -80,6 +80,8 @@ pub mod __private {
     pub use warpsmith_macros::unchanged;
 
     pub use crate::backend::export::*;
+    #[cfg(warpsmith_gpu)]
+    pub use crate::compiler::takes_ptx;
     pub use crate::compiler::{ArchName, stands_for_assembly};
     pub use crate::layout::*;
     pub use crate::limits::*;

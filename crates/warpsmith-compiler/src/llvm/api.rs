@@ -251,4 +251,11 @@ api! {
     RemoveBasicBlockFromParent(Ref);
     AppendExistingBasicBlock(Ref, Ref);
     DeleteFunction(Ref);
+
+    GetAggregateElement(Ref, c_uint) -> Ref;
+    GetConstOpcode(Ref) -> c_int;
+    ConstBitCast(Ref, Ref) -> Ref;
+    GetMaskValue(Ref, c_uint) -> c_int;
+    IsNull(Ref) -> c_int;
+    GetParamParent(Ref) -> Ref;
 }

@@ -1,6 +1,6 @@
 //! The attributes of functions, of their parameters and of calls.
 
-use super::{Function, Instruction, Memory, Opcode, Ref, call, llvm, numbers};
+use super::{Function, Instruction, Memory, Opcode, Ref, Value, call, llvm, numbers};
 
 /// Where an attribute sits: on the function, or on its result. Parameters count from 1.
 const FUNCTION: u32 = u32::MAX;
@@ -121,6 +121,19 @@ impl Function<'_> {
 
     pub fn remove_text(self, key: &str) {
         call!(RemoveStringAttributeAtIndex(self.raw(), FUNCTION, key.as_ptr().cast(), key.len() as u32));
+    }
+}
+
+impl Value<'_> {
+    /// Whether this is a parameter that leads to memory which nothing writes while its function runs.
+    pub fn is_read_only_parameter(self) -> bool {
+        self.is_parameter() && {
+            let function = Function::wrap(call!(GetParamParent(self.raw())));
+            let index = (0..function.parameter_count())
+                .find(|own| function.parameter(*own) == self)
+                .expect("it is one of them");
+            ["noalias", "readonly"].iter().all(|name| !function.parameter_attribute(index, name).is_null())
+        }
     }
 }
 

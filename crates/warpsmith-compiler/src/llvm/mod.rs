@@ -9,7 +9,9 @@ mod api;
 mod arithmetic;
 mod attributes;
 mod cast;
+mod constants;
 mod convention;
+mod layout;
 mod machine;
 mod module;
 mod motion;
@@ -18,6 +20,7 @@ mod outline;
 mod parameters;
 mod region;
 mod sizes;
+mod splitting;
 mod text;
 mod value;
 
@@ -26,6 +29,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::path::Path;
 
 use api::{Api, Ref};
+pub use layout::Layout;
 pub use machine::{CodeOptions, Machine};
 pub use module::Module;
 use numbers::numbers;

@@ -72,6 +72,14 @@ impl<'m> Instruction<'m> {
         }
     }
 
+    /// Whether this is a call that only tells the optimiser something.
+    pub fn is_hint(self) -> bool {
+        let starts = ["llvm.assume", "llvm.fake.use", "llvm.lifetime.", "llvm.experimental.noalias."];
+        self.callee()
+            .map(|callee| callee.name())
+            .is_some_and(|name| starts.iter().any(|own| name.starts_with(own)))
+    }
+
     /// Roughly the instructions of a GPU that it becomes.
     pub fn cost(self) -> usize {
         let is_long = self.opcode() == Opcode::FloatDivide

@@ -5,9 +5,7 @@ use super::{Function, Instruction, Opcode, Type, Value, call};
 impl Function<'_> {
     /// The bytes of a value of this type in the function's module, or 0 if it has no size.
     pub fn size_of(self, ty: Type) -> usize {
-        let module = call!(GetGlobalParent(self.raw()));
-        let layout = call!(GetModuleDataLayout(module));
-        if call!(TypeIsSized(ty.0)) == 0 { 0 } else { call!(ABISizeOfType(layout, ty.0)) as usize }
+        self.layout().size_of(ty)
     }
 
     /// The bytes of the parameters that the function gets as copies in memory.
@@ -28,9 +26,15 @@ impl Instruction<'_> {
     pub fn allocation(self) -> Option<[usize; 2]> {
         (self.opcode() == Opcode::Alloca).then(|| {
             let count = self.operands()[0].as_number().expect("Rust has no variable whose size is unknown");
-            let size = self.function().size_of(Type(call!(GetAllocatedType(self.raw()))));
+            let size = self.function().size_of(self.allocated_type());
             [size * count as usize, call!(GetAlignment(self.raw())) as usize]
         })
+    }
+
+    /// The type of the variable that this `alloca` makes.
+    pub fn allocated_type(self) -> Type {
+        assert!(self.opcode() == Opcode::Alloca, "it makes a variable");
+        Type(call!(GetAllocatedType(self.raw())))
     }
 
     /// The signature of the function that is called, if this is a call through a pointer.

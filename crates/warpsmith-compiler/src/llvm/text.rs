@@ -54,6 +54,21 @@ impl Type {
         self.integer_bits().is_some() || ["half", "float", "double"].contains(&self.text())
     }
 
+    pub fn is_vector(self) -> bool {
+        self.text().starts_with('<') && !self.text().starts_with("<{")
+    }
+
+    /// The type and the number of its elements, if it is an array or a vector.
+    pub fn elements(self) -> Option<(Self, usize)> {
+        let count = self.text().strip_prefix(['[', '<'])?.split(' ').next()?.parse().ok()?;
+        Some((Self(call!(GetElementType(self.0))), count))
+    }
+
+    /// The type of each field or element, unless it has none.
+    pub fn members(self) -> Option<Vec<Self>> {
+        self.fields().or_else(|| self.elements().map(|(element, count)| vec![element; count]))
+    }
+
     /// The types of its fields, if it is a struct.
     pub fn fields(self) -> Option<Vec<Self>> {
         let is_struct = ["{", "<{", "%"].iter().any(|start| self.text().starts_with(start));
@@ -84,12 +99,20 @@ impl Value<'_> {
 impl<'m> Instruction<'m> {
     /// Whether this is the assembly of `core::hint::black_box`, which is empty and suits every back end.
     pub fn is_black_box(self) -> bool {
-        let Some(assembly) = self.called().filter(|_| self.is_assembly()) else { return false };
-        let (mut code_len, mut len) = (0, 0);
-        call!(GetInlineAsmAsmString(assembly, &mut code_len));
+        let Some(assembly) = self.called().filter(|_| self.is_empty_assembly()) else { return false };
+        let mut len = 0;
         let constraints = call!(GetInlineAsmConstraintString(assembly, &mut len));
         // SAFETY: LLVM gave the length with the pointer.
-        code_len == 0 && matches!(&unsafe { copy_bytes(constraints, len) }[..], b"r,~{memory}" | b"~{memory}")
+        matches!(&unsafe { copy_bytes(constraints, len) }[..], b"r,~{memory}" | b"~{memory}")
+    }
+
+    /// Whether this is assembly with no instruction in it.
+    pub fn is_empty_assembly(self) -> bool {
+        let (Some(assembly), mut len) = (self.called().filter(|_| self.is_assembly()), 0) else {
+            return false;
+        };
+        call!(GetInlineAsmAsmString(assembly, &mut len));
+        len == 0
     }
 
     /// The name of what an `icmp` or an `fcmp` tests.
@@ -111,19 +134,12 @@ impl<'m> Instruction<'m> {
 
     /// The offset of that field in the struct or the array.
     pub fn field_offset(self) -> usize {
-        let (function, mut ty, mut offset) = (self.function(), self.operands()[0].ty(), 0);
-        for index in self.field_path() {
-            let (module, fields) = (call!(GetGlobalParent(function.raw())), ty.fields());
-            let layout = call!(GetModuleDataLayout(module));
-            let inner =
-                fields.as_ref().map_or_else(|| Type(call!(GetElementType(ty.0))), |all| all[index as usize]);
-            offset += match fields {
-                Some(_) => call!(OffsetOfElement(layout, ty.0, index)) as usize,
-                None => index as usize * function.size_of(inner),
-            };
-            ty = inner;
-        }
-        offset
+        let (layout, start) = (self.function().layout(), (self.operands()[0].ty(), 0));
+        let step = |(ty, offset): (Type, usize), index: u32| {
+            let (inner, own) = layout.member(ty, index as usize);
+            (inner, offset + own)
+        };
+        self.field_path().into_iter().fold(start, step).1
     }
 
     /// The type whose size the first index of a `getelementptr` counts in.
@@ -134,26 +150,7 @@ impl<'m> Instruction<'m> {
 
     /// The bytes that a `getelementptr` adds to its address: a constant, and each other index with its factor.
     pub fn offset_terms(self) -> (i64, Vec<(Value<'m>, i64)>) {
-        let (function, mut ty) = (self.function(), self.indexed_type());
-        let (mut constant, mut terms) = (0i64, Vec::new());
-        for (depth, index) in self.operands().into_iter().skip(1).enumerate() {
-            if let Some(fields) = ty.fields().filter(|_| depth > 0) {
-                let field = index.as_number().expect("a field is named by a constant");
-                let module = call!(GetGlobalParent(function.raw()));
-                let layout = call!(GetModuleDataLayout(module));
-                constant = constant.wrapping_add_unsigned(call!(OffsetOfElement(layout, ty.0, field as u32)));
-                ty = fields[field as usize];
-                continue;
-            } else if depth > 0 {
-                ty = Type(call!(GetElementType(ty.0)));
-            }
-            let size = function.size_of(ty) as i64;
-            match index.as_signed() {
-                Some(number) => constant = constant.wrapping_add(number.wrapping_mul(size)),
-                None => terms.push((index, size)),
-            }
-        }
-        (constant, terms)
+        self.function().layout().offset_terms(self.value())
     }
 
     /// The alignment of a variable, or that which a load or a store may count on.

@@ -41,9 +41,15 @@ pub fn describe(Unit { module, target, .. }: &mut Unit) -> Result {
 }
 
 pub fn lower(unit: &mut Unit) -> Result {
+    let target = unit.target;
+    lower_with(unit, |prelude| target.define_operations(prelude))
+}
+
+/// Inlines the definitions that `define` writes.
+pub fn lower_with(unit: &mut Unit, define: impl FnOnce(&mut Prelude)) -> Result {
     let used = unit.module.functions().into_iter().filter(|function| Operation::of(*function).is_some());
     let mut prelude = Prelude::of_only(used.map(|function| function.name()[PREFIX.len()..].into()).collect());
-    unit.target.define_operations(&mut prelude);
+    define(&mut prelude);
     let definitions = Module::parse(&prelude.into_text())?;
     let names = Vec::from_iter(definitions.definitions().map(|function| function.name()));
     unit.module.link(definitions)?;

@@ -63,7 +63,9 @@ pub fn insert_polls(Unit { module, kernels, .. }: &mut Unit) -> Result {
             let sites: Vec<_> =
                 blocks.iter().filter_map(|b| b.instructions().into_iter().find(synchronises)).collect();
             let from_others = |i: &Instruction| effects.sees_other_threads(*i);
-            if sites.is_empty() || flow.as_ref().is_some_and(|flow| !ends_by(&blocks, flow, from_others)) {
+            if sites.is_empty()
+                || flow.as_ref().is_some_and(|flow| !ends_by(&blocks, flow, from_others, &HashSet::new()))
+            {
                 continue;
             }
             let counter = *counter.get_or_insert_with(|| {
@@ -81,10 +83,12 @@ pub fn insert_polls(Unit { module, kernels, .. }: &mut Unit) -> Result {
 }
 
 /// Whether a value from a `source` in `blocks` can decide how long a thread stays in a loop there, other than by a panic.
-fn ends_by<'m>(
+/// The branches at the ends of the `excused` blocks do not count.
+pub fn ends_by<'m>(
     blocks: &[Block<'m>],
     flow: &Dominators<'m>,
     source: impl Fn(&Instruction<'m>) -> bool,
+    excused: &HashSet<Block<'m>>,
 ) -> bool {
     let (inside, all) = (
         HashSet::<_>::from_iter(blocks),
@@ -103,7 +107,7 @@ fn ends_by<'m>(
             return true;
         }
         pending.extend(instruction.instructions_using());
-        if instruction == block.terminator() && ways(block).len() > 1 {
+        if instruction == block.terminator() && ways(block).len() > 1 && !excused.contains(&block) {
             // A branch whose ways meet again in the same turn decides only what happens on them.
             match way_on(flow, block, ways).as_deref() {
                 Some([sides @ .., end]) if inside.contains(end) => {

@@ -9,48 +9,16 @@
 //! after:   if warp < rows { running = all lanes }
 //! ```
 
-use std::collections::HashSet;
-
 use crate::Result;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::uniformity::{Threads, Uniformity};
-use crate::llvm::{Block, Instruction, Opcode, Value};
+use crate::llvm::{Instruction, Value};
 use crate::ops::Operation;
 use crate::unit::Unit;
 
 fn asks(instruction: &Instruction) -> bool {
     Operation::called_by(*instruction).is_some_and(|own| own.name == "ballot")
         && instruction.operands()[0] == Value::bool(true)
-}
-
-/// The instructions that a lane can reach after it has passed a place at which another lane may have ended.
-fn after_an_end<'m>(
-    flow: &Dominators<'m>,
-    ends_all_or_none: impl Fn(Block<'m>) -> bool,
-) -> HashSet<Instruction<'m>> {
-    // A function with a body may panic, and so may one that is called through a pointer.
-    let may_end = |own: &Instruction| {
-        own.opcode() == Opcode::Call
-            && !own.is_assembly()
-            && own.callee().is_none_or(|callee| !callee.is_declaration())
-    };
-    let (mut found, mut pending) = (HashSet::new(), Vec::<Block>::new());
-    for &block in &flow.order {
-        let rest = Vec::from_iter(block.instructions().into_iter().skip_while(|own| !may_end(own)));
-        let is_check = block.successors().iter().any(|next| flow.ends_thread(*next));
-        if !rest.is_empty() || is_check && !ends_all_or_none(block) {
-            pending.extend(block.successors());
-        }
-        found.extend(rest);
-    }
-    let mut seen = HashSet::new();
-    while let Some(block) = pending.pop() {
-        if seen.insert(block) {
-            found.extend(block.instructions());
-            pending.extend(block.successors());
-        }
-    }
-    found
 }
 
 pub fn answer(unit: &mut Unit) -> Result {
@@ -70,17 +38,10 @@ pub fn answer(unit: &mut Unit) -> Result {
         let (Some(known), Some(flow)) = (Uniformity::of(function, &warp), Dominators::of(function)) else {
             continue;
         };
-        let whole = Vec::from_iter(
-            known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole()).map(|(_, block)| block),
-        );
-        let doubtful = after_an_end(&flow, |block| {
-            whole.contains(&block)
-                && block.terminator().condition().is_some_and(|own| known.shape(own).is_uniform())
-        });
+        let doubtful = known.after_an_end(&flow);
         let questions = Vec::from_iter(
-            whole
-                .iter()
-                .flat_map(|block| block.instructions())
+            (known.order.blocks().filter(|(place, _)| known.stops[*place].is_whole()))
+                .flat_map(|(_, block)| block.instructions())
                 .filter(|own| asks(own) && !doubtful.contains(own)),
         );
         questions.iter().for_each(|own| own.replace_uses_with(Value::i64(u64::MAX >> (64 - lanes))));

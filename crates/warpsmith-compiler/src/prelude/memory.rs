@@ -104,3 +104,20 @@ pub fn define_vector_accesses(prelude: &mut Prelude, code: fn(&str, &str) -> (St
         prelude.define("void", format!("store_vector.{space}"), &words, format!("{store}\nret void"));
     }
 }
+
+/// The code for [`define_vector_accesses`] that takes LLVM's own loads and stores, with this `mark`.
+pub fn as_one_vector(pointer: &str, mark: &str) -> (String, String) {
+    let mut load =
+        format!("%racy = load {mark} <4 x i32>, {pointer} %p, align 16\n%all = freeze <4 x i32> %racy\n");
+    let mut store = String::new();
+    for (at, [from, to]) in
+        [["poison", "%a"], ["%a", "%b"], ["%b", "%c"], ["%c", "%v"]].into_iter().enumerate()
+    {
+        load += &format!(
+            "%w{at} = extractelement <4 x i32> %all, i32 {at}
+             {to} = insertvalue {WORDS} {from}, i32 %w{at}, {at}\n"
+        );
+        store += &format!("{to} = insertelement <4 x i32> {from}, i32 %w{at}, i32 {at}\n");
+    }
+    (load, format!("{store}store {mark} <4 x i32> %v, {pointer} %p, align 16"))
+}

@@ -5,7 +5,9 @@
 
 pub mod atomics;
 mod floats;
+pub mod lanes;
 pub mod memory;
+pub mod stand_ins;
 
 use std::collections::HashSet;
 
@@ -20,13 +22,30 @@ attributes #2 = { nounwind willreturn nosync memory(argmem: write) }
 attributes #3 = { nounwind willreturn nosync memory(none) }
 ";
 
+/// The operations that change an index, for a target whose back end needs no help with them.
+pub const PLAIN_INDICES: &str = "
+define i64 @warpsmith.conceal(i64 %index) #0 {
+  ret i64 %index
+}
+define i32 @warpsmith.saturate(i64 %index) #0 {
+  %least = call i64 @llvm.umin.i64(i64 %index, i64 4294967295)
+  %narrow = trunc i64 %least to i32
+  ret i32 %narrow
+}
+define i32 @warpsmith.narrow(i64 %index) #0 {
+  %narrow = trunc i64 %index to i32
+  ret i32 %narrow
+}
+";
+
 /// The definitions that every target shares.
 pub fn shared() -> String {
     let mut prelude = Prelude::whole();
     floats::add(&mut prelude);
     memory::add(&mut prelude);
     prelude.define("void", "deal".into(), "", "ret void".into());
-    // The CPU's target has another answer.
+    // The targets that read NVIDIA's module and are not NVIDIA's have other answers.
+    prelude.define("i32", "takes_ptx".into(), "", "ret i32 1".into());
     prelude.define("i32", "is_cpu".into(), "", "ret i32 0".into());
     prelude.text
 }

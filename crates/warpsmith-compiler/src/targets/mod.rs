@@ -3,6 +3,7 @@
 mod amdgpu;
 mod cpu;
 mod nvptx;
+mod structured;
 
 use std::path::PathBuf;
 
@@ -16,6 +17,8 @@ pub fn open(processor: &Processor, folder: PathBuf) -> Result<Box<dyn Target>> {
     Ok(match processor {
         Processor::Nvptx(arch) => Box::new(nvptx::Nvptx::new(*arch)?),
         Processor::Amdgpu { arch, linker } => Box::new(amdgpu::Amdgpu::new(*arch, linker.clone(), folder)?),
+        Processor::Vulkan => Box::new(structured::Structured::new(structured::Language::SpirV)?),
+        Processor::Metal => Box::new(structured::Structured::new(structured::Language::Metal)?),
         Processor::Cpu { arch, effort, symbol } => Box::new(cpu::Cpu::new(*arch, *effort, symbol.clone())?),
     })
 }
@@ -25,6 +28,7 @@ pub fn passes_of(processor: &Processor) -> Passes {
     match processor {
         Processor::Nvptx(_) => nvptx::PASSES,
         Processor::Amdgpu { .. } => amdgpu::PASSES,
+        Processor::Vulkan | Processor::Metal => structured::PASSES,
         Processor::Cpu { effort, .. } => cpu::passes(*effort),
     }
 }

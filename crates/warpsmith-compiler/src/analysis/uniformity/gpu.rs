@@ -13,6 +13,8 @@ pub enum Threads {
         lanes: u64,
         width: u64,
     },
+    /// A warp of a block whose shape is not known.
+    AnyWarp,
     Block,
 }
 
@@ -38,7 +40,7 @@ impl<'m> Group<'m> for Threads {
             (Self::Warp { lanes, width }, "thread_idx", Some(0)) => {
                 Pattern::new(0..lanes, lanes.ilog2(), width - lanes)
             }
-            (Self::Warp { .. }, "thread_idx" | "ballot", _) => shared,
+            (Self::Warp { .. }, "thread_idx" | "ballot", _) | (Self::AnyWarp, "ballot", _) => shared,
             (_, "block_idx", _) => Pattern::new([], 0, u64::from(operation.range(0)?[1]) - 1),
             (_, "block_dim" | "grid_dim", _) => shared,
             (_, "narrow", _) if instruction.operands()[0].is_parameter() => shared,

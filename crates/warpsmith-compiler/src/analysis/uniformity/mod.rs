@@ -6,6 +6,7 @@
 //!
 //! The function must be in LCSSA form, so that a value leaves its loop only through a `phi`, and have no `switch`.
 
+mod ends;
 mod flow;
 mod gpu;
 mod order;

@@ -13,7 +13,7 @@
 pub mod alignment;
 pub mod coarsening;
 mod conversions;
-mod copies;
+pub mod copies;
 pub mod deep;
 pub mod division;
 pub mod elements;

@@ -12,6 +12,7 @@ use warpsmith_image::hsaco::CodeObject;
 use warpsmith_image::{Gfx, Sm};
 
 use crate::llvm::{self, Machine, Module};
+use crate::passes::rounds;
 use crate::pipeline::{Pass, Phase};
 use crate::prelude::Prelude;
 use crate::target::{Passes, Target, Tuning};
@@ -24,6 +25,8 @@ pub const PASSES: Passes = Passes {
     own: &[
         (Phase::Read, Pass::on_unit("amdgpu-entries", entries::add)),
         (Phase::Link, Pass::on_module("amdgpu-keep-reports", passes::keep_reports_as_calls)),
+        (Phase::Specialise, Pass::on_unit("mark-pauses", rounds::pauses::mark)),
+        (Phase::Specialise, Pass::on_unit("amdgpu-rounds", rounds::for_lockstep)),
         (Phase::Lower, Pass::on_module("amdgpu-scopes", passes::rename_scopes)),
         (Phase::Finish, Pass::on_module("amdgpu-square-roots", passes::hide_square_roots)),
         (Phase::Finish, Pass::on_unit("amdgpu-needs", passes::infer_needs)),

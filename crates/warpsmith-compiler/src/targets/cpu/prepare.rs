@@ -6,16 +6,13 @@ use super::operations::SERVICES;
 use crate::Result;
 use crate::analysis::calls::Calls;
 use crate::analysis::effects;
-use crate::llvm::{Function, Instruction, Linkage, Module, Opcode};
+use crate::llvm::{Function, Instruction, Linkage, Opcode};
 use crate::ops::{Effect, Operation};
-use crate::passes::{formatting, panics, unroll};
+use crate::passes::{formatting, inlining, panics, unroll};
 use crate::unit::Unit;
 
 /// The attribute of the functions that become gangs.
 const KERNEL: &str = "warpsmith-kernel";
-
-/// A function with a barrier is not inlined if it would have more instructions than this.
-const MOST_INLINED: usize = 200_000;
 
 /// Asks for more inlining, and keeps LLVM from making vectors of one thread's values.
 ///
@@ -42,7 +39,7 @@ pub fn add_hints(unit: &mut Unit) -> Result {
 pub fn inline(unit: &mut Unit) -> Result {
     unit.module.strip_lines();
     unit.module.remove(|instruction| instruction.callee().is_some_and(|f| f.name() == unroll::MARKER));
-    mark_for_inlining(&unit.module);
+    inlining::force_where(&unit.module, effects::meets);
     unit.run_neutral_llvm("always-inline")?;
 
     for (_, function) in unit.entries() {
@@ -52,25 +49,6 @@ pub fn inline(unit: &mut Unit) -> Result {
     unit.run_neutral_llvm(
         "globaldce,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce",
     )
-}
-
-fn mark_for_inlining(module: &Module) {
-    let calls = Calls::of(module);
-    let graph = calls.below(&Vec::from_iter(module.definitions()));
-    // The instructions of each marked function, once its own marked callees are inlined.
-    let mut sizes = HashMap::<Function, usize>::new();
-    for group in graph.groups().filter(|group| !graph.is_recursive(group)) {
-        let inner = |i: Instruction| sizes.get(&i.callee()?).copied();
-        let (function, mut size, mut meets) = (group[0], 0, false);
-        for instruction in function.instructions() {
-            size += inner(instruction).unwrap_or(1);
-            meets |= inner(instruction).is_some() || effects::meets(instruction);
-        }
-        if meets && size <= MOST_INLINED {
-            sizes.insert(function, size);
-            panics::force_inlining(function);
-        }
-    }
 }
 
 /// Drops the kernels that have no place in the object. The host's compile runs those.
@@ -143,13 +121,7 @@ fn obstacle(function: Function) -> Option<String> {
 /// ```
 pub fn make_plain(unit: &mut Unit) -> Result {
     let is_in_kernel = |instruction: Instruction| instruction.function().has_text(KERNEL);
-    let is_hint = |callee: Function| {
-        let name = callee.name();
-        ["llvm.assume", "llvm.fake.use", "llvm.lifetime.", "llvm.experimental.noalias."]
-            .iter()
-            .any(|start| name.starts_with(start))
-    };
-    unit.module.remove(|instruction| instruction.callee().is_some_and(is_hint) && is_in_kernel(instruction));
+    unit.module.remove(|instruction| instruction.is_hint() && is_in_kernel(instruction));
     unit.module.outline(|instruction| is_in_kernel(instruction) && is_rare(instruction));
 
     for (_, function) in unit.entries() {

@@ -11,6 +11,7 @@ use std::collections::HashSet;
 use warpsmith_image::ptx::Outline;
 use warpsmith_image::{Sm, Suffix};
 
+pub(super) use self::passes::prefer_narrow_integers;
 use crate::llvm::{self, Machine, Module};
 use crate::pipeline::{Pass, Phase};
 use crate::prelude::Prelude;

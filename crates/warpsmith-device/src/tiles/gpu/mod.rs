@@ -9,9 +9,12 @@
 
 /// Assembly in code that only an NVIDIA GPU reaches. The caller writes the `unsafe` block.
 macro_rules! nvidia {
-    ($($assembly:tt)*) => {
-        crate::ptx!(($($assembly)*) else { core::hint::unreachable_unchecked() })
-    };
+    ($($assembly:tt)*) => {{
+        #[cfg(target_arch = "nvptx64")]
+        core::arch::asm!($($assembly)*);
+        #[cfg(not(target_arch = "nvptx64"))]
+        core::hint::unreachable_unchecked();
+    }};
 }
 
 mod ampere;

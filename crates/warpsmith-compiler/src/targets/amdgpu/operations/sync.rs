@@ -1,6 +1,6 @@
 //! Barriers, wave operations, fences and atomics.
 
-use crate::prelude::{Prelude, SHARED, atomics, select_form};
+use crate::prelude::{Prelude, SHARED, atomics, lanes, select_form};
 
 const FIXED: &str = r#"
 define i32 @warpsmith.lane_idx() #0 {
@@ -39,23 +39,12 @@ define i32 @warpsmith.shuffle_lane(i32 %word, i32 %lane) #0 {
 }
 "#;
 
-pub fn add(prelude: &mut Prelude) {
+pub fn add(prelude: &mut Prelude, wave_size: usize) {
     prelude.add(FIXED);
+    lanes::add_relative_shuffles(prelude, wave_size);
     add_match(prelude);
     add_fence(prelude);
     add_atomics(prelude);
-    for (name, operation) in [("up", "sub"), ("down", "add"), ("xor", "xor")] {
-        let body = format!(
-            "%own = call i32 @warpsmith.lane_idx()
-             %size = call i32 @warpsmith.wave_size()
-             %other = {operation} i32 %own, %operand
-             %exists = icmp ult i32 %other, %size
-             %lane = select i1 %exists, i32 %other, i32 %own
-             %r = call i32 @warpsmith.shuffle_lane(i32 %word, i32 %lane)
-             ret i32 %r"
-        );
-        prelude.define("i32", format!("shuffle_{name}"), "i32 %word, i32 %operand", body);
-    }
 }
 
 /// No instruction compares lanes, so they vote on each bit. The votes on bits that are known to be 0 fold away.

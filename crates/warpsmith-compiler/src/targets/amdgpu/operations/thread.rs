@@ -1,20 +1,8 @@
 //! A thread's position, and its end.
 
-use super::Prelude;
+use crate::prelude::{PLAIN_INDICES, Prelude};
 
 const FIXED: &str = r#"
-define i64 @warpsmith.conceal(i64 %index) #0 {
-  ret i64 %index
-}
-define i32 @warpsmith.saturate(i64 %index) #0 {
-  %least = call i64 @llvm.umin.i64(i64 %index, i64 4294967295)
-  %narrow = trunc i64 %least to i32
-  ret i32 %narrow
-}
-define i32 @warpsmith.narrow(i64 %index) #0 {
-  %narrow = trunc i64 %index to i32
-  ret i32 %narrow
-}
 ; It ends the whole wave: no instruction ends one lane. `convergent` keeps it from being copied into a branch.
 define void @warpsmith.exit() #0 {
   call void @llvm.amdgcn.endpgm() convergent
@@ -38,6 +26,7 @@ define i32 @warpsmith.take_claim(ptr %claim) #0 {
 
 pub fn add(prelude: &mut Prelude) {
     prelude.add(FIXED);
+    prelude.add(PLAIN_INDICES);
     for (index, axis) in ["x", "y", "z"].into_iter().enumerate() {
         let blocks = if axis == "x" { i32::MAX as u32 } else { 65535 };
         // The runtime's hidden arguments start with the grid's three counts of blocks, and then the block's three sides.
