@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use warpsmith_image::hsaco::{self, CodeObject};
 use warpsmith_image::ptx::{Entry, Outline};
+use warpsmith_image::shaders::Shaders;
 use warpsmith_image::{
-    Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, cubin, opencl, parse_archs,
+    Arch, ArchRequest, CudaVersion, Format, PtxVersion, Sm, Vendor, cubin, opencl, parse_archs, shaders,
 };
 
 use crate::interface::Interface;
@@ -53,6 +54,7 @@ impl Artifact {
         let (extension, is_text) = match target.output_extension() {
             // A file of OpenCL C that can have no SPIR-V gets its source form instead.
             "spv" if bytes.starts_with(opencl::OPTIONS.as_bytes()) => (String::from("cl"), true),
+            _ if arch.has_shaders() => (shaders::EXTENSION.into(), false),
             extension => (extension.into(), target.output_is_text()),
         };
         let text =
@@ -76,6 +78,15 @@ impl Artifact {
                 interface = report.interface.take().unwrap_or_default();
                 (arch, symbols) = (Arch::Sm(header.target), header.symbols);
                 Format::Ptx(header.version)
+            }
+            (shaders::EXTENSION, _) => {
+                let image = Shaders::parse(&bytes)
+                    .ok_or("the compiler's shaders are not whole. Its disk may be full")?;
+                (interface, symbols) = (
+                    report.interface.take().unwrap_or_default(),
+                    image.entries().map(String::from).collect(),
+                );
+                Format::Shaders
             }
             ("cubin", _) if !cubin::is_whole(&bytes) => {
                 return Err("the compiler's cubin is not a whole ELF file. Its disk may be full".into());
@@ -126,6 +137,7 @@ impl Artifact {
             Format::SpirV => "spir-v".into(),
             Format::OpenClC => "opencl-c".into(),
             Format::Metallib => "metallib".into(),
+            Format::Shaders => "shaders".into(),
             _ => "other".into(),
         };
         let arch = match self.arch {
@@ -154,6 +166,7 @@ impl Artifact {
                 None if format == "spir-v" => Format::SpirV,
                 None if format == "opencl-c" => Format::OpenClC,
                 None if format == "metallib" => Format::Metallib,
+                None if format == "shaders" => Format::Shaders,
                 _ => (format == "other").then_some(Format::Other)?,
             };
             let symbols = holds.strip_prefix("holds")?.split(' ').skip(1).map(String::from).collect();

@@ -222,7 +222,7 @@ impl Build {
         if let Some(arch) =
             plan.named().next()
             // A list may be set for a whole workspace, so one vendor that this package has is enough.
-            && plan.archs().all(|arch| units.iter().all(|unit| unit.target.vendor() != arch.vendor()))
+            && plan.archs().all(|arch| units.iter().all(|unit| !unit.serves(arch)))
             // And it means nothing to a package whose code has no architectures.
             && units.iter().any(|unit| matches!(unit.target.vendor(), Vendor::Nvidia | Vendor::Amd))
         {

@@ -100,7 +100,7 @@ pub fn build(units: &[Unit], given: Vec<Option<Outcome>>, plan: &Plan, keeps_inp
 }
 
 fn first_goals(unit: &Unit, plan: &Plan, outcome: &mut Outcome) -> Vec<Goal> {
-    let (mut goals, vendor) = (plan.goals(unit.target.vendor(), unit.min_arch), unit.target.vendor());
+    let (mut goals, vendor) = (unit.goals(plan), unit.target.vendor());
     let is_documentation = cargo::env("DOCS_RS").is_some();
     if is_documentation {
         outcome.omitted.push("this is a documentation build (DOCS_RS is set)".into());
@@ -121,7 +121,7 @@ fn first_goals(unit: &Unit, plan: &Plan, outcome: &mut Outcome) -> Vec<Goal> {
         return within_reach(goals, unit.target);
     } else if is_documentation || unit.is_for_another_system() {
         outcome.omitted.push(unit.target.why_missing());
-    } else if is_wanted && plan.asks_for(vendor) {
+    } else if is_wanted && unit.is_asked_for(plan) {
         let hint =
             if unit.is_rust() { "" } else { ".\nA package can do without the compiler by `Build::prebuilt`" };
         outcome.failure =
@@ -173,6 +173,11 @@ fn reach(units: &[Unit], goals: &[Vec<Goal>], outcomes: &mut [Outcome], keeps_in
     });
     for ((_, unit, goal), result) in jobs.iter().zip(results) {
         match result {
+            // The file's own mistakes stop its first goal too. Any other trouble with shaders must not cost it its other code.
+            Err(why) if goal.arch.has_shaders() && !goal.is_named && !outcomes[*unit].images.is_empty() => {
+                let path = units[*unit].path.display();
+                outcomes[*unit].missing.push(format!("{path} gets no code for {}: {why}", goal.arch));
+            }
             Ok(reached) => outcomes[*unit].add(*goal, reached),
             // A GPU that was merely found must not stop the build.
             Err(why) if !goal.is_named && units[*unit].target.check_arch(&goal.arch.to_string()).is_err() => {

@@ -2,7 +2,7 @@
 
 use warpsmith_image::{Arch, ArchRequest, Code, Gfx, Sm, Vendor};
 
-use crate::{ComputeTarget, PtxasTarget, native};
+use crate::{ComputeTarget, PtxasTarget, cargo, native};
 
 /// The images for one architecture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,11 +23,13 @@ pub enum Need {
 }
 
 /// The goals of a whole build.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     goals: Vec<Goal>,
     /// Whether the user named them, so that nothing may be added and nothing may be missing.
     pub is_explicit: bool,
+    /// Vulkan or Metal, if the list leaves it to the build whether Rust kernels get shaders.
+    usual_shaders: Vec<Arch>,
     pub warnings: Vec<String>,
 }
 
@@ -94,12 +96,29 @@ impl Plan {
             false if requests.is_empty() => native::gpus(PtxasTarget::new().find_compiler().is_some()),
             false => Vec::new(),
         };
-        Self::new(requests, &native)
+        let mut plan = Self::new(requests, &native);
+        if requests.is_empty() || requests.contains(&ArchRequest::All) {
+            let system = cargo::unwatched_env("CARGO_CFG_TARGET_OS").unwrap_or(std::env::consts::OS.into());
+            plan.usual_shaders.push(if system == "macos" { Arch::Metal } else { Arch::Vulkan });
+        }
+        plan
+    }
+
+    /// The same plan for a folder that programs for every system will use.
+    pub fn for_every_system(&self) -> Self {
+        let usual_shaders =
+            if self.usual_shaders.is_empty() { Vec::new() } else { vec![Arch::Vulkan, Arch::Metal] };
+        Self { usual_shaders, ..self.clone() }
     }
 
     /// No `requests` means the default: portable PTX, and machine code for the `native` GPUs.
     pub fn new(requests: &[ArchRequest], native: &[Arch]) -> Self {
-        let mut plan = Self { goals: Vec::new(), is_explicit: !requests.is_empty(), warnings: Vec::new() };
+        let mut plan = Self {
+            goals: Vec::new(),
+            is_explicit: !requests.is_empty(),
+            usual_shaders: Vec::new(),
+            warnings: Vec::new(),
+        };
         let is_supported = |arch: &Arch| match arch {
             Arch::Sm(sm) => *sm >= Sm::FLOOR,
             Arch::Gfx(gfx) => gfx.id >= Gfx::FLOOR.id,
@@ -151,6 +170,13 @@ impl Plan {
     /// Whether the user named an architecture of `vendor`, so that its compiler must be there.
     pub fn asks_for(&self, vendor: Vendor) -> bool {
         self.is_explicit && self.archs().any(|arch| arch.vendor() == vendor)
+    }
+
+    /// The goals of a Rust module for Vulkan and Metal.
+    pub fn shader_goals(&self) -> Vec<Goal> {
+        let mut goals = Vec::from_iter(self.goals.iter().copied().filter(|goal| goal.arch.has_shaders()));
+        self.usual_shaders.iter().for_each(|arch| Goal::add(&mut goals, Goal::new(*arch, Code::Both)));
+        goals.into_iter().map(|goal| Goal { machine_code: Need::No, ..goal }).collect()
     }
 
     /// The goals of a file of `vendor` that needs `min_arch`.

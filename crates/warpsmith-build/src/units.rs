@@ -8,6 +8,7 @@ use warpsmith_image::{Arch, ArchRequest, Sm, Vendor, parse_archs};
 use crate::error::IoContext;
 use crate::language::Language;
 use crate::names::{self, RustModule};
+use crate::plan::{Goal, Plan};
 use crate::source::{self, CompilerOption};
 use crate::targets::rust::excerpt::roots;
 use crate::targets::rust::{Surroundings, settings};
@@ -34,6 +35,26 @@ impl Unit<'_> {
 
     pub fn is_rust(&self) -> bool {
         self.language == Language::Rust
+    }
+
+    /// Whether it can be built for `arch`. The shaders for Vulkan and Metal are made from what rustc compiles for NVIDIA.
+    pub fn serves(&self, arch: Arch) -> bool {
+        match arch.has_shaders() {
+            true => self.is_rust() && self.target.vendor() == Vendor::Nvidia,
+            false => self.target.vendor() == arch.vendor(),
+        }
+    }
+
+    /// What the plan has for this file. A minimum names an NVIDIA architecture, so a file that has one gets no shaders.
+    pub fn goals(&self, plan: &Plan) -> Vec<Goal> {
+        let shaders =
+            plan.shader_goals().into_iter().filter(|goal| self.serves(goal.arch) && self.min_arch.is_none());
+        plan.goals(self.target.vendor(), self.min_arch).into_iter().chain(shaders).collect()
+    }
+
+    /// Whether the user named an architecture that it can be built for, so that its compiler must be there.
+    pub fn is_asked_for(&self, plan: &Plan) -> bool {
+        plan.is_explicit && plan.archs().any(|arch| self.serves(arch))
     }
 
     /// What stands for its source in the keys of the cache, if that is not the file's content.

@@ -84,6 +84,7 @@ pub fn format_name(format: Format) -> &'static str {
         Format::SpirV => "spir-v",
         Format::OpenClC => "opencl-c",
         Format::Metallib => "metallib",
+        Format::Shaders => "shaders",
         _ => "other",
     }
 }

@@ -203,6 +203,7 @@ fn image(artifact: &Artifact, file: &str, held: &[&Signature]) -> String {
         Arch::Gfx(Gfx { id, sramecc, xnack, .. }) => {
             format!("Arch::Gfx(Gfx::new({id:#x}).with_features({sramecc:?}, {xnack:?}))")
         }
+        own if own.has_shaders() => format!("Arch::{own:?}"),
         other => format!("Arch::Generic(Vendor::{:?})", other.vendor()),
     };
     let (format, kernels) = (artifact.format, Vec::from_iter(held.iter().map(|kernel| &kernel.name)));

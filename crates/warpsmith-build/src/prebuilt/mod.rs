@@ -114,7 +114,8 @@ impl<'a> Prebuilt<'a> {
         }
         let given: Vec<_> = units.iter().map(|unit| self.stand_in(unit, plan)).collect();
         let is_compiled: Vec<_> = given.iter().map(Option::is_none).collect();
-        let mut outcomes = pipeline::build(units, given, plan, self.is_writing);
+        let for_all = self.is_writing.then(|| plan.for_every_system());
+        let mut outcomes = pipeline::build(units, given, for_all.as_ref().unwrap_or(plan), self.is_writing);
         if self.is_writing
             && outcomes.iter().all(|outcome| outcome.failure.is_none() && outcome.interface().is_ok())
         {
@@ -146,7 +147,7 @@ impl<'a> Prebuilt<'a> {
             (Err(_), _) if self.is_writing && !unit.is_for_another_system() => None,
             (Err(why), Some(why_missing)) => {
                 let why = format!("{why}.\nIt cannot be compiled either: {why_missing}");
-                Some(if plan.asks_for(unit.target.vendor()) || self.copy == Copy::BeingPackaged {
+                Some(if unit.is_asked_for(plan) || self.copy == Copy::BeingPackaged {
                     Outcome { failure: Some(why), ..Outcome::default() }
                 } else if unit.is_for_another_system() {
                     if self.is_writing {
@@ -288,8 +289,7 @@ impl<'a> Prebuilt<'a> {
             (Arch::Gfx(own), _, Arch::Gfx(asked)) => own.runs_on(asked),
             _ => image.arch == arch,
         };
-        let mut named =
-            plan.goals(unit.target.vendor(), unit.min_arch).into_iter().filter(|goal| goal.is_named);
+        let mut named = unit.goals(plan).into_iter().filter(|goal| goal.is_named);
         match named.find(|goal| !outcome.images.iter().any(|image| serves(image, goal.arch))) {
             Some(goal) => Err(self.refusal(unit, &format!("it has no code that runs on {}", goal.arch))),
             None => Ok(outcome),

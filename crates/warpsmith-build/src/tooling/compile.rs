@@ -75,7 +75,7 @@ impl Compile<'_> {
         let mut units = self.units(&built_in, &rust, flags, line_info).map_err(CompileError::Request)?;
         let path = units[0].path.display().to_string();
         let has_archs = matches!(units[0].target.vendor(), Vendor::Nvidia | Vendor::Amd);
-        let is_served = |arch: &Arch| units.iter().any(|unit| unit.target.vendor() == arch.vendor());
+        let is_served = |arch: &Arch| units.iter().any(|unit| unit.serves(*arch));
         if let Some(arch) = plan.named().find(|arch| self.are_archs_its_own && has_archs && !is_served(arch))
         {
             return Err(CompileError::Request(format!(
@@ -83,7 +83,7 @@ impl Compile<'_> {
                 units[0].target.vendor()
             )));
         }
-        units.retain(|unit| !plan.goals(unit.target.vendor(), None).is_empty());
+        units.retain(|unit| !unit.goals(&plan).is_empty());
         if units.is_empty() {
             return Err(CompileError::Request(format!("the list has no architecture for {path}. Name one")));
         }

@@ -28,6 +28,7 @@ pub use surroundings::Surroundings;
 pub use toolchain::Gpu;
 use toolchain::Toolchain;
 use warpsmith_compiler::{ErrorKind, Goal, Processor, SIGNATURES, join_ptx, name_locations};
+use warpsmith_image::shaders::Shaders;
 use warpsmith_image::{Arch, ArchRequest, Gfx, Signature, Vendor, parse_archs};
 
 use crate::cache::{Cache, Inputs, Key};
@@ -38,11 +39,11 @@ use crate::{ComputeTarget, Error, PtxasTarget, Report};
 const NVPTX: &str = Gpu::Nvptx.triple();
 const AMDGPU: &str = Gpu::Amdgpu.triple();
 
-/// Compiles a module of Rust kernels to PTX or to an AMD code object, with no CUDA toolkit and no ROCm.
+/// Compiles a module of Rust kernels to PTX, to an AMD code object, or to shaders for Vulkan or Metal, with no vendor's SDK.
 ///
 /// It runs the build's own rustc with `RUSTC_BOOTSTRAP=1`, set for that child process only, because rustc's GPU
 /// targets are unstable. The extra flags go to rustc, and without an `--edition` among them it is 2024. The
-/// default is the target for NVIDIA.
+/// default is the target for NVIDIA, which also takes the architectures `vulkan` and `metal`.
 #[derive(Default)]
 pub struct RustTarget {
     gpu: Gpu,
@@ -103,6 +104,7 @@ impl RustTarget {
                 Err(format!("{gfx} is below the floor of {}. Ask for a newer architecture", Gfx::FLOOR))
             }
             (&[ArchRequest::One(arch, _)], _) if arch.vendor() == self.vendor() => Ok(arch),
+            (&[ArchRequest::One(arch, _)], Gpu::Nvptx) if arch.has_shaders() => Ok(arch),
             (_, Gpu::Nvptx) => Err(format!("`{arch}` is not one architecture of {NVPTX}, such as sm_90")),
             (_, Gpu::Amdgpu) => Err(format!("`{arch}` is not one architecture of {AMDGPU}, such as gfx942")),
         }
@@ -215,6 +217,12 @@ fn write_image(
     kernels.sort_by(|a, b| a.name.cmp(&b.name));
     let image = match parts.len() {
         1 => parts.remove(0).image,
+        _ if matches!(processor, Processor::Vulkan | Processor::Metal) => {
+            let all = parts.iter().map(|part| Shaders::parse(&part.image)).collect::<Option<Vec<_>>>();
+            all.and_then(Shaders::join)
+                .ok_or_else(|| system("the parts of its shaders do not fit together".into()))?
+                .to_bytes()
+        }
         _ => join_ptx(&Vec::from_iter(parts.iter().map(|part| String::from_utf8_lossy(&part.image).into())))
             .into(),
     };
@@ -228,6 +236,8 @@ fn processor(arch: Arch, toolchain: &Toolchain) -> Processor {
     match (arch, toolchain.linker.clone()) {
         (Arch::Sm(arch), _) => Processor::Nvptx(arch),
         (Arch::Gfx(arch), Some(linker)) => Processor::Amdgpu { arch, linker },
+        (Arch::Vulkan, _) => Processor::Vulkan,
+        (Arch::Metal, _) => Processor::Metal,
         _ => unreachable!("the architecture is of this toolchain's GPU"),
     }
 }
