@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use warpsmith_image::Arch;
+
 use crate::driver::{Choice, Driver};
 use crate::engine::{Engine, Track};
 use crate::fast::Fast;
@@ -56,8 +58,8 @@ impl GpuBackend {
         Self::with(choice, modules)
     }
 
-    /// Opens `cpu`, `cuda` (the best NVIDIA GPU), `cuda:N`, `hip` (the best AMD one), `hip:N`, `metal`, `opencl`,
-    /// `opencl:N`, or `check` with any [options](check::Options). `cpu:host` runs the host's own compile of each Rust
+    /// Opens `cpu`, `cuda` (the best NVIDIA GPU), `cuda:N`, `hip` (the best AMD one), `hip:N`, `vulkan`, `vulkan:N`,
+    /// `metal`, `opencl`, `opencl:N`, or `check` with any [options](check::Options). `cpu:host` runs the host's own compile of each Rust
     /// kernel, and `cpu:baseline`, `cpu:avx2` and `cpu:avx512` limit the instructions of the compiler's code.
     ///
     /// # Errors
@@ -217,8 +219,10 @@ impl GpuBackend {
             }
         };
         span!(DEBUG, "load", module = module.name(), kernel = &*signature.name);
-        if module.images().iter().any(|image| image.arch().vendor() == self.device().arch.vendor()) {
-            self.device().check_needs(&signature)?;
+        // A shader says itself what it needs.
+        let is_own = |arch: Arch| arch.vendor() == self.device().arch.vendor() && !arch.has_shaders();
+        if module.images().iter().any(|image| is_own(image.arch())) {
+            self.device().check_needs(&signature, rust)?;
         }
         let function = self.driver().load(module, &signature, rust)?;
         let checked = Loaded::new(signature, rust, function);

@@ -8,7 +8,7 @@ use warpsmith_image::hsaco::rocm;
 
 use crate::check::Options;
 use crate::driver::cpu::{Cpu, LEVELS, Mode, level_of_processor};
-use crate::driver::{Choice, GPU_DRIVERS, Unavailable, cuda, has_code_for, hip, metal, opencl};
+use crate::driver::{Choice, GPU_DRIVERS, Unavailable, cuda, has_code_for, hip, metal, opencl, vulkan};
 use crate::{Error, ErrorKind, Module, Result};
 
 /// The best GPU that can run `modules`, or the CPU.
@@ -28,17 +28,22 @@ pub(crate) fn best(modules: &[&'static Module]) -> Choice {
     choice
 }
 
-/// An NVIDIA GPU, or else an AMD one. A Mac has drivers for neither.
+/// A GPU through its vendor's own driver, NVIDIA's before AMD's, or else through Vulkan. A Mac has only Metal.
 fn best_native(modules: &[&'static Module]) -> Result<Choice, Unavailable> {
     if cfg!(target_os = "macos") {
-        return metal::open("", modules);
+        return metal::best(modules);
     }
-    cuda::open("", modules).or_else(|cuda| {
-        best_amd(modules).map_err(|hip| match (cuda.has_gpu, hip.has_gpu) {
-            (true, false) => cuda,
-            (false, true) => hip,
-            (has_gpu, _) => Unavailable::new(format!("{}; {}", cuda.why, hip.why), has_gpu),
-        })
+    // The reasons of the drivers that seem to have a GPU are the ones that matter.
+    let both = |first: Unavailable, second: Unavailable| match (first.has_gpu, second.has_gpu) {
+        (true, false) => first,
+        (false, true) => second,
+        (has_gpu, _) => Unavailable::new(format!("{}; {}", first.why, second.why), has_gpu),
+    };
+    let own = cuda::open("", modules).or_else(|cuda| best_amd(modules).map_err(|hip| both(cuda, hip)));
+    own.or_else(|own| match vulkan::best(modules) {
+        None => Err(own),
+        Some(Ok(choice)) => Ok(Choice { reason: format!("{}, and {}", choice.reason, own.why), ..choice }),
+        Some(Err(vulkan)) => Err(both(own, vulkan)),
     })
 }
 
@@ -96,7 +101,7 @@ pub(crate) fn named(name: &str, origin: &str, modules: &[&'static Module]) -> Re
             Ok(Choice { reason: format!("{origin} asks for `{name}`"), ..choice })
         }
         _ => Err(refuse(
-            "the devices are `cpu`, `cpu:host`, `check`, `cuda`, `cuda:N`, `hip`, `hip:N`, `metal`, `opencl` and `opencl:N`",
+            "the devices are `cpu`, `cpu:host`, `check`, `cuda`, `cuda:N`, `hip`, `hip:N`, `vulkan`, `vulkan:N`, `metal`, `opencl` and `opencl:N`",
         )),
     }
 }

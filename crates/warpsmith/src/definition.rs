@@ -14,6 +14,7 @@ pub struct Definition {
     pub home: Home,
     pub name: &'static str,
     pub file: &'static str,
+    pub line: u32,
     /// Zeros if the kernel declares no block shape.
     pub block: [usize; 3],
     pub shared_bytes: usize,

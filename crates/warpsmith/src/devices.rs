@@ -4,6 +4,7 @@ use std::fmt;
 
 use warpsmith_image::{Arch, Capabilities, Capability, Signature, Vendor};
 
+use crate::definition::Definition;
 use crate::driver::{GPU_DRIVERS, GpuDriver, cpu};
 use crate::{Error, ErrorKind, Module};
 
@@ -141,13 +142,23 @@ impl Device {
         self.capabilities.contains(capability)
     }
 
-    pub(crate) fn check_needs(&self, kernel: &Signature) -> crate::Result<()> {
+    pub(crate) fn check_needs(&self, kernel: &Signature, rust: Option<&Definition>) -> crate::Result<()> {
         let Some(lacking) = kernel.needs.iter().find(|need| !self.has(*need)) else { return Ok(()) };
-        let Signature { name, file, .. } = kernel;
+        Err(self.refusal(kernel, rust, &format!("it needs {lacking}")))
+    }
+
+    /// The error for a kernel that does what this device cannot.
+    pub(crate) fn refusal(
+        &self,
+        Signature { name, file, .. }: &Signature,
+        rust: Option<&Definition>,
+        why: &str,
+    ) -> Error {
+        let place = rust.map_or_else(|| format!("in {file}"), |own| format!("at {file}:{}", own.line));
         let message = format!(
-            "kernel `{name}` in {file} needs {lacking}, which {self} lacks. Do without, or use another device"
+            "kernel `{name}` {place} cannot run on {self}, because {why}. Do without, or use another device"
         );
-        Err(Error::new(ErrorKind::NoImage, message))
+        Error::new(ErrorKind::NoImage, message)
     }
 }
 
@@ -175,13 +186,13 @@ mod tests {
             Device { capabilities: [Capability::F64].into_iter().collect(), ..cpu::device(cpu::Mode::Host) };
         let check = |needs: &str| {
             let text = format!("kernel sum sum 0 0 0 0 0 -\nneeds {needs}\nfile src/k.rs");
-            device.check_needs(&Signature::parse_list(&text).unwrap()[0]).map_err(|error| error.to_string())
+            device
+                .check_needs(&Signature::parse_list(&text).unwrap()[0], None)
+                .map_err(|error| error.to_string())
         };
         assert_eq!(check("f64"), Ok(()));
-        assert!(
-            check("f64 wide-atomics")
-                .unwrap_err()
-                .contains("`sum` in src/k.rs needs atomics of 64 bits, which CPU")
-        );
+        let refusal = check("f64 wide-atomics").unwrap_err();
+        assert!(refusal.starts_with("kernel `sum` in src/k.rs cannot run on CPU"), "{refusal}");
+        assert!(refusal.contains("because it needs atomics of 64 bits"), "{refusal}");
     }
 }

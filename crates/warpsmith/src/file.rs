@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use warpsmith_image::hsaco::{self, CodeObject};
 use warpsmith_image::ptx::Outline;
-use warpsmith_image::{Signature, Slot, Vendor, cubin, limits, opencl};
+use warpsmith_image::{Arch, Signature, Slot, Vendor, cubin, limits, opencl, shaders};
 
 use crate::driver::OpenFile;
 use crate::kernel::Loaded;
@@ -33,7 +33,7 @@ pub(crate) struct Code {
 
 impl GpuBackend {
     /// Loads PTX or a cubin on an NVIDIA GPU, a code object on an AMD one, SPIR-V or OpenCL C on an OpenCL device, a
-    /// Metal library on a Mac's GPU, or on the CPU the library that the build makes of CUDA C++.
+    /// Metal library on a Mac's GPU, the shaders of Rust kernels on Vulkan or Metal, or on the CPU the library that the build makes of CUDA C++.
     ///
     /// The build leaves each image's signatures beside it, under its name plus `.txt`. With that file, kernels have
     /// their Rust names, and a launch checks kinds and types. Without it, a launch checks each argument's size.
@@ -138,6 +138,10 @@ fn signatures(path: &Path, bytes: &[u8], device: &Device) -> Result<Vec<Signatur
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
         Err(error) => return Err(format!("cannot read {}: {error}", beside.display())),
     };
+    if device.arch == Arch::Vulkan || device.arch.vendor() == Vendor::Apple && shaders::is_image(bytes) {
+        return stated
+            .ok_or(format!("shaders need their signatures. Copy {} from the build", beside.display()));
+    }
     if device.arch.vendor() == Vendor::Apple {
         warpsmith_image::metal::functions(bytes)
             .ok_or("it is not a whole Metal library. Copy it from the build again")?;

@@ -185,6 +185,7 @@ pub mod __private {
     pub use crate::definition::{Defined, Definition, Flat, Home};
     pub use crate::devices::devices_of;
     pub use crate::driver::Unavailable;
+    pub use crate::driver::shaders::known_answers::test_devices_afresh;
     pub use crate::kernel::Source;
     pub use crate::passed::{ArgList, Joined, OneBuffer, Passed, WritableMap, args_of};
     pub use crate::queue::launch;

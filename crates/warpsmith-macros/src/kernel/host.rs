@@ -132,6 +132,7 @@ pub fn definition(instance: &Instance) -> TokenStream {
             home: #home,
             name: #name,
             file: ::core::file!(),
+            line: ::core::line!(),
             block: __WARPSMITH_BLOCK,
             shared_bytes: __WARPSMITH_SHARED_BYTES,
             fields: __WARPSMITH_PARAMS,

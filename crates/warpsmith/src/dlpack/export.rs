@@ -40,7 +40,7 @@ impl Stream {
     ///
     /// Among others, if a kernel has panicked by now, so that a program which never waits hears of it.
     pub fn export<T: Element>(&self, buffer: Buffer<T>) -> Result<Export> {
-        if let vendor @ (Vendor::OpenCl | Vendor::Apple) = self.gpu.device().arch.vendor() {
+        if let vendor @ (Vendor::OpenCl | Vendor::Apple | Vendor::Vulkan) = self.gpu.device().arch.vendor() {
             let message = format!(
                 "cannot export: on {vendor} devices no other library has Warpsmith's context. Copy it with `to_vec`"
             );

@@ -13,7 +13,9 @@ pub mod metal;
 #[cfg_attr(not(feature = "opencl"), path = "opencl_off.rs")]
 pub mod opencl;
 mod opening;
+pub(crate) mod shaders;
 mod slots;
+pub mod vulkan;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,9 +46,10 @@ pub(crate) struct GpuDriver {
     pub open: fn(&str, &[&'static Module]) -> Result<Choice, Unavailable>,
 }
 
-pub(crate) const GPU_DRIVERS: [GpuDriver; 4] = [
+pub(crate) const GPU_DRIVERS: [GpuDriver; 5] = [
     GpuDriver { id: "cuda", vendor: Vendor::Nvidia, devices: cuda::devices, open: cuda::open },
     GpuDriver { id: "hip", vendor: Vendor::Amd, devices: hip::devices, open: hip::open },
+    GpuDriver { id: "vulkan", vendor: Vendor::Vulkan, devices: vulkan::devices, open: vulkan::open },
     GpuDriver { id: "metal", vendor: Vendor::Apple, devices: metal::devices, open: metal::open },
     GpuDriver { id: "opencl", vendor: Vendor::OpenCl, devices: opencl::devices, open: opencl::open },
 ];
@@ -217,10 +220,13 @@ enum Code {
     Checked(check::Checked),
     Cuda(cuda::Entry),
     Hip(Handle),
+    Vulkan(Arc<vulkan::Kernel>),
     #[cfg(feature = "opencl")]
     OpenCl(opencl::Entry),
     #[cfg(target_os = "macos")]
     Metal(metal::Entry),
+    #[cfg(target_os = "macos")]
+    MetalShader(Arc<metal::Kernel>),
 }
 
 /// The code of a file, loaded.
@@ -228,6 +234,8 @@ pub(crate) enum OpenFile {
     Library(Arc<cpu::Library>),
     Cuda(Handle),
     Hip(Handle),
+    /// With its number among a driver's.
+    Shaders(usize),
     #[cfg(feature = "opencl")]
     OpenCl(opencl::Built),
     #[cfg(target_os = "macos")]

@@ -35,6 +35,7 @@ impl<T> Channel<T> {
                 self.0.get_or_init(|| opened).0
             }
         };
+        let link = Link { counter: port.for_kernels(link.counter), memory: port.for_kernels(link.memory) };
         // SAFETY: both sides hold a `Link`.
         unsafe { port.copy(place, address(&link), size_of::<Link>()) }
     }

@@ -15,7 +15,7 @@ use crate::{Error, KernelPanic, Result};
 
 /// What a mailbox needs of a GPU. It is the current one in every call.
 pub(super) trait Port {
-    /// Host memory that the device reaches at the same address.
+    /// Host memory that the device reaches.
     fn allocate_mapped(&self, bytes: usize) -> Result<*mut u8>;
 
     fn allocate_on_device(&self, bytes: usize) -> Result<u64>;
@@ -24,6 +24,11 @@ pub(super) trait Port {
     ///
     /// They are from the methods above, or the second is 0. Nothing uses either any more.
     unsafe fn free(&self, mapped: *mut u8, on_device: u64);
+
+    /// The address under which a kernel finds memory from the methods above.
+    fn for_kernels(&self, address: u64) -> u64 {
+        address
+    }
 
     /// Copies between any two addresses, and waits.
     ///
