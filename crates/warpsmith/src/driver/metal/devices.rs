@@ -4,33 +4,83 @@ use std::ffi::{c_char, c_void};
 
 use objc2::rc::{Retained, autoreleasepool};
 use objc2::runtime::AnyObject;
-use objc2_foundation::{NSNumber, NSString};
+use objc2_foundation::{NSNumber, NSProcessInfo, NSString};
 use objc2_metal::{MTLCopyAllDevices, MTLDevice, MTLGPUFamily};
-use warpsmith_image::{Arch, Capabilities, Vendor};
+use warpsmith_image::shaders::Feature;
+use warpsmith_image::{Arch, Vendor};
 
-use super::{Metal, Object, library};
+use super::{Metal, Object, is_rust, kernel, library};
 use crate::driver::opening::{Choice, Unavailable, Words, first_usable, ordinal};
+use crate::driver::shaders::{Ability, first_without_code, known_answers};
 use crate::{Device, Maker, Module};
 
 type Found = (Object<dyn MTLDevice>, Device);
 
 pub(crate) fn devices(modules: &[&'static Module]) -> Result<Vec<Device>, Unavailable> {
-    let judged = |(_, device)| Device { unusable: misfit(&device, modules), ..device };
+    let judged = |found: Found| Device { unusable: misfit(&found, modules), ..found.1 };
     Ok(all()?.into_iter().map(judged).collect())
 }
 
+/// The GPU that a user has asked for. It may refuse some kernels when they are loaded.
 pub(crate) fn open(number: &str, modules: &[&'static Module]) -> Result<Choice, Unavailable> {
-    let (ordinal, words) = (ordinal(number)?, Words { driver: "metal", noun: "GPU", rank: "first" });
-    let open = |(raw, device): Found| {
-        misfit(&device, modules).map_or_else(|| Metal::open(raw, device).map_err(|e| e.to_string()), Err)
-    };
+    choose(ordinal(number)?, modules, |found| misfit(found, modules))
+}
+
+/// The first GPU that runs every kernel of `modules`.
+pub(crate) fn best(modules: &[&'static Module]) -> Result<Choice, Unavailable> {
+    choose(None, modules, |found| {
+        misfit(found, modules).or_else(|| ability().first_refusal(&found.1, &in_rust(modules)))
+    })
+}
+
+fn choose(
+    ordinal: Option<usize>,
+    modules: &[&'static Module],
+    objection: impl Fn(&Found) -> Option<String>,
+) -> Result<Choice, Unavailable> {
+    let words = Words { driver: "metal", noun: "GPU", rank: "first" };
+    let open = |found: Found| objection(&found).map_or_else(|| open_and_test(found, modules), Err);
     // Nothing can make the GPU of an Intel Mac usable, so it is worth no warning.
     first_usable(words, all()?, |(_, device)| device, ordinal, open)
         .map_err(|refusal| Unavailable { has_gpu: cfg!(target_arch = "aarch64"), ..refusal })
 }
 
-fn misfit(device: &Device, modules: &[&'static Module]) -> Option<String> {
-    device.unusable.clone().or_else(|| modules.iter().find_map(|module| library::image(module).err()))
+/// The test with known answers is of Rust kernels, so a program that has only Metal libraries gets a GPU that fails it.
+fn open_and_test((raw, device): Found, modules: &[&'static Module]) -> Result<Metal, String> {
+    let mut metal = Metal::open(raw, device).map_err(|error| error.to_string())?;
+    if metal.no_shaders.is_none() {
+        // Metal's compiler and drivers are part of the system, whose version names its build.
+        let version =
+            autoreleasepool(|_| NSProcessInfo::processInfo().operatingSystemVersionString().to_string());
+        match known_answers::check(&metal, &version) {
+            Err(why) if modules.is_empty() || !in_rust(modules).is_empty() => return Err(why),
+            verdict => metal.no_shaders = verdict.err(),
+        }
+    }
+    Ok(metal)
+}
+
+fn in_rust(modules: &[&'static Module]) -> Vec<&'static Module> {
+    modules.iter().copied().filter(|module| is_rust(module)).collect()
+}
+
+fn misfit((raw, device): &Found, modules: &[&'static Module]) -> Option<String> {
+    let (rust, mut others) = (in_rust(modules), modules.iter().filter(|module| !is_rust(module)));
+    (device.unusable.clone())
+        .or_else(|| others.find_map(|module| library::image(module).err()))
+        .or_else(|| first_without_code(Arch::Metal, &rust))
+        .or_else(|| why_no_shaders(raw).filter(|_| !rust.is_empty()))
+}
+
+/// What shaders may ask of every GPU that runs them. Metal has no `f64` and no general atomics of 64 bits.
+pub(super) fn ability() -> Ability {
+    let features = [Feature::Warps].into_iter().chain(kernel::has_fences().then_some(Feature::Ordering));
+    Ability { arch: Arch::Metal, features: features.collect() }
+}
+
+/// Shaders reach memory by address, which came with Metal 3. Apple silicon has that, but not inside a virtual machine.
+pub(super) fn why_no_shaders(raw: &Object<dyn MTLDevice>) -> Option<String> {
+    (!raw.supportsFamily(MTLGPUFamily::Metal3)).then(|| "Rust kernels need a GPU with Metal 3".into())
 }
 
 /// At least one GPU, or why there is none.
@@ -64,7 +114,8 @@ fn describe(ordinal: usize, raw: Object<dyn MTLDevice>) -> Found {
         detail: id.clone(),
         is_cpu: false,
         maker: Maker::Apple,
-        capabilities: Capabilities::default(),
+        // These GPUs may flush subnormal floats, and promise no progress to a block that others wait for.
+        capabilities: ability().capabilities().collect(),
         id,
     };
     (raw, device)

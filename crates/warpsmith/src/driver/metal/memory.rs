@@ -80,6 +80,23 @@ impl Memory {
         Ok(start)
     }
 
+    /// A batch that uses the buffer keeps it until its work is over.
+    pub fn free(&self, start: *mut u8) {
+        autoreleasepool(|_| drop(self.blocks.remove(start)));
+    }
+
+    /// The buffer that `pointer` leads into, and the GPU's address for it. `None` means null, or an empty buffer.
+    pub fn for_shaders(&self, pointer: *const u8) -> Option<(Block, u64)> {
+        let Place { object, offset, .. } = self.blocks.find_pointer(pointer)?;
+        let address = object.0.gpuAddress() + offset as u64;
+        Some((object, address))
+    }
+
+    /// A buffer that no address leads to, for the arguments of one launch.
+    pub fn room(&self, bytes: usize) -> Result<Block> {
+        buffer(&self.device, bytes).ok_or_else(|| Error::new(ErrorKind::OutOfMemory, "the GPU is full"))
+    }
+
     pub unsafe fn copy(&self, queue: &Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         let (Some(target), Some(source)) = (self.blocks.find(to), self.blocks.find(from)) else {
             // SAFETY: the host reaches both sides, and the work that was queued for them is over.

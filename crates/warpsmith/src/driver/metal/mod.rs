@@ -1,33 +1,39 @@
 //! The GPU of a Mac with Apple silicon.
 //!
+//! It runs two kinds of code. A `.metal` file is built into a [`Library`], and a Rust [`Kernel`] comes as source.
+//!
 //! All streams of a backend are one [`Queue`], in which Metal itself overlaps the batches that share no buffer. A queue
 //! for each would have to wait for the others on the GPU, and macOS fails work that waits for some seconds.
 
 mod bindings;
 mod devices;
+mod kernel;
 mod launch;
 mod library;
 mod memory;
+mod port;
 mod queue;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
-pub(crate) use devices::{devices, open};
+pub(crate) use devices::{best, devices, open};
+pub(crate) use kernel::Kernel;
 pub(crate) use library::{Entry, Library};
-use memory::Memory;
+use memory::{Block, Memory};
 use objc2::rc::{Retained, autoreleasepool};
 use objc2::runtime::ProtocolObject;
 use objc2_foundation::NSError;
 use objc2_metal::MTLDevice;
 use queue::{End, Queue};
-use warpsmith_image::{Signature, Vendor};
+use warpsmith_image::{Signature, Vendor, shaders};
 
-use super::{Driver, Function, Handle, Op, OpenFile};
+use super::shaders::{Libraries, Source};
+use super::{Code, Driver, Function, Handle, Op, OpenFile};
 use crate::definition::Definition;
-use crate::launch::Geometry;
+use crate::launch::{Geometry, MOST_THREADS_IN_A_BLOCK};
 use crate::locks::lock;
 use crate::{Device, Error, ErrorKind, Image, Module, Result};
 
@@ -42,6 +48,11 @@ struct Metal {
     queue: Arc<Queue>,
     memory: Memory,
     libraries: Mutex<Vec<(&'static Image, Library)>>,
+    shaders: Libraries<Kernel>,
+    /// Why it runs no Rust kernels, as a clause.
+    no_shaders: Option<String>,
+    /// The buffers that any Rust kernel may reach, such as the mailbox's, each with the host's address.
+    common: RwLock<Vec<(u64, Block)>>,
 }
 
 /// What the handle of an event points to. It may be another backend's.
@@ -62,8 +73,37 @@ impl Metal {
     fn open(raw: Object<dyn MTLDevice>, device: Device) -> Result<Self> {
         let queue = autoreleasepool(|_| raw.newCommandQueue()).ok_or_else(|| missing("command queue"))?;
         let (queue, memory) = (Arc::new(Queue::new(queue)), Memory::new(raw.clone())?);
-        Ok(Self { device, raw, queue, memory, libraries: Mutex::default() })
+        Ok(Self {
+            no_shaders: devices::why_no_shaders(&raw),
+            device,
+            raw,
+            queue,
+            memory,
+            libraries: Mutex::default(),
+            shaders: Libraries::new(devices::ability()),
+            common: RwLock::default(),
+        })
     }
+
+    /// The images of Rust kernels, if this GPU can be given any.
+    fn usable_shaders(&self) -> Result<&Libraries<Kernel>> {
+        let refuse = |why| Err(Error::new(ErrorKind::NoImage, format!("on {}, {why}", self.device)));
+        self.no_shaders.as_ref().map_or(Ok(&self.shaders), refuse)
+    }
+
+    fn shader(&self, file: &OpenFile, signature: &Signature, rust: Option<&Definition>) -> Result<Function> {
+        self.shaders.function(&self.device, file, signature, rust, |source: Source| {
+            let data = self.claim_data(source.data);
+            let kernel = Arc::new(Kernel::new(source, data));
+            let threads = self.raw.maxThreadsPerThreadgroup().width.min(MOST_THREADS_IN_A_BLOCK);
+            Ok((kernel.clone(), Code::MetalShader(kernel), threads))
+        })
+    }
+}
+
+/// Whether the kernels of `module` are looked for among its shaders. Only the signature of a Rust kernel names a file.
+fn is_rust(module: &Module) -> bool {
+    library::image(module).is_err() && module.signatures().first().is_none_or(|first| !first.file.is_empty())
 }
 
 fn refusal(kind: ErrorKind, what: &str, error: &NSError) -> Error {
@@ -96,16 +136,15 @@ impl Driver for Metal {
     }
 
     unsafe fn free(&self, _: Handle, start: *mut u8, _: usize) {
-        autoreleasepool(|_| drop(self.memory.blocks.remove(start)));
+        self.memory.free(start);
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<*mut u8> {
         self.memory.allocate(bytes)
     }
 
-    unsafe fn free_pinned(&self, start: *mut u8, bytes: usize) {
-        // SAFETY: it was allocated in the same way.
-        unsafe { self.free(Handle::NULL, start, bytes) }
+    unsafe fn free_pinned(&self, start: *mut u8, _: usize) {
+        self.memory.free(start);
     }
 
     fn free_bytes(&self) -> Result<Option<usize>> {
@@ -196,12 +235,24 @@ impl Driver for Metal {
         }
     }
 
+    fn has_news(&self) -> bool {
+        self.shaders.has_news()
+    }
+
+    unsafe fn take_news(&self, _: &mut dyn FnMut(&str, bool)) -> Result<Option<Error>> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.shaders.take_news(self) }
+    }
+
     fn load(
         &self,
         module: &'static Module,
         kernel: &Signature,
-        _: Option<&'static Definition>,
+        rust: Option<&'static Definition>,
     ) -> Result<Function> {
+        if is_rust(module) {
+            return self.shader(&self.usable_shaders()?.embedded(self, module)?, kernel, rust);
+        }
         let (module, mut libraries) = (module.for_vendor(Vendor::Apple), lock(&self.libraries));
         let loaded = autoreleasepool(|_| {
             let image = library::image(module).map_err(|why| Error::new(ErrorKind::NoImage, why))?;
@@ -217,6 +268,10 @@ impl Driver for Metal {
         })
     }
 
+    fn fast_entries(&self, module: &'static Module, kernel: &Signature) -> Vec<String> {
+        self.shaders.fast_entries(&self.device, module, kernel)
+    }
+
     fn variable(&self, _: &'static Module, _: &str) -> Result<(*mut u8, usize)> {
         Err(Error::new(
             ErrorKind::NoImage,
@@ -225,12 +280,22 @@ impl Driver for Metal {
     }
 
     unsafe fn open_file(&self, bytes: &[u8]) -> Result<OpenFile> {
+        if shaders::is_image(bytes) {
+            return self.usable_shaders()?.open(self, bytes, kernel::is_source);
+        }
         Library::new(&self.raw, bytes).map(OpenFile::Metal)
     }
 
     unsafe fn load_from(&self, file: &OpenFile, kernel: &Signature) -> Result<Function> {
-        let OpenFile::Metal(library) = file else { unreachable!("this driver opened it") };
+        let OpenFile::Metal(library) = file else { return self.shader(file, kernel, None) };
         autoreleasepool(|_| library.function(kernel))
+    }
+
+    unsafe fn close_file(&self, file: &OpenFile) {
+        if let OpenFile::Shaders(_) = file {
+            // SAFETY: passed on from the caller.
+            unsafe { self.shaders.close(self, file) }
+        }
     }
 
     /// Metal does not tell, and one block is sure.

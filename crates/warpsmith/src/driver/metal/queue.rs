@@ -11,8 +11,10 @@ use objc2::rc::autoreleasepool;
 use objc2::runtime::ProtocolObject;
 use objc2_metal::{
     MTLCommandBuffer, MTLCommandBufferStatus, MTLCommandEncoder, MTLCommandQueue, MTLComputeCommandEncoder,
+    MTLResourceUsage,
 };
 
+use super::memory::Block;
 use super::{Object, missing};
 use crate::locks::lock;
 use crate::{Error, ErrorKind, Result};
@@ -35,11 +37,19 @@ struct Open {
     commands: Object<dyn MTLCommandBuffer>,
     encoder: Object<dyn MTLComputeCommandEncoder>,
     dispatches: usize,
+    kept: Vec<Block>,
+}
+
+struct Batch {
+    commands: Object<dyn MTLCommandBuffer>,
+    end: End,
+    /// The buffers that its kernels reach by address. Metal keeps only those alive that are bound.
+    _kept: Vec<Block>,
 }
 
 #[derive(Default)]
 struct Running {
-    batches: VecDeque<(Object<dyn MTLCommandBuffer>, End)>,
+    batches: VecDeque<Batch>,
     /// That of the last batch that was started.
     last: Option<End>,
     latest_time: f64,
@@ -60,6 +70,16 @@ impl Queue {
 
     /// Calls `dispatch`, which sets all that its kernel reads, because the encoder keeps what earlier ones set.
     pub fn encode(&self, dispatch: impl FnOnce(&Encoder) -> Result<()>) -> Result<()> {
+        self.encode_reaching(Vec::new(), dispatch)
+    }
+
+    /// Like [`encode`](Self::encode), for a kernel that reaches `buffers` by address. Metal must be told of them, so that it
+    /// keeps them on the GPU and orders the batches that share one.
+    pub fn encode_reaching(
+        &self,
+        buffers: Vec<Block>,
+        dispatch: impl FnOnce(&Encoder) -> Result<()>,
+    ) -> Result<()> {
         autoreleasepool(|_| {
             let mut open = lock(&self.open);
             let is_idle = self.poll()?;
@@ -69,9 +89,14 @@ impl Queue {
                     // This waits while the queue is full.
                     let commands = self.raw.commandBuffer().ok_or_else(|| missing("command buffer"))?;
                     let encoder = commands.computeCommandEncoder().ok_or_else(|| missing("encoder"))?;
-                    open.insert(Open { commands, encoder, dispatches: 0 })
+                    open.insert(Open { commands, encoder, dispatches: 0, kept: Vec::new() })
                 }
             };
+            for buffer in buffers {
+                let usage = MTLResourceUsage::Read | MTLResourceUsage::Write;
+                batch.encoder.useResource_usage(ProtocolObject::from_ref(&*buffer.0), usage);
+                batch.kept.push(buffer);
+            }
             dispatch(&batch.encoder)?;
             batch.dispatches += 1;
             if is_idle || batch.dispatches == MOST_DISPATCHES {
@@ -82,12 +107,12 @@ impl Queue {
     }
 
     fn start(&self, open: &mut Option<Open>) {
-        let Some(Open { commands, encoder, .. }) = open.take() else { return };
+        let Some(Open { commands, encoder, kept, .. }) = open.take() else { return };
         encoder.endEncoding();
         commands.commit();
         let (mut running, end) = (lock(&self.running), End::default());
         running.last = Some(end.clone());
-        running.batches.push_back((commands, end));
+        running.batches.push_back(Batch { commands, end, _kept: kept });
     }
 
     /// Starts all that is encoded, and returns its end.
@@ -101,7 +126,8 @@ impl Queue {
     pub fn poll(&self) -> Result<bool> {
         let running = &mut *lock(&self.running);
         autoreleasepool(|_| {
-            while let (None, Some((commands, end))) = (&running.failure, running.batches.front()) {
+            while let (None, Some(Batch { commands, end, .. })) = (&running.failure, running.batches.front())
+            {
                 match commands.status() {
                     MTLCommandBufferStatus::Completed => {
                         running.latest_time = running.latest_time.max(commands.GPUEndTime());
@@ -121,10 +147,10 @@ impl Queue {
         loop {
             self.poll()?;
             let running = lock(&self.running);
-            let Some((first, _)) = running.batches.front().filter(|_| end.get().is_none()) else {
+            let Some(first) = running.batches.front().filter(|_| end.get().is_none()) else {
                 return Ok(());
             };
-            let first = first.clone();
+            let first = first.commands.clone();
             drop(running);
             autoreleasepool(|_| first.waitUntilCompleted());
         }
@@ -147,8 +173,12 @@ fn failure(commands: &ProtocolObject<dyn MTLCommandBuffer>) -> Error {
 }
 
 impl Drop for Queue {
-    /// Metal ends the process if an encoder is released while it is open.
+    /// Metal ends the process if an encoder is released while it is open. A batch's buffers must last until it is over, even after
+    /// an earlier batch has failed.
     fn drop(&mut self) {
         self.flush();
+        autoreleasepool(|_| {
+            lock(&self.running).batches.drain(..).for_each(|batch| batch.commands.waitUntilCompleted())
+        });
     }
 }
