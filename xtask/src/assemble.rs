@@ -1,28 +1,16 @@
 //! Gives ptxas all the PTX of a build, which otherwise only a GPU's driver would read.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
-use crate::Result;
 use crate::workspace::{Built, Workspace, run};
+use crate::{Result, parallel};
 
 pub fn check(workspace: &Workspace, built: &Built) -> Result {
-    let files = built.ptx_files();
+    let files = built.images(".ptx");
     if files.is_empty() {
         return Err("the build left no PTX".into());
     }
-    let next = AtomicUsize::new(0);
-    let work = || {
-        std::iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed)))
-            .try_for_each(|file| assemble(workspace, file))
-            .map_err(|error| error.to_string())
-    };
-    let cores = thread::available_parallelism()?.get();
-    thread::scope(|scope| {
-        let workers = Vec::from_iter((0..cores).map(|_| scope.spawn(work)));
-        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))
-    })?;
+    parallel::for_each(&files, |file| assemble(workspace, file))?;
     eprintln!("ptxas accepted {} files", files.len());
     Ok(())
 }

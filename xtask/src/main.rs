@@ -8,6 +8,8 @@ mod bundle;
 mod cross;
 mod edit_time;
 mod fuzz;
+mod known_answers;
+mod parallel;
 mod python;
 mod report;
 mod runtime;
@@ -16,6 +18,7 @@ mod tools;
 mod upcoming;
 mod valgrind;
 mod vendor_tools;
+mod vulkan;
 mod workspace;
 
 use std::ffi::OsString;
@@ -30,9 +33,10 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   demo [IMAGE]   run the image pipeline on a PNG or JPEG, or on a fractal
   test [--quick] check format and lints, and run every test, or only those that start no Cargo of their own
   api            renew the listing of the public API under api/
+  known-answers  renew the images of the test that a Vulkan or Metal driver must pass
   bench [PART]   run the benchmarks: `edit`, `cudaforge`, `files`, `runtime`, `cpu`, or a part of the benchmarks crate such as `gpu`
   bundle         leave the tests and benchmarks in target/bundle, for a GPU machine without Rust
-  report DEVICE  run the suites on `cuda`, `hip`, `opencl`, `metal` or `cpu`, and print a report
+  report DEVICE  run the suites on `cuda`, `hip`, `vulkan`, `metal`, `opencl` or `cpu`, and print a report
   fuzz [SECONDS [PARSER..]]
                  run each parser under libFuzzer, for 25 seconds by default
   valgrind       run all suites on the CPU driver under valgrind
@@ -46,6 +50,7 @@ fn main() -> ExitCode {
         ("test", []) => test::run(),
         ("test", [flag]) if flag == "--quick" => test::run_quickly(),
         ("api", []) => api::renew(),
+        ("known-answers", []) => known_answers::renew(),
         ("bench", parts) => bench(parts),
         ("report", [device]) => report::run(&device.to_string_lossy()),
         ("bundle", []) => bundle::make(),

@@ -13,24 +13,42 @@ const RUST_SUITES: [&str; 5] = [
     "test --lib --package warpsmith-kernels",
 ];
 
+/// The runtime's suite needs nvcc, which no Mac has. The last runs the Metal driver's own tests.
+const METAL_SUITES: [&str; 5] = [
+    "test --lib --package suite",
+    "test --lib --package math-suite",
+    "test --lib --package checker-suite",
+    "test --lib --package warpsmith-kernels",
+    "test --lib --package warpsmith metal",
+];
+
+/// The variables whose values for the tests would hide the machine's own drivers and tools.
+const OF_THE_MACHINE: [&str; 6] = [
+    "OPENCL_DYLIB_PATH",
+    "OCL_ICD_VENDORS",
+    "VK_DRIVER_FILES",
+    "LD_LIBRARY_PATH",
+    "HIPCC",
+    "WARPSMITH_STRICT",
+];
+
 pub fn run(device: &str) -> Result {
     let vendor = device.split(':').next().unwrap_or_default();
     let (workspace, suites) = match vendor {
-        "cuda" | "hip" | "cpu" => (Workspace::with_cuda()?, &RUST_SUITES[..]),
+        "cuda" | "hip" | "vulkan" | "cpu" => (Workspace::with_cuda()?, &RUST_SUITES[..]),
         // This test runs the others, with what every OpenCL driver has.
         "opencl" => (Workspace::with_cuda()?, &["test --lib --package opencl-suite on_buffer_objects"][..]),
-        "metal" => (Workspace::new()?, &["test --lib --package warpsmith metal"][..]),
+        "metal" => (Workspace::new()?, &METAL_SUITES[..]),
         _ => {
             return Err(format!(
-                "there is no report for `{device}`: name `cuda`, `hip`, `opencl`, `metal` or `cpu`"
+                "there is no report for `{device}`: name `cuda`, `hip`, `vulkan`, `metal`, `opencl` or `cpu`"
             )
             .into());
         }
     };
     let cargo = |words| {
         let mut cargo = workspace.cargo(words);
-        // The machine's own OpenCL drivers are meant, and not the tests' PoCL.
-        for name in ["OPENCL_DYLIB_PATH", "OCL_ICD_VENDORS", "HIPCC", "WARPSMITH_STRICT"] {
+        for name in OF_THE_MACHINE {
             cargo.env_remove(name).envs(std::env::var_os(name).map(|value| (name, value)));
         }
         cargo

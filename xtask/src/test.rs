@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use crate::workspace::{self, Built, Workspace};
-use crate::{Result, api, assemble, background, bundle, cross, python, runtime, tools, upcoming, valgrind};
+use crate::{
+    Result, api, assemble, background, bundle, cross, python, runtime, tools, upcoming, valgrind, vulkan,
+};
 
 const CLIPPY: &str = "clippy --workspace --all-targets --keep-going -- --deny warnings";
 
@@ -47,6 +49,9 @@ fn check_what_is_built(workspace: &Workspace, built: &Built, step: &dyn Fn(&str)
     step("assemble all PTX");
     assemble::check(workspace, built)?;
 
+    step("validate all shaders for Vulkan");
+    vulkan::validate(workspace, built)?;
+
     step("the public API");
     api::check(workspace, built)?;
 
@@ -73,6 +78,9 @@ fn check_what_is_built(workspace: &Workspace, built: &Built, step: &dyn Fn(&str)
         let arguments = ["--quiet", "--skip", "any_number_of_workers"];
         workspace::run(workspace.command(program).args(arguments).env("WARPSMITH_DEVICE", "check"))?;
     }
+
+    step("the suites on lavapipe, under the validation layers");
+    vulkan::run_suites(workspace, built)?;
 
     step("the runtime on a fake driver, and under stress");
     runtime::run(workspace, built)?;

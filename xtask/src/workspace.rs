@@ -35,7 +35,7 @@ impl Workspace {
         Ok(Self { root, target, environment })
     }
 
-    /// With nvcc, ptxas, clang, PoCL and candle's sources too.
+    /// With nvcc, ptxas, clang, PoCL, lavapipe and candle's sources too.
     pub fn with_cuda() -> Result<Self> {
         let mut workspace = Self::new()?;
         let cuda = tools::cuda(&workspace.target.join("tools"))?;
@@ -50,6 +50,9 @@ impl Workspace {
     fn add_other_vendors(&mut self) -> Result {
         let tools = self.target.join("tools");
         let pocl = vendor_tools::pocl(&tools)?;
+        let lavapipe = vendor_tools::lavapipe(&tools)?;
+        let inherited = std::env::var_os("LD_LIBRARY_PATH").filter(|path| !path.is_empty());
+        let libraries = [lavapipe.loader].into_iter().chain(inherited.iter().flat_map(std::env::split_paths));
         self.environment.extend([
             ("WARPSMITH_CLANG", vendor_tools::clang(&tools)?.join("clang-22").into()),
             ("LLVM_OBJDUMP", vendor_tools::objdump(&tools)?.into()),
@@ -61,6 +64,8 @@ impl Workspace {
             ("WINDOWS_SYSROOT", cross::sysroot(&tools, cross::WINDOWS)?.into()),
             ("NEWER_RUST", cross::newer_rust(&tools)?.into()),
             ("POCL_CACHE_DIR", self.target.join("pocl-cache").into()),
+            ("VK_DRIVER_FILES", lavapipe.driver.into()),
+            ("LD_LIBRARY_PATH", std::env::join_paths(libraries)?),
         ]);
         Ok(())
     }
@@ -126,8 +131,8 @@ impl Built {
         Ok(script.ok_or(format!("Cargo built no script for {package}"))?.into())
     }
 
-    /// The PTX that the build scripts left.
-    pub fn ptx_files(&self) -> Vec<PathBuf> {
+    /// The images that the build scripts left whose names have this ending.
+    pub fn images(&self, ending: &str) -> Vec<PathBuf> {
         let folders = self
             .0
             .iter()
@@ -135,7 +140,7 @@ impl Built {
         let files = folders
             .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten())
             .map(|item| item.path());
-        files.filter(|file| file.extension().is_some_and(|extension| extension == "ptx")).collect()
+        files.filter(|file| file.to_string_lossy().ends_with(ending)).collect()
     }
 }
 
