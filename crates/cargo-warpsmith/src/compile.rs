@@ -17,7 +17,7 @@ use crate::{environment, inspect, output, script};
 pub struct Arguments {
     /// A .rs, .cu, .hip, .cl or .metal file
     file: PathBuf,
-    /// The architectures, such as "sm_80,90a" or "all". The default is that of a build
+    /// The architectures, such as "sm_80,90a", "vulkan", "metal" or "all". The default is that of a build
     #[arg(long, value_name = "LIST")]
     arch: Vec<String>,
     /// The folder for the images and their signatures

@@ -13,23 +13,33 @@ use crate::environment;
 use crate::output::count;
 
 pub fn check(drivers: &[Driver], projects: &[Project], section: &mut Section) {
+    let is_good_gpu = |device: &Device| device.is_gpu && fault(device).is_none();
+    let vendors = drivers.iter().filter(|driver| matches!(&*driver.name, "CUDA" | "HIP"));
+    let has_vendors_gpu = vendors.flat_map(|driver| &driver.devices).any(is_good_gpu);
     for driver in drivers {
+        // Programs turn to Vulkan only where a vendor's own driver has no GPU for them, and then take no software device.
+        let is_spare = driver.name == "Vulkan"
+            && (has_vendors_gpu
+                || !driver.devices.is_empty() && driver.devices.iter().all(|own| !own.is_gpu));
+        let worst = if is_spare { Status::Warning } else { Status::Problem };
         let (status, message) = judge(driver, projects);
-        let check = section.add(status, &driver.name, message);
+        let check = section.add(status.min(worst), &driver.name, message);
         driver.library.iter().for_each(|library| check.at(Path::new(library)));
         check_toolkit(driver, projects, section);
 
         let has_good_one = driver.devices.iter().any(|device| fault(device).is_none());
         for device in &driver.devices {
             let Device { id, name, arch, memory_bytes, .. } = device;
-            let arch = if arch == "generic" { String::new() } else { format!(", {arch}") };
+            let is_plain = matches!(&**arch, "generic" | "vulkan");
+            let arch = if is_plain { String::new() } else { format!(", {arch}") };
             let memory =
                 memory_bytes.map(|bytes| format!(", {}", HumanBytes(bytes as u64))).unwrap_or_default();
             let (status, why) = match fault(device) {
-                Some(why) => (if has_good_one { Status::Warning } else { Status::Problem }, Some(why)),
-                None => {
-                    left_out(device, projects).map_or((Status::Ok, None), |why| (Status::Warning, Some(why)))
-                }
+                Some(why) => (if has_good_one { Status::Warning } else { worst }, Some(why)),
+                None => match left_out(device, projects).filter(|_| !is_spare) {
+                    Some(why) => (Status::Warning, Some(why)),
+                    None => (Status::Ok, verdict(device)),
+                },
             };
             section.add(
                 status,
@@ -78,6 +88,9 @@ fn judge(driver: &Driver, projects: &[Project]) -> (Status, String) {
                 "HIP" if driver.library.is_none() && !has_gpu => {
                     "\nFor an AMD GPU, install ROCm, or set ROCM_PATH to its folder"
                 }
+                "Vulkan" => {
+                    "\nFor a GPU that neither CUDA nor HIP serves, install its Vulkan driver and Vulkan's loader"
+                }
                 _ => "",
             };
             (if *has_gpu { grave } else { Status::Note }, format!("{why}{fix}"))
@@ -119,8 +132,26 @@ fn fault(device: &Device) -> Option<String> {
     too_old.or(device.unusable.clone())
 }
 
+/// What is said of a device that has been tested and has no fault.
+fn verdict(device: &Device) -> Option<String> {
+    let software = if device.is_gpu { "" } else { ". It is no GPU, so programs use it only by name" };
+    device.has_passed.then(|| format!("it passes the test with known answers{software}"))
+}
+
 /// Why a list of architectures gives it no code.
 fn left_out(device: &Device, projects: &[Project]) -> Option<String> {
+    let lacking = |name| format!("the list of architectures has nothing that runs on it. Add {name}");
+    let is_its_own = |arch: &Arch| device.id.starts_with(&arch.to_string());
+    if let Some(arch) = [Arch::Vulkan, Arch::Metal].into_iter().find(is_its_own) {
+        let serves = |request: &ArchRequest| match request {
+            ArchRequest::One(own, _) => *own == arch,
+            other => *other == ArchRequest::All,
+        };
+        let is_left_out = |project: &Project| {
+            project.has("rs") && !project.archs.is_empty() && !project.archs.iter().any(serves)
+        };
+        return projects.iter().any(is_left_out).then(|| lacking(arch));
+    }
     let (sm, gfx) = (Sm::parse(&device.arch), Gfx::parse(&device.arch));
     let name = sm.map(Arch::Sm).or(gfx.map(|gfx| Arch::Gfx(Gfx::new(gfx.id))))?;
     let is_served = |project: &Project| {
@@ -135,6 +166,39 @@ fn left_out(device: &Device, projects: &[Project]) -> Option<String> {
             || needs.portable.iter().any(|arch| fits(arch, Sm::ptx_runs_on))
             || needs.assembled.iter().any(|arch| fits(arch, Sm::cubin_runs_on))
     };
-    (!projects.iter().all(is_served))
-        .then(|| format!("the list of architectures has nothing that runs on it. Add {name}"))
+    (!projects.iter().all(is_served)).then(|| lacking(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::report::Report;
+    use super::*;
+
+    fn driver(name: &str, arch: &str, is_gpu: bool, unusable: Option<&str>) -> Driver {
+        let mut driver = Driver::default();
+        driver.name = name.into();
+        driver.devices.push(Device {
+            id: format!("{name}:0"),
+            name: "Device".into(),
+            arch: arch.into(),
+            memory_bytes: None,
+            is_gpu,
+            unusable: unusable.map(String::from),
+            has_passed: false,
+        });
+        driver
+    }
+
+    #[test]
+    fn a_faulty_vulkan_device_is_a_problem_only_if_programs_would_use_it() {
+        let counts = |drivers: &[Driver]| {
+            let mut report = Report::default();
+            check(drivers, &[], &mut report.section("devices"));
+            [Status::Warning, Status::Problem].map(|status| report.count(status))
+        };
+        let faulty = |is_gpu| driver("Vulkan", "vulkan", is_gpu, Some("it is wrong"));
+        assert_eq!(counts(&[faulty(true)]), [0, 1]);
+        assert_eq!(counts(&[faulty(false)]), [1, 0]);
+        assert_eq!(counts(&[driver("CUDA", "sm_90", true, None), faulty(true)]), [1, 0]);
+    }
 }

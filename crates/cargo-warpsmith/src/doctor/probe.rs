@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use warpsmith_build::tooling;
+use warpsmith_image::{Arch, Format, Image, Module};
 
 use crate::failure::{Exit, Result};
 use crate::output;
@@ -18,9 +19,10 @@ const MARK: &str = "warpsmith-probe ";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Each id, with its name and a part of its library's name.
-const DRIVERS: [(&str, &str, &str); 4] = [
+const DRIVERS: [(&str, &str, &str); 5] = [
     ("cuda", "CUDA", "libcuda.so"),
     ("hip", "HIP", "libamdhip64"),
+    ("vulkan", "Vulkan", "libvulkan.so"),
     ("opencl", "OpenCL", "libOpenCL"),
     ("metal", "Metal", "/Metal"),
 ];
@@ -48,7 +50,10 @@ pub struct Device {
     pub name: String,
     pub arch: String,
     pub memory_bytes: Option<usize>,
+    pub is_gpu: bool,
     pub unusable: Option<String>,
+    /// Whether it has just passed the test with known answers.
+    pub has_passed: bool,
 }
 
 /// The child's part.
@@ -66,6 +71,8 @@ pub fn probe(id: &str) -> Result {
     tell(&mut driver)?;
     let describe = |device: warpsmith::Device| Device {
         arch: device.arch.to_string(),
+        is_gpu: device.is_gpu(),
+        has_passed: false,
         id: device.id,
         name: device.name,
         memory_bytes: device.memory_bytes,
@@ -75,8 +82,33 @@ pub fn probe(id: &str) -> Result {
         Ok(devices) => driver.devices = devices.into_iter().map(describe).collect(),
         Err(none) => (driver.unavailable, driver.has_fix) = (Some((none.why, none.has_gpu)), none.has_fix),
     }
+    if matches!(id, "vulkan" | "metal") {
+        // The test may end the process, and the devices are then known all the same.
+        tell(&mut driver)?;
+        driver.devices.iter_mut().filter(|device| device.unusable.is_none()).for_each(test);
+    }
     driver.has_answered = true;
     tell(&mut driver)
+}
+
+/// Opening a device runs the test with known answers, whose verdict then replaces the one that programs remember.
+fn test(device: &mut Device) {
+    // With a module of Rust kernels, a Mac's GPU that cannot run the test is refused, and not opened untested.
+    static IMAGES: [Image; 2] = [
+        Image::new(Arch::Vulkan, Format::Shaders, &[], &[]),
+        Image::new(Arch::Metal, Format::Shaders, &[], &[]),
+    ];
+    static MODULE: Module = Module::new("doctor", "", &IMAGES, &[], None, false);
+    warpsmith::__private::test_devices_afresh();
+    match warpsmith::GpuBackend::open(&device.id, &[&MODULE]) {
+        Ok(_) => device.has_passed = true,
+        Err(error) => {
+            // The error starts with the request and the device, which the report names anyway.
+            let error = error.to_string();
+            let why = error.split_once(&device.name).and_then(|(_, rest)| rest.split_once("), "));
+            device.unusable = Some(why.map_or(&*error, |(_, why)| why).into());
+        }
+    }
 }
 
 /// The drivers of this system, asked side by side.

@@ -5,10 +5,12 @@ use std::path::Path;
 
 use warpsmith_image::hsaco::{self, CodeObject};
 use warpsmith_image::ptx::{self, Outline};
+use warpsmith_image::shaders::{Shaders, is_image};
 use warpsmith_image::{Arch, Format, Image, Module, Signature, Slot, Vendor, metal, opencl};
 
 use super::cubin::Cubin;
 use super::finding::{self, Found};
+use super::shaders;
 use crate::failure::Result;
 use crate::output;
 
@@ -74,6 +76,8 @@ fn identify(
             Format::Hsaco,
             code.kernels.iter().map(hsaco::Kernel::signature).collect(),
         ))
+    } else if let Some(image) = Shaders::parse(bytes) {
+        Ok((shaders::arch(&image, path), Format::Shaders, named(shaders::kernels(&image))))
     } else if let Some(names) = opencl::spirv_kernels(bytes) {
         Ok((Arch::Generic(Vendor::OpenCl), Format::SpirV, named(names)))
     } else if let Some(names) = metal::functions(bytes) {
@@ -82,7 +86,9 @@ fn identify(
         Ok((Arch::Generic(Vendor::OpenCl), Format::OpenClC, stated.into()))
     } else if has_extension("so") && !stated.is_empty() {
         Ok((Arch::Generic(Vendor::Cpu), Format::Library, stated.into()))
-    } else if ["cubin", "hsaco", "spv", "metallib"].into_iter().any(has_extension) {
+    } else if is_image(bytes)
+        || ["cubin", "hsaco", "spv", "metallib", "shaders"].into_iter().any(has_extension)
+    {
         Err("it is not a whole image of its kind. Build it again".into())
     } else if ["rs", "cu", "hip", "cl", "metal"].into_iter().any(has_extension) {
         Err("it is source code. Make images of it with `cargo warpsmith compile`, and inspect those".into())

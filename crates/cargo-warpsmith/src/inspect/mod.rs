@@ -7,6 +7,7 @@ mod gpu;
 mod image_file;
 mod report;
 mod resources;
+mod shaders;
 mod signature;
 
 use std::collections::{BTreeSet, HashMap};

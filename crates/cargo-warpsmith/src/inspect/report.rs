@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use warpsmith_build::{ComputeTarget, PtxasTarget, tooling};
+use warpsmith_image::shaders::Feature;
 use warpsmith_image::{Format, Image, Signature, Sm};
 
 use super::finding::Found;
@@ -65,6 +66,10 @@ struct Row {
     /// Whether the named GPU gets it.
     chosen: bool,
     assembled_for: Option<String>,
+    /// What a Vulkan or Metal device must have to run it.
+    features: Vec<&'static str>,
+    /// Why an image of shaders has no code for it.
+    refusal: Option<String>,
     #[serde(flatten)]
     resources: Resources,
 }
@@ -106,6 +111,9 @@ impl Report {
             let row = |&(image, signature)| {
                 Row::new(image, signature, &measured[&job(kernel, image)], kernel.is_chosen(image))
             };
+            let on_shaders = kernel.images.iter().filter_map(|(image, signature)| {
+                Some(measured[&job(kernel, image)].shaders.get(&*signature.entry)?.notes(image.arch()))
+            });
             Kernel {
                 name,
                 signature: format!(
@@ -117,7 +125,7 @@ impl Report {
                 most_threads: *most_threads,
                 min_arch: min_arch.or(kernel.found.whole.min_arch()).map(|sm| sm.to_string()),
                 images: kernel.images.iter().map(row).collect(),
-                notes: notes(own, kernel.found),
+                notes: notes(own, kernel.found).into_iter().chain(on_shaders.flatten()).collect(),
                 no_image: kernel.choice.clone().and_then(Result::err),
             }
         };
@@ -185,8 +193,10 @@ impl Param {
 impl Row {
     fn new(image: &Image, signature: &'static Signature, measured: &Measured, chosen: bool) -> Self {
         let mut resources = measured.kernels.get(&*signature.entry).copied().unwrap_or_default();
-        // The runtime passes a Rust kernel all its shared memory at the launch, so the code itself declares none.
-        let declared = resources.shared_bytes.or((!signature.file.is_empty()).then_some(0));
+        let shader = measured.shaders.get(&*signature.entry);
+        // The runtime passes a Rust kernel all its shared memory at the launch, so only a shader declares any.
+        let of_rust = shader.map_or(0, |shader| shader.shared_bytes as u64);
+        let declared = resources.shared_bytes.or((!signature.file.is_empty()).then_some(of_rust));
         resources.shared_bytes = declared.map(|bytes| bytes.saturating_add(signature.shared_bytes as u64));
         Self {
             description: image.to_string(),
@@ -195,6 +205,8 @@ impl Row {
             symbol: &signature.entry,
             chosen,
             assembled_for: measured.assembled_for.map(|sm| sm.to_string()),
+            features: shader.iter().flat_map(|shader| shader.needs.iter()).map(Feature::word).collect(),
+            refusal: shader.and_then(|shader| shader.refusal.clone()),
             resources,
         }
     }
@@ -216,7 +228,11 @@ impl Row {
         let other = self.assembled_for.as_ref().filter(|arch| **arch != self.arch);
         let [stack, shared] =
             [stack_bytes, shared_bytes].map(|bytes| bytes.map(|bytes| format!("{bytes} B")));
-        let image = other.map_or(self.description.clone(), |arch| format!("{}, as {arch}", self.description));
+        let image = match other {
+            Some(arch) => format!("{}, as {arch}", self.description),
+            None if self.refusal.is_some() => format!("{}, refused", self.description),
+            None => self.description.clone(),
+        };
         [Some(image), registers.map(|count| count.to_string()), spills, stack, shared]
             .map(|cell| cell.unwrap_or("-".into()))
     }

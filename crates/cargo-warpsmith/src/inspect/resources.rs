@@ -7,9 +7,11 @@ use serde::Serialize;
 use tempfile::TempDir;
 use warpsmith_build::{ComputeTarget, PtxasTarget};
 use warpsmith_image::hsaco::CodeObject;
+use warpsmith_image::shaders::Shaders;
 use warpsmith_image::{Arch, Format, Image, Sm};
 
 use super::cubin::Cubin;
+use super::shaders;
 
 /// Each is `None` if it is unknown, or does not apply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -31,6 +33,8 @@ pub struct Measured {
     pub kernels: HashMap<String, Resources>,
     /// For PTX, what it was assembled for.
     pub assembled_for: Option<Sm>,
+    /// For Vulkan and Metal, by each kernel's symbol.
+    pub shaders: HashMap<String, shaders::Entry>,
 }
 
 /// A cubin in a file, for as long as this lives.
@@ -53,9 +57,9 @@ pub fn measure(image: &Image, gpu: Option<Sm>, ptxas: &PtxasTarget) -> Result<Me
             for (name, own) in kernels.iter_mut().filter(|(_, own)| own.spill_store_bytes.is_none()) {
                 (own.spill_store_bytes, own.spill_load_bytes) = reported_spills(&report, name).unzip();
             }
-            Ok(Measured { kernels, assembled_for: Some(arch) })
+            Ok(Measured { kernels, assembled_for: Some(arch), ..Measured::default() })
         }
-        Format::Cubin(_) => Ok(Measured { kernels: of_cubin(image.bytes())?, assembled_for: None }),
+        Format::Cubin(_) => Ok(Measured { kernels: of_cubin(image.bytes())?, ..Measured::default() }),
         Format::Hsaco => {
             let code = CodeObject::parse(image.bytes()).ok_or("it is not a whole code object")?;
             let kernels = code.kernels.iter().map(|kernel| {
@@ -68,7 +72,11 @@ pub fn measure(image: &Image, gpu: Option<Sm>, ptxas: &PtxasTarget) -> Result<Me
                 };
                 (kernel.name.to_owned(), own)
             });
-            Ok(Measured { kernels: kernels.collect(), assembled_for: None })
+            Ok(Measured { kernels: kernels.collect(), ..Measured::default() })
+        }
+        Format::Shaders => {
+            let image = Shaders::parse(image.bytes()).ok_or("it is not a whole file of shaders")?;
+            Ok(Measured { shaders: shaders::entries(&image), ..Measured::default() })
         }
         _ => Ok(Measured::default()),
     }

@@ -27,13 +27,14 @@ fn checks(machine: &Machine, code: i32, expected: &[&[&str]]) -> Vec<String> {
     lines
 }
 
-/// Without nvcc and PoCL, which take a second each.
+/// Without nvcc, PoCL and lavapipe, which take a second each.
 fn bare() -> Machine {
     let mut machine = Machine::new();
     let no_drivers = machine.home.join("bin");
     machine
         .hide_cuda()
         .unset("WARPSMITH_CLANG")
+        .set("VK_DRIVER_FILES", no_drivers.join("none.json"))
         .set("OCL_ICD_VENDORS", no_drivers)
         .unset("OCL_ICD_FILENAMES");
     machine
@@ -60,11 +61,27 @@ fn every_real_tool_is_found_with_pocl_beside_the_hip_runtime() {
         &["ok OpenCL C: clang version 22", &clang],
         &["ok HIP: clang version 22", &clang],
         &["note HIP: the HIP runtime sees no GPU"],
+        &["ok Vulkan: 1 device", "libvulkan.so"],
+        &["ok vulkan:0: llvmpipe", "passes the test with known answers", "only by name"],
         &["ok OpenCL: ", "libOpenCL"],
         &["ok opencl:0"],
         &["ok cpu"],
     ];
     assert!(checks(&machine, 0, expected).iter().all(|line| !line.starts_with("warning")));
+}
+
+#[test]
+fn a_remembered_verdict_on_a_vulkan_device_is_replaced() {
+    let mut machine = bare();
+    checks(&machine, 0, &[&["note Vulkan: no Vulkan driver is installed"]]);
+
+    let cache = machine.home.join("cache");
+    machine.set("VK_DRIVER_FILES", tool("VK_DRIVER_FILES")).set("WARPSMITH_CACHE", cache);
+    let passes: &[&[&str]] = &[&["ok vulkan:0", "passes the test with known answers"]];
+    checks(&machine, 0, passes);
+    machine.shell("for file in cache/devices/*.verdict; do echo wrong > $file; done", 0);
+    checks(&machine, 0, passes);
+    assert_eq!(machine.shell("cat cache/devices/*.verdict", 0).stdout, "passed");
 }
 
 #[test]

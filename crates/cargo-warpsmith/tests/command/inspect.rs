@@ -82,6 +82,38 @@ fn an_amd_code_object_has_its_own_figures() {
 }
 
 #[test]
+fn shaders_tell_what_each_kernel_needs_and_which_are_refused() {
+    let machine = Machine::new();
+    let more = "#[kernel] pub fn halve(x: Global<f64>) { x.set(0, x.get(0) * 0.5); }
+        #[kernel] pub fn greet() { println!(\"hello\"); }";
+    let run = machine
+        .write("k.rs", [crate::RUST, more].concat())
+        .run("compile k.rs --arch vulkan,metal --out .", 0);
+    assert_eq!(run.stdout, "./k.vulkan.shaders\n./k.metal.shaders\n");
+    let row = |arch: &str, kernel: &str| {
+        let report = machine.run(&format!("inspect k.{arch}.shaders --json -k {kernel}"), 0).json();
+        let row = &report["modules"][0]["kernels"][0]["images"][0];
+        assert_eq!(
+            json!([report["modules"][0]["name"], row["arch"], row["format"]]),
+            json!(["k", arch, "shaders"])
+        );
+        json!([row["features"], row["refusal"]])
+    };
+    assert_eq!(row("vulkan", "reverse"), json!([[], null]));
+    assert_eq!(row("vulkan", "halve"), json!([["f64"], null]));
+    assert_eq!(row("metal", "halve"), json!([[], "it needs arithmetic on `f64`"]));
+    machine.run("inspect k.vulkan.shaders", 0).lacks("$fast").has(&[
+        "reverse(input: &[4 B], output: &mut [4 B]), block [256, 1, 1]",
+        "On Vulkan it needs arithmetic on `f64`.",
+        "Vulkan refuses it, because it prints.",
+    ]);
+
+    machine.shell("head -c 900 k.vulkan.shaders > cut", 0);
+    machine.run("inspect cut", 1).has(&["not a whole image"]);
+    machine.write("a.cu", "").run("compile a.cu --arch vulkan --out .", 2).has(&["vulkan is none"]);
+}
+
+#[test]
 fn files_of_others_are_read_and_damaged_ones_refused() {
     let machine = Machine::new();
     let ptx = ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry k(.param .u64 p, .param .u32 n)\n{\nret;\n}\n";
