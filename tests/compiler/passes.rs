@@ -5,7 +5,7 @@
 //! | Comment | Meaning |
 //! |---|---|
 //! | `; run: A B` | Run these passes, in place of the file's own. |
-//! | `; for: sm_90 gfx942` | Run once for each architecture, which may be `x86_64` or `aarch64`. The default is `sm_80`. |
+//! | `; for: sm_90 gfx942` | Run once for each architecture, which may be `vulkan`, `x86_64` or `aarch64`. The default is `sm_80`. |
 //! | `;\| kernel ..` | A line that describes a kernel, as `cargo warpsmith compile --print-after` writes it. |
 //! | `;+ define ..` | A line of the library. |
 //! | `; has: TEXT` | A line of the result holds this text, after the line of the last `has`. `..` stands for any text. |
@@ -41,6 +41,9 @@ fn pass_of(file: &Path) -> &str {
 fn processor(arch: &str) -> Processor {
     if let Some((arch, _)) = CpuArch::ALL.into_iter().find(|(_, name)| *name == arch) {
         return Processor::Cpu { arch, effort: Effort::Fast, symbol: "open".into() };
+    }
+    if arch == "vulkan" {
+        return Processor::Vulkan;
     }
     let amd = || Processor::Amdgpu { arch: Gfx::parse(arch).unwrap(), linker: "not needed".into() };
     Sm::parse(arch).map_or_else(amd, Processor::Nvptx)
@@ -96,7 +99,7 @@ fn compare(test: &str, result: &str) -> Result<(), String> {
 }
 
 fn every_pass_has_a_file(files: &[PathBuf]) -> Result<(), Failed> {
-    let mut names = ["sm_80", "gfx942", "x86_64"].map(|arch| pass_names(&processor(arch))).concat();
+    let mut names = ["sm_80", "gfx942", "x86_64", "vulkan"].map(|arch| pass_names(&processor(arch))).concat();
     names.retain(|name| !files.iter().any(|file| pass_of(file) == name.trim_end_matches("-again")));
     if names.is_empty() { Ok(()) } else { Err(format!("no file tests {names:?}").into()) }
 }

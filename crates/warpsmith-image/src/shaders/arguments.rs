@@ -24,6 +24,10 @@ pub mod constant {
     pub const THREADS: u32 = 3;
     /// The bytes of all shared memory, which are a multiple of 16 and not 0.
     pub const SHARED_BYTES: u32 = 4;
+    /// 1 if the driver must take the address of each access for different in each lane, and otherwise 0.
+    ///
+    /// Where lavapipe knows that lanes agree on an address, it loads even after all of them have left a loop, as at a failed check.
+    pub const HIDES_ADDRESSES: u32 = 5;
 }
 
 /// The layout of a kernel's own arguments.

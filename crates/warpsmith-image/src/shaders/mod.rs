@@ -137,7 +137,7 @@ impl<'a> Shaders<'a> {
         bytes
     }
 
-    /// Makes one image of the parts of a module. Of the symbols it keeps those that no part imports.
+    /// Makes one image of the parts of a module.
     ///
     /// `None` if a part imports what none has.
     pub fn join(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
@@ -155,13 +155,10 @@ impl<'a> Shaders<'a> {
             whole.refusals.append(&mut part.refusals);
         }
         let symbols = HashMap::<_, _>::from_iter(whole.symbols.iter().cloned());
-        let mut imported = std::collections::HashSet::new();
         for (name, offset) in std::mem::take(&mut whole.imports) {
             add_to_pointer(&mut whole.data, offset, *symbols.get(&name)? as u64);
             whole.pointers.push(offset);
-            imported.insert(name);
         }
-        whole.symbols.retain(|(name, _)| !imported.contains(name));
         Some(whole)
     }
 
@@ -241,7 +238,7 @@ mod tests {
         assert_eq!([0, 8, DATA_ALIGN, DATA_ALIGN + 8].map(word), [1008, 7, 1012, 1000 + DATA_ALIGN as u64]);
         assert_eq!(
             (whole.shaders[0].data_start, whole.symbol("link"), whole.symbol("place")),
-            (DATA_ALIGN, Some(0), None)
+            (DATA_ALIGN, Some(0), Some(8))
         );
         assert_eq!(Shaders::join(parts().into_iter().skip(1)), None);
     }

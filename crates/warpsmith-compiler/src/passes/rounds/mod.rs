@@ -90,7 +90,7 @@ pub fn for_lockstep(unit: &mut Unit) -> Result {
         }
     }
     unit.module.remove(pauses::is_pause);
-    Ok(())
+    finish(unit)
 }
 
 /// What becomes of a thread that has reported a panic.
@@ -123,6 +123,11 @@ pub fn cut(unit: &mut Unit, name: &str, block: Option<[u32; 3]>, panic: Panic) -
     unit.module.link(Module::parse(&meeting.text())?)?;
     join(&unit.module, name, &meeting, panic);
     unit.module.remove_from(name, |own| is_call_of(own, ASK) || is_call_of(own, ANSWER));
+    Ok(())
+}
+
+/// Inlines the meetings of all kernels that have been [`cut`].
+pub fn finish(unit: &mut Unit) -> Result {
     operations::describe(unit)?;
     unit.run_neutral_llvm("always-inline")
 }

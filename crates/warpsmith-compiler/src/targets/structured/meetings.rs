@@ -32,6 +32,7 @@ pub fn choose(unit: &mut Unit) -> Result {
     // Earlier passes may have left a call of the poll.
     inlining::force_where(&unit.module, |own| own == own.block().terminator());
     unit.run_neutral_llvm("always-inline")?;
+    let (mut in_rounds, mut copies) = (Vec::new(), Vec::new());
     for index in 0..unit.kernels.len() {
         let (entry, block) =
             (unit.kernels[index].signature.entry.to_string(), unit.kernels[index].signature.block);
@@ -47,14 +48,17 @@ pub fn choose(unit: &mut Unit) -> Result {
             && (barriers.is_empty() || all_threads_reach(function, &barriers))
             && (others.is_empty() || lanes_are_together(function, &others, block));
         if !is_proved {
-            rounds::cut(unit, &entry, block, Panic::Returns)?;
+            in_rounds.push((entry, block));
         } else if !others.is_empty() {
-            let copy = Wrapper::plain(function, &name_in_rounds(&entry));
-            copies::inline_into(unit, &[copy])?;
-            rounds::cut(unit, &name_in_rounds(&entry), block, Panic::Returns)?;
+            copies.push(Wrapper::plain(function, &name_in_rounds(&entry)));
+            in_rounds.push((name_in_rounds(&entry), block));
         }
     }
-    Ok(())
+    copies::inline_into(unit, &copies)?;
+    for (name, block) in in_rounds {
+        rounds::cut(unit, &name, block, Panic::Returns)?;
+    }
+    rounds::finish(unit)
 }
 
 fn all_threads_reach<'m>(function: Function<'m>, barriers: &[Instruction<'m>]) -> bool {

@@ -17,7 +17,7 @@ use crate::unit::Unit;
 /// ```
 pub fn inline(unit: &mut Unit) -> Result {
     // A later pass adds the calls of the poll. Kernels that format are left out anyway.
-    let is_kept = |function: Function| function.name() == waits::POLL || formatting::is_part(&function);
+    let is_kept = |function: Function| function.name() == waits::POLL || formats(&function);
     let kernels = Vec::from_iter(unit.entries().map(|(_, function)| function));
     let has_calls = unit
         .module
@@ -28,6 +28,13 @@ pub fn inline(unit: &mut Unit) -> Result {
     }
     inlining::force_where(&unit.module, |own| own == own.block().terminator() && !is_kept(own.function()));
     unit.run_llvm("always-inline,globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),globaldce")
+}
+
+/// The other parts of formatting only gather the arguments of a message.
+fn formats(function: &Function) -> bool {
+    let gathers =
+        |name: String| ["core::fmt::rt::", "core::fmt::Arguments>::"].iter().any(|own| name.contains(own));
+    formatting::is_part(function) && !gathers(function.demangled())
 }
 
 /// Drops the kernels whose calls could not all be inlined.
@@ -46,7 +53,7 @@ pub fn leave_out(unit: &mut Unit) -> Result {
         let is_call = |own: &Function| !own.is_declaration() && own.name() != panics::REPORT;
         let why = match () {
             () if prints => "it prints",
-            () if graph.functions.iter().any(formatting::is_part) => "it formats text",
+            () if graph.functions.iter().any(formats) => "it formats text",
             () if !graph.is_plain() => "it has a recursion or a call through a pointer",
             () if graph.functions[1..].iter().any(is_call) => "it is too long once all its calls are inlined",
             () => {

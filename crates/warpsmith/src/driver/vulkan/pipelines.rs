@@ -67,10 +67,11 @@ impl Pipelines {
         let words = with_rules(&shader.code, &Vec::from_iter(rules))
             .ok_or_else(|| Error::new(ErrorKind::NoImage, "its SPIR-V is damaged. Build it again"))?;
 
-        let mut numbers = [block[0], block[1], block[2], 0, 0];
+        let mut numbers = [block[0], block[1], block[2], 0, 0, 0];
+        numbers[constant::HIDES_ADDRESSES as usize] = (found.kind == vk::PhysicalDeviceType::CPU).into();
         numbers[constant::THREADS as usize] = block.iter().product();
         numbers[constant::SHARED_BYTES as usize] = shared_bytes.clamp(16, found.device.shared_bytes) as u32;
-        let places = [0, 1, 2, 3, 4].map(|number| vk::SpecializationMapEntry {
+        let places = [0, 1, 2, 3, 4, 5].map(|number| vk::SpecializationMapEntry {
             constant_id: number,
             offset: 4 * number,
             size: 4,

@@ -229,15 +229,16 @@ impl Found {
             .iter()
             .filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let (id, limits) = (format!("vulkan:{ordinal}"), basic.limits);
+        let maker = match basic.vendor_id {
+            0x10de => Maker::Nvidia,
+            0x1002 => Maker::Amd,
+            0x8086 => Maker::Intel,
+            0x106b => Maker::Apple,
+            _ => Maker::Other,
+        };
         let device = Device {
             name: basic.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
-            maker: match basic.vendor_id {
-                0x10de => Maker::Nvidia,
-                0x1002 => Maker::Amd,
-                0x8086 => Maker::Intel,
-                0x106b => Maker::Apple,
-                _ => Maker::Other,
-            },
+            maker,
             arch: Arch::Vulkan,
             multiprocessors: match sms.shader_sm_count.max(units.active_compute_unit_count) {
                 _ if is_cpu => std::thread::available_parallelism().map_or(1, usize::from),
@@ -253,6 +254,11 @@ impl Found {
             capabilities: ability
                 .capabilities()
                 .chain(keeps_subnormals.then_some(Capability::Subnormals))
+                // Vulkan promises nothing, but these makers' GPUs go on with every block that has started.
+                .chain(
+                    matches!(maker, Maker::Nvidia | Maker::Amd | Maker::Intel)
+                        .then_some(Capability::BlockProgress),
+                )
                 .collect(),
             id,
         };

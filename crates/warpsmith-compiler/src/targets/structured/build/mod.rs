@@ -13,19 +13,22 @@ use warpsmith_image::shaders::{Feature, Features};
 
 use super::form::{Function, Op, Shader, Statement, Ty, Val, Variable};
 
+type Computation = (Op, Vec<Val>);
+type Key = (Op, Ty, Vec<Val>);
+
 /// Its methods take `&self`, so that calls can nest as the arithmetic does.
 #[derive(Default)]
 pub struct Builder {
     /// The list that is being written.
     statements: RefCell<Vec<Statement>>,
     /// How each temporary is computed, if by an operation.
-    temporaries: RefCell<Vec<Option<(Op, Vec<Val>)>>>,
+    temporaries: RefCell<Vec<Option<Computation>>>,
     variables: Cell<u32>,
     functions: RefCell<Vec<(String, Function)>>,
     /// The results of pure operations that the statements at hand can see.
-    known: RefCell<HashMap<(Op, Ty, Vec<Val>), Val>>,
+    known: RefCell<HashMap<Key, Val>>,
     /// The keys of `known`, in the order in which they were added.
-    learned: RefCell<Vec<(Op, Ty, Vec<Val>)>>,
+    learned: RefCell<Vec<Key>>,
     features: Cell<Features>,
 }
 

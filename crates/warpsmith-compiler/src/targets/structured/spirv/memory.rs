@@ -1,7 +1,8 @@
 //! Loads, stores and atomics, under Vulkan's memory model.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, MemoryAccess, MemorySemantics, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, MemoryAccess, MemorySemantics, Op, StorageClass, Word};
+use warpsmith_image::shaders::{GRID_WIDTH, constant};
 
 use super::super::form::{Order, Place, Ty, Update, Val};
 use super::Printer;
@@ -14,9 +15,26 @@ impl Printer<'_> {
         self.w.value(Op::Load, word, vec![id(pointer)])
     }
 
+    /// A zero of 32 and of 64 bits, which the driver knows as that only without [`constant::HIDES_ADDRESSES`].
+    pub(super) fn hidden_zeros(&mut self) -> [Word; 2] {
+        let [word, wide] = [Ty::U32, Ty::U64].map(|own| self.w.number(own));
+        let [width, shift] = [self.argument(GRID_WIDTH), self.w.constant(Ty::U32, 31)];
+        // No grid is 2^31 blocks wide.
+        let zero = self.w.value(Op::ShiftRightLogical, word, vec![id(width), id(shift)]);
+        let masks =
+            [self.w.given(constant::HIDES_ADDRESSES), self.w.built_in(BuiltIn::LocalInvocationIndex, None)];
+        let zero = masks
+            .into_iter()
+            .fold(zero, |zero, mask| self.w.value(Op::BitwiseAnd, word, vec![id(zero), id(mask)]));
+        [zero, self.w.value(Op::UConvert, wide, vec![id(zero)])]
+    }
+
     /// A pointer to a value of this type and size.
     fn pointer(&mut self, place: Place, ty: Word, bytes: usize) -> Word {
-        let address = self.name(place.address());
+        let address = place.address();
+        let operands = vec![id(self.name(address)), id(self.zeros[usize::from(address.ty() == Ty::U64)])];
+        let number = self.w.number(address.ty());
+        let address = self.w.value(Op::IAdd, number, operands);
         if !matches!(place, Place::Shared(_)) {
             let pointer = self.w.ty(Kind::Pointer(StorageClass::PhysicalStorageBuffer, ty));
             return self.w.value(Op::ConvertUToPtr, pointer, vec![id(address)]);

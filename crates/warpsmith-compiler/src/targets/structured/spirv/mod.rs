@@ -29,6 +29,8 @@ struct Printer<'s> {
     functions: Vec<Word>,
     /// The label after each open loop.
     exits: Vec<Word>,
+    /// The [hidden zeros](Self::hidden_zeros) of the open function.
+    zeros: [Word; 2],
 }
 
 pub fn print(shader: &Shader) -> Vec<u8> {
@@ -41,6 +43,7 @@ pub fn print(shader: &Shader) -> Vec<u8> {
         arrays: Vec::new(),
         functions: Vec::new(),
         exits: Vec::new(),
+        zeros: [0; 2],
     };
     shader.functions.iter().for_each(|function| printer.function(function));
     let entry = *printer.functions.last().expect("there is an entry point");
@@ -82,6 +85,7 @@ impl Printer<'_> {
                 self.arrays.push(name);
             }
         }
+        self.zeros = self.hidden_zeros();
         if self.statements(&function.body) {
             self.w.effect(if function.result.is_some() { Spv::Unreachable } else { Spv::Return }, Vec::new());
         }

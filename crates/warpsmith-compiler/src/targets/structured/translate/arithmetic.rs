@@ -42,8 +42,10 @@ impl<'m> Translator<'_, 'm> {
             }
             Opcode::Freeze | Opcode::SpaceCast => self.get(first),
             Opcode::BitCast => self.unpack(ty, &self.pack(first.ty(), &self.get(first))),
-            Opcode::ExtractValue => self
-                .from_wide(value, self.get(first)[member(first.ty(), &instruction().field_path()).1].into()),
+            Opcode::ExtractValue => self.out_of_wide(
+                value,
+                self.get(first)[member(first.ty(), &instruction().field_path()).1].into(),
+            ),
             Opcode::InsertValue => {
                 let mut whole = self.get(first);
                 whole.splice(member(ty, &instruction().field_path()).1, self.wide(operands[1]));
@@ -56,7 +58,7 @@ impl<'m> Translator<'_, 'm> {
                     .fold(whole[..types(ty).len()].to_vec(), |other, (place, own): (u32, _)| {
                         self.select_all(b.equal(index, place), own, &other)
                     });
-                self.from_wide(value, chosen)
+                self.out_of_wide(value, chosen)
             }
             Opcode::InsertElement => {
                 let (new, index) = (self.wide(operands[1]), self.index(operands[2]));
@@ -79,7 +81,7 @@ impl<'m> Translator<'_, 'm> {
             {
                 vec![fused]
             }
-            _ => self.from_wide(
+            _ => self.out_of_wide(
                 value,
                 self.each_lane(ty, operands, |lane, all| self.in_one_lane(value, opcode, lane, all)),
             ),

@@ -1,8 +1,8 @@
 //! Loads, stores and copies.
 
 use super::super::form::{Op, Order, Place, Statement, Ty, Update, Val};
-use super::Translator;
 use super::pointers::{LOCAL_TAG, Reach, SHARED_TAG};
+use super::{Translator, values};
 use crate::analysis::addresses;
 use crate::llvm::{Instruction, Ordering, Value};
 
@@ -59,9 +59,9 @@ impl<'m> Translator<'_, 'm> {
         let local =
             local.map(|(array, start)| (LOCAL_TAG, Target::Local(array, b.subtract(offset(), start))));
         // A pointer that leads nowhere is in code that never runs, so any memory will do.
-        let global = (reach.global || shared.is_none() && local.is_none()).then(|| {
-            (0, Target::Place(if is_constant { Place::Constant(value) } else { Place::Global(value) }))
-        });
+        let place = if is_constant { Place::Constant(value) } else { Place::Global(value) };
+        let global =
+            (reach.global || shared.is_none() && local.is_none()).then_some((0, Target::Place(place)));
         self.by_tag(value, &Vec::from_iter([shared, local, global].into_iter().flatten()), work)
     }
 
@@ -163,7 +163,7 @@ impl<'m> Translator<'_, 'm> {
             }
             _ => self.load_words(target, bytes, load.alignment() as usize),
         });
-        self.from_wide(load.value(), self.unpack(load.ty(), &words))
+        self.out_of_wide(load.value(), self.unpack(load.ty(), &words))
     }
 
     pub(super) fn store(&self, store: Instruction<'m>) {
@@ -178,6 +178,33 @@ impl<'m> Translator<'_, 'm> {
             }
             Vec::new()
         });
+    }
+
+    /// A load of some lanes of a vector, which LLVM makes of neighbouring loads with gaps. They lie in one aligned piece of memory,
+    /// so all of it can be read, and nothing uses the other lanes.
+    pub(super) fn load_with_gaps(&self, call: Instruction<'m>) -> Vec<Val> {
+        let (from, bytes) = (self.pointer(call.operands()[0]), self.stored_bytes(call.ty()));
+        let align = call.alignment_of_argument(0) as usize;
+        self.unpack(call.ty(), &self.through(from, &|target| self.load_words(target, bytes, align)))
+    }
+
+    /// The store that matches it, which must leave the gaps alone.
+    pub(super) fn store_with_gaps(&self, call: Instruction<'m>) {
+        let [vector, to, mask] = call.operands()[..3] else { unreachable!("it has these operands") };
+        let ((lane, count), leaves) = (values::lanes(vector.ty()), self.get(vector));
+        let (bytes, align) = (self.stored_bytes(lane), call.alignment_of_argument(1) as usize);
+        for (index, (own, is_stored)) in leaves.chunks(leaves.len() / count).zip(self.get(mask)).enumerate() {
+            let store = |target| {
+                self.store_words(
+                    self.after(target, index * bytes),
+                    &self.pack(lane, own),
+                    bytes,
+                    align.min(bytes),
+                );
+                Vec::new()
+            };
+            self.b.when(is_stored, || drop(self.through(self.pointer(to), &store)));
+        }
     }
 
     /// `kind` is `memset`, `memcpy` or `memmove`.

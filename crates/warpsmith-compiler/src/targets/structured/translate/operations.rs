@@ -27,6 +27,8 @@ impl<'m> Translator<'_, 'm> {
             _ if call.is_hint() || name == unroll::MARKER => {}
             (_, Some((_, "trap" | "sideeffect" | "donothing" | "prefetch"))) => {}
             (_, Some((_, kind @ ("memset" | "memcpy" | "memmove")))) => self.transfer(kind, call),
+            (_, Some((whole, _))) if whole.starts_with("masked.load") => return self.load_with_gaps(call),
+            (_, Some((whole, _))) if whole.starts_with("masked.store") => self.store_with_gaps(call),
             (_, Some((_, "ptrmask"))) => {
                 let pointer = self.get(operands[0])[0];
                 return vec![self.b.and(pointer, self.b.convert(self.get(operands[1])[0], pointer.ty()))];

@@ -94,7 +94,7 @@ impl<'m> Translator<'_, 'm> {
     }
 
     /// The leaves for `value`, from leaves in which a pointer is wide.
-    pub(super) fn from_wide(&self, value: Value<'m>, leaves: Vec<Val>) -> Vec<Val> {
+    pub(super) fn out_of_wide(&self, value: Value<'m>, leaves: Vec<Val>) -> Vec<Val> {
         if value.ty().is_pointer() {
             vec![self.narrowed(leaves[0], self.pointers.reach(value))]
         } else {

@@ -29,8 +29,8 @@ type Question = (&'static str, usize, fn(u32) -> [u32; WORDS]);
 const QUESTIONS: [Question; 4] = [
     ("integers", 0, questions::integers),
     ("floats", 0, questions::floats),
-    ("meetings", 128, meetings),
-    ("rounds", 16, rounds),
+    ("meetings", 68, meetings),
+    ("rounds", 4, rounds),
 ];
 
 const PASSED: &str = "passed";
