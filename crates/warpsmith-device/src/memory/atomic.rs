@@ -165,6 +165,20 @@ impl<T: AtomicInteger, S: Writable> AtomicRef<'_, T, S> {
     }
 }
 
+impl<S: Writable> AtomicRef<'_, u32, S> {
+    /// Runs `work` while no other thread is in this method on the same element, which must start as zero.
+    ///
+    /// `work` sees all that earlier holders of the lock wrote. It must not call a barrier or a warp operation.
+    #[inline(always)]
+    #[track_caller]
+    pub fn with_lock<R>(self, work: impl FnOnce() -> R) -> R {
+        while self.compare_exchange(0, 1, Ordering::Acquire, Ordering::Relaxed).is_err() {}
+        let result = work();
+        self.store(0, Ordering::Release);
+        result
+    }
+}
+
 impl<T, S> Clone for AtomicRef<'_, T, S> {
     #[inline(always)]
     fn clone(&self) -> Self {

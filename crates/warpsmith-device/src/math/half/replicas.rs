@@ -40,7 +40,10 @@ const fn narrow(value: f64, fraction_bits: u32) -> u16 {
 /// The value of `bits`, without the hardware.
 const fn widen(bits: u16, fraction_bits: u32) -> f64 {
     let magnitude = bits & !SIGN;
-    let value = if magnitude < infinity(fraction_bits) {
+    // No step is subnormal, since a device may flush those.
+    let value = if magnitude < 1 << fraction_bits {
+        magnitude as f64 * power_of_two(1 - bias(fraction_bits) - fraction_bits as i32)
+    } else if magnitude < infinity(fraction_bits) {
         f64::from_bits((magnitude as u64) << (52 - fraction_bits)) * power_of_two(1023 - bias(fraction_bits))
     } else if magnitude == infinity(fraction_bits) {
         f64::INFINITY

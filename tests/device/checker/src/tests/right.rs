@@ -98,6 +98,7 @@ right! {
     signals::bounded_polling => COPY;
 
     lock_free::spin_lock => SUM;
+    lock_free::ready_made_lock => SUM;
     lock_free::spin_lock_with_fences => SUM;
     lock_free::ticket_lock => SUM;
     lock_free::lock_in_shared => SUM;

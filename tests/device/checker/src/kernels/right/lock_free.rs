@@ -12,6 +12,11 @@ pub fn spin_lock(input: &[u32], out: Global<u32>, state: Global<u32>) {
 }
 
 #[kernel(block = 128)]
+pub fn ready_made_lock(input: &[u32], out: Global<u32>, state: Global<u32>) {
+    state.atomic(0).with_lock(|| out.set(0, out.get(0) + input[global_idx().x]));
+}
+
+#[kernel(block = 128)]
 pub fn spin_lock_with_fences(input: &[u32], out: Global<u32>, state: Global<u32>) {
     let lock = state.atomic(0);
     while lock.swap(1, Relaxed) == 1 {}
