@@ -2,7 +2,7 @@
 //!
 //! Each function takes the buffers of its algorithm and a closure, `kernel`. It chooses the launch's shape, borrows scratch
 //! memory from the backend's pool, and calls `kernel` with the launch, the buffers and the grid. The closure passes those
-//! on to your kernel's launcher, on the same queue, and adds any other arguments.
+//! on to your kernel's launcher, on the same queue, and adds any other arguments. It may be called several times.
 //!
 //! ```
 //! # use warpsmith::{GpuBackend, Launch, Result, Slice};
@@ -16,14 +16,14 @@
 //! The functions queue work and do not wait for it. Besides the errors that they name, they return those of `kernel`, and
 //! may run out of memory.
 
-use warpsmith::{Buffer, Launch, Pod, Queue, Result, Slice};
+use warpsmith::{Buffer, Capability, Launch, Pod, Queue, Result, Slice};
 
 use crate::arguments::{check_len, check_offsets, refuse};
 use crate::device::grid::look_back::{words_for, words_of};
 use crate::device::grid::{self, Algorithm, CLAIM_BYTES, COUNTER_WORDS, GridArgs, Plan, THREADS};
 use crate::device::tiles::widest_access;
 use crate::sort::passes::{PORTION, Passes, Tiling, first_direction};
-use crate::tuning::{is_aligned, prefetch_distance};
+use crate::tuning::{is_aligned, is_cuda, prefetch_distance, usable_shared_bytes};
 
 /// The blocks of a reduction, unless its input is huge. They are many more than a GPU holds at once, so that its
 /// multiprocessors finish together. The number is the same on every device, which makes a sum of floats the same.
@@ -74,7 +74,7 @@ pub fn scan<T: Pod>(
     on: &impl Queue,
     input: &Slice<T>,
     output: &mut Slice<T>,
-    kernel: impl FnOnce(Launch, &Slice<T>, &mut Slice<T>, GridArgs) -> Result<()>,
+    mut kernel: impl FnMut(Launch, &Slice<T>, &mut Slice<T>, GridArgs) -> Result<()>,
 ) -> Result<()> {
     check_len("launch::scan", "output", output.len(), input.len())?;
     let tiles = input.len().div_ceil(grid::reduce::tile_len::<T>());
@@ -84,12 +84,14 @@ pub fn scan<T: Pod>(
         ..plan_for(Algorithm::Scan, input, tiles)
     };
     let mut scratch = on.zeros(COUNTER_WORDS + words_for::<T>(tiles))?;
-    kernel(
-        shape(plan, grid::scan::shared_bytes::<T>()),
-        input,
-        output,
-        GridArgs { plan, scratch: &mut scratch },
-    )
+    for_tiles(on, plan, |plan| {
+        kernel(
+            shape(plan, grid::scan::shared_bytes::<T>()),
+            input,
+            output,
+            GridArgs { plan, scratch: &mut scratch },
+        )
+    })
 }
 
 /// Runs a kernel that calls [`Grid::select`](crate::grid::Grid::select).
@@ -102,24 +104,27 @@ pub fn select<T: Pod>(
     input: &Slice<T>,
     output: &mut Slice<T>,
     count: &mut Slice<u64>,
-    kernel: impl FnOnce(Launch, &Slice<T>, &mut Slice<T>, &mut Slice<u64>, GridArgs) -> Result<()>,
+    mut kernel: impl FnMut(Launch, &Slice<T>, &mut Slice<T>, &mut Slice<u64>, GridArgs) -> Result<()>,
 ) -> Result<()> {
     check_len("launch::select", "count", count.len(), 1)?;
-    let tile = grid::select::tile_len::<T>();
-    let (launch, plan, mut scratch) = prepare_select(on, input, tile, grid::select::shared_bytes::<T>(tile))?;
-    kernel(launch, input, output, count, GridArgs { plan, scratch: &mut scratch })
+    let tile = THREADS * grid::select::items_of::<T>(is_cuda(on));
+    let shared_bytes = grid::select::shared_bytes::<T>(tile);
+    run_select(on, input, tile, shared_bytes, |launch, grid| kernel(launch, input, output, count, grid))
 }
 
-/// What a compaction needs whose choices depend on `input`. Even an empty input has a block, which sets the count.
-pub(crate) fn prepare_select<T>(
+/// Runs a compaction whose choices depend on `input`. Even an empty input has a block, which sets the count.
+pub(crate) fn run_select<T>(
     on: &impl Queue,
     input: &Slice<T>,
     tile: usize,
     shared_bytes: usize,
-) -> Result<(Launch, Plan, Buffer<u64>)> {
+    mut kernel: impl FnMut(Launch, GridArgs) -> Result<()>,
+) -> Result<()> {
     let tiles = input.len().div_ceil(tile).max(1);
-    let plan = plan_for(Algorithm::Select, input, tiles);
-    Ok((shape(plan, shared_bytes), plan, on.zeros(COUNTER_WORDS + words_for::<u64>(tiles))?))
+    let mut scratch = on.zeros(COUNTER_WORDS + words_for::<u64>(tiles))?;
+    for_tiles(on, plan_for(Algorithm::Select, input, tiles), |plan| {
+        kernel(shape(plan, shared_bytes), GridArgs { plan, scratch: &mut scratch })
+    })
 }
 
 /// Runs a kernel that calls [`Grid::segmented_reduce`](crate::grid::Grid::segmented_reduce).
@@ -132,13 +137,15 @@ pub fn segmented_reduce<T: Pod, O: Pod + Into<u64>>(
     input: &Slice<T>,
     offsets: &Slice<O>,
     results: &mut Slice<T>,
-    kernel: impl FnOnce(Launch, &Slice<T>, &Slice<O>, &mut Slice<T>, GridArgs) -> Result<()>,
+    mut kernel: impl FnMut(Launch, &Slice<T>, &Slice<O>, &mut Slice<T>, GridArgs) -> Result<()>,
 ) -> Result<()> {
     check_offsets("launch::segmented_reduce", offsets.len(), results.len())?;
     let blocks = (input.len() + results.len()).div_ceil(grid::segments::BLOCK_SHARE);
     let plan = plan_for(Algorithm::SegmentedReduce, input, blocks);
     let mut scratch = on.zeros(COUNTER_WORDS + blocks * (THREADS / 32) * words_of::<T>())?;
-    kernel(shape(plan, CLAIM_BYTES), input, offsets, results, GridArgs { plan, scratch: &mut scratch })
+    for_tiles(on, plan, |plan| {
+        kernel(shape(plan, CLAIM_BYTES), input, offsets, results, GridArgs { plan, scratch: &mut scratch })
+    })
 }
 
 /// Sorts `items` in place, with a kernel that calls [`Grid::sort_by_key`](crate::grid::Grid::sort_by_key).
@@ -155,11 +162,11 @@ pub fn sort_by_key<T: Pod>(
     key_size: usize,
     mut kernel: impl FnMut(Launch, &Slice<T>, &mut Slice<T>, GridArgs) -> Result<()>,
 ) -> Result<()> {
-    let (tiling, refuse) = (Tiling::of::<T>(), |why| Err(refuse("launch::sort_by_key", why)));
+    let (tiling, refuse) = (Tiling::of::<T>(on), |why| Err(refuse("launch::sort_by_key", why)));
     if !matches!(key_size, 1 | 2 | 4 | 8 | 16) {
         return refuse(format!("`key_size` is {key_size}, but a key has 1, 2, 4, 8 or 16 bytes"));
     }
-    if tiling.shared_bytes > on.backend().device().shared_bytes {
+    if tiling.shared_bytes > usable_shared_bytes(on, THREADS) {
         let size = size_of::<T>();
         return refuse(format!(
             "items of {size} bytes are too large for the shared memory. Use `sort_pairs`"
@@ -174,6 +181,22 @@ pub fn sort_by_key<T: Pod>(
         (from, to) = (to, from);
     }
     Ok(())
+}
+
+/// Has `launch` run the plan's blocks, each of which claims a tile and may wait for earlier ones.
+///
+/// Some devices may leave a block standing while another waits for it. There each block has a launch of its own, and so finds all
+/// earlier tiles finished.
+pub(crate) fn for_tiles(
+    on: &impl Queue,
+    plan: Plan,
+    mut launch: impl FnMut(Plan) -> Result<()>,
+) -> Result<()> {
+    let plan = Plan { tiles: plan.blocks as usize, ..plan };
+    if plan.tiles == 0 || on.backend().device().has(Capability::BlockProgress) {
+        return launch(plan);
+    }
+    (0..plan.tiles).try_for_each(|_| launch(Plan { blocks: 1, ..plan }))
 }
 
 /// A plan with only the fields that every algorithm has.

@@ -16,3 +16,15 @@ pub fn prefetch_distance<T>(on: &impl Queue, mebibytes: usize) -> usize {
         _ => 0,
     }
 }
+
+/// Whether the device runs the code that was compiled for CUDA.
+pub fn is_cuda(on: &impl Queue) -> bool {
+    matches!(on.backend().device().arch, Arch::Sm(_))
+}
+
+/// The shared memory that a block of this many threads may ask for. Off CUDA, a kernel whose threads wait for each other also needs
+/// two words for each thread and a few for each warp.
+pub fn usable_shared_bytes(on: &impl Queue, threads: usize) -> usize {
+    let all = on.backend().device().shared_bytes;
+    if is_cuda(on) { all } else { all.saturating_sub(9 * threads + 128) }
+}

@@ -6,8 +6,7 @@ use warpsmith::{Pod, Queue, Result, Slice};
 
 use crate::arguments::check_len;
 use crate::device::units::Units;
-use crate::grid::GridArgs;
-use crate::launch::prepare_select;
+use crate::launch::run_select;
 
 /// Copies the elements of `input` whose flag is not zero to the start of `output`, in their order, and sets the one
 /// element of `count` to their number. The rest of `output` stays as it is.
@@ -29,7 +28,7 @@ pub fn select<T: Pod>(
     check_len("select", "flags", flags.len(), input.len())?;
     check_len("select", "count", count.len(), 1)?;
     let units = Units::of(size_of::<T>(), &[input.as_ptr().address(), output.as_ptr().address()]);
-    let (launch, plan, mut scratch) = prepare_select(on, flags, kernels::TILE, kernels::SHARED_BYTES)?;
-    let grid = GridArgs { plan, scratch: &mut scratch };
-    kernels::select(on, launch, &input.cast()?, units, flags, &mut output.cast_mut()?, count, grid)
+    run_select(on, flags, kernels::TILE, kernels::SHARED_BYTES, |launch, grid| {
+        kernels::select(on, launch, &input.cast()?, units, flags, &mut output.cast_mut()?, count, grid)
+    })
 }

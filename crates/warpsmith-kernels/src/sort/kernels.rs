@@ -5,6 +5,7 @@
 use warpsmith::device::prelude::*;
 use warpsmith::device::tensor::{commit_copies, copy_async, wait_for_copies};
 
+use crate::device::grid::portable::is_cuda;
 use crate::device::grid::sort::{MOST_ITEMS, Ordered, Tile, items_of};
 use crate::device::grid::{Grid, THREADS};
 use crate::device::key::Bits;
@@ -25,7 +26,7 @@ pub const fn most_pairs<B>() -> usize {
 /// `masks` are for flipping the keys as they are read, and as they are written.
 #[kernel(block = THREADS, min_blocks = 4, for B in [u16, u32, u64, u128])]
 pub fn scatter_keys<B: Bits>(keys: &[B], moved_keys: Global<B>, masks: [[B; 2]; 2], grid: Grid) {
-    let tile = grid.claim_items(keys, [const { items_of::<B>() }; 2]);
+    let tile = grid.claim_items(keys, [items_of::<B>(is_cuda()); 2]);
     let ordered = tile.order(&read_flipped(&tile, keys, masks[0]), B::word_at, |_, _| (), || ());
     if masks[1][0] == B::ZERO {
         ordered.write(moved_keys, B::word_at);
@@ -48,6 +49,33 @@ pub fn scatter_pairs<B: Bits>(
     items: u32,
     grid: Grid,
 ) {
+    move_pairs((keys, moved_keys), masks, (values, moved_values), units, items, grid);
+}
+
+/// The same in smaller blocks, for a device that has no room for the counters of a large one beside the widest keys.
+#[kernel(block = THREADS)]
+pub fn scatter_few_pairs(
+    keys: &[u128],
+    moved_keys: Global<u128>,
+    masks: [[u128; 2]; 2],
+    values: &[u8],
+    moved_values: Global<u8>,
+    units: Units,
+    items: u32,
+    grid: Grid,
+) {
+    move_pairs((keys, moved_keys), masks, (values, moved_values), units, items, grid);
+}
+
+#[inline(always)]
+fn move_pairs<B: Bits>(
+    (keys, moved_keys): (&[B], Global<B>),
+    masks: [[B; 2]; 2],
+    (values, moved_values): (&[u8], Global<u8>),
+    units: Units,
+    items: u32,
+    grid: Grid,
+) {
     let most = const { most_pairs::<B>() };
     let (items, size) = ((items as usize).clamp(1, most), units.bytes() as u8 as usize);
     let mut tile = grid.claim_items(keys, [items, most]);
@@ -55,7 +83,7 @@ pub fn scatter_pairs<B: Bits>(
         // The loads of the keys, which are needed first, would otherwise queue behind the values.
         prefetch(window(keys, tile.start, tile.len), 0, most * PAIR_THREADS);
     }
-    let sources = tile.grid.take::<u16>(items * PAIR_THREADS);
+    let sources = tile.grid.take::<u16>(items * block_dim().x);
     // SAFETY: `values` is a parameter of the kernel.
     let waiting = unsafe { start_copy(window(values, tile.start * size, tile.len * size), tile.grid.shared) };
     let own = read_flipped(&tile, keys, masks[0]);

@@ -4,7 +4,7 @@ mod kernels;
 pub(crate) mod passes;
 mod preparation;
 
-use kernels::{PAIR_THREADS, most_pairs, scatter_keys, scatter_pairs};
+use kernels::{PAIR_THREADS, most_pairs, scatter_few_pairs, scatter_keys, scatter_pairs};
 use passes::{PORTION, Passes, Tiling, first_direction};
 use preparation::{FILLED, count_digits, fill_runs, number, permute};
 use warpsmith::{Kernel, Launch, Pod, Queue, Result, Slice};
@@ -14,6 +14,7 @@ use crate::device::grid::sort::tile_bytes;
 use crate::device::grid::{THREADS, room};
 use crate::device::key::{Bits, Format, Key};
 use crate::device::units::{Units, with_unsigned};
+use crate::tuning::usable_shared_bytes;
 
 /// Sorts `keys` from the least. [`Key`] gives the order of floats.
 ///
@@ -55,7 +56,7 @@ pub struct Sorter<'a, Q> {
 impl<'a, Q: Queue> Sorter<'a, Q> {
     pub fn new(on: &'a Q, format: Format) -> Self {
         // Two blocks share a multiprocessor where each still gets a large tile. The driver keeps 1 KiB for the second.
-        let all = on.backend().device().shared_bytes;
+        let all = usable_shared_bytes(on, PAIR_THREADS);
         let shared_bytes = if all >= 128 << 10 { (all - 1024) / 2 } else { all };
         Self { on, format, portion: PORTION, most_narrow_indices: 1 << 32, shared_bytes }
     }
@@ -93,7 +94,7 @@ impl<'a, Q: Queue> Sorter<'a, Q> {
 
     /// Equal keys have equal bits, so those of one byte can be written from their counts.
     fn count_and_fill(&self, keys: &mut Slice<u8>) -> Result<()> {
-        let passes = self.count(keys, Tiling::of::<u8>())?;
+        let passes = self.count(keys, Tiling::of::<u8>(self.on))?;
         let head = keys.as_ptr().address().wrapping_neg() as usize % FILLED;
         let launch = Launch::over(keys.len().div_ceil(FILLED) + 1);
         fill_runs(self.on, launch, &passes.scratch.slice(..256), self.format.decoding(), head, keys)
@@ -106,7 +107,7 @@ impl<'a, Q: Queue> Sorter<'a, Q> {
     {
         // All memory is taken before a key moves, so that a lack of it leaves them as they are.
         let (on, mut spare) = (self.on, self.on.allocate(keys.len())?);
-        let mut passes = self.count(keys, Tiling::of::<B>())?;
+        let mut passes = self.count(keys, Tiling::of::<B>(on))?;
         let [mut from, mut to] = first_direction(on, size_of::<B>(), keys, &mut spare)?;
         for place in 0..size_of::<B>() {
             passes.scatter(on, place, |launch, grid| {
@@ -132,6 +133,21 @@ impl<'a, Q: Queue> Sorter<'a, Q> {
         for place in 0..size_of::<B>() {
             let ([keys_from, keys_to], [from, to]) = (&mut keys, &mut values);
             passes.scatter(on, place, |launch, grid| {
+                if tiling.threads == THREADS {
+                    let (keys_from, keys_to) = (&keys_from.cast()?, &mut keys_to.cast_mut()?);
+                    return scatter_few_pairs(
+                        on,
+                        launch,
+                        keys_from,
+                        keys_to,
+                        self.masks(place),
+                        from,
+                        to,
+                        units,
+                        items,
+                        grid,
+                    );
+                }
                 scatter_pairs(on, launch, keys_from, keys_to, self.masks(place), from, to, units, items, grid)
             })?;
             keys.reverse();
@@ -185,13 +201,15 @@ impl<'a, Q: Queue> Sorter<'a, Q> {
 
     /// The largest tile of pairs with values of `size` bytes that fits in the shared memory. It may be empty.
     fn pair_tiling<B>(&self, size: usize) -> Tiling {
-        let tiling = |items| {
-            let len = PAIR_THREADS * items;
-            let shared_bytes = tile_bytes::<B>(PAIR_THREADS, len) + room::<u16>(len) + len * size + 16;
-            Tiling { threads: PAIR_THREADS, len, shared_bytes }
+        let tiling = |threads: usize, items| {
+            let len = threads * items;
+            let shared_bytes = tile_bytes::<B>(threads, len) + room::<u16>(len) + len * size + 16;
+            Tiling { threads, len, shared_bytes }
         };
-        let mut tilings = (1..=most_pairs::<B>()).rev().map(tiling);
-        tilings.find(|tiling| tiling.shared_bytes <= self.shared_bytes).unwrap_or(tiling(0))
+        let blocks = [PAIR_THREADS].into_iter().chain((size_of::<B>() == 16).then_some(THREADS));
+        let mut tilings =
+            blocks.flat_map(|threads| (1..=most_pairs::<B>()).rev().map(move |items| tiling(threads, items)));
+        tilings.find(|tiling| tiling.shared_bytes <= self.shared_bytes).unwrap_or(tiling(THREADS, 0))
     }
 }
 

@@ -3,10 +3,11 @@
 use warpsmith::{Buffer, Launch, Pod, Queue, Result, Slice};
 
 use super::preparation::find_starts;
-use crate::device::grid::sort::{COUNT_BYTES, Pass, count_tile_len, items_of, tile_bytes};
+use crate::device::grid::sort::{Pass, count_bytes, count_tile_len, items_of, tile_bytes};
 use crate::device::grid::{Algorithm, COUNTER_WORDS, GridArgs, Plan, THREADS};
 use crate::device::ranking::DIGITS;
-use crate::launch::plan_for;
+use crate::launch::{for_tiles, plan_for};
+use crate::tuning::is_cuda;
 
 /// A launch counts its items in 30 bits, so a longer input goes in portions.
 pub const PORTION: usize = 1 << 29;
@@ -65,7 +66,7 @@ impl Passes {
         let share = even.clamp(1, 1 << 31).next_multiple_of(self.count_tile_len);
         let (blocks, pass) = (len.div_ceil(share), Pass { place: pass.places, ..pass });
         on.fill(&mut self.scratch.slice_mut(..self.plan.counter), 0)?;
-        let launch = Launch::blocks(blocks).threads(THREADS).shared_bytes(COUNT_BYTES);
+        let launch = Launch::blocks(blocks).threads(THREADS).shared_bytes(count_bytes(is_cuda(on)));
         let plan = Plan { blocks: blocks as u32, share, pass, ..self.plan };
         kernel(launch, GridArgs { plan, scratch: &mut self.scratch })?;
         find_starts(on, Launch::blocks(pass.places as usize), &mut self.scratch)
@@ -84,9 +85,13 @@ impl Passes {
             let blocks = (len - start).min(self.portion).div_ceil(tiling.len);
             let row = (number * pass.places as usize + place) * DIGITS;
             let pass = Pass { place: place as u32, start, row, ..pass };
-            let launch = Launch::blocks(blocks).threads(tiling.threads).shared_bytes(tiling.shared_bytes);
-            let plan = Plan { blocks: blocks as u32, pass, ..self.plan };
-            kernel(launch, GridArgs { plan, scratch: &mut self.scratch })?;
+            for_tiles(on, Plan { blocks: blocks as u32, pass, ..self.plan }, |plan| {
+                let launch = Launch::blocks(plan.blocks as usize).threads(tiling.threads);
+                kernel(
+                    launch.shared_bytes(tiling.shared_bytes),
+                    GridArgs { plan, scratch: &mut self.scratch },
+                )
+            })?;
         }
         Ok(())
     }
@@ -94,8 +99,8 @@ impl Passes {
 
 impl Tiling {
     /// For a pass that moves items of type `T` and nothing else.
-    pub fn of<T>() -> Self {
-        let len = THREADS * items_of::<T>();
+    pub fn of<T>(on: &impl Queue) -> Self {
+        let len = THREADS * items_of::<T>(is_cuda(on));
         Self { threads: THREADS, len, shared_bytes: tile_bytes::<T>(THREADS, len) }
     }
 }

@@ -160,7 +160,7 @@ fn counts_are_carried_from_portion_to_portion() -> Result<()> {
 fn little_shared_memory_and_wide_indices() -> Result<()> {
     let (gpu, keys) = (gpu(), keys::<u16>(2500));
     let mut sorter = Sorter::new(&gpu, Format::Unsigned);
-    (sorter.shared_bytes, sorter.most_narrow_indices) = (48 << 10, 100);
+    (sorter.shared_bytes, sorter.most_narrow_indices) = (sorter.shared_bytes.min(48 << 10), 100);
     check(&gpu, (&keys, &random_bits::<u128>(2500), 0), u16::cmp, |keys, values| {
         sorter.pairs([2, 16], &mut keys.cast_mut()?, &mut values.cast_mut()?)
     })?;

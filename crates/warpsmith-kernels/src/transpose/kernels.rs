@@ -28,9 +28,32 @@ pub fn by_elements<T: Pod>(
     columns: usize,
     tile: Shared<T, { SIDE * (SIDE + 1) }>,
 ) {
+    move_elements::<T, SIDE, { SIDE / 4 }>(input, output, [rows, columns], *tile);
+}
+
+/// The same for a device that has no room for a whole tile of the widest elements.
+#[kernel(block = [SIDE / 2, 4])]
+pub fn by_small_tiles(
+    input: &[u64],
+    output: Global<u64>,
+    rows: usize,
+    columns: usize,
+    tile: Shared<u64, { SIDE / 2 * (SIDE / 2 + 1) }>,
+) {
+    move_elements::<u64, { SIDE / 2 }, { SIDE / 8 }>(input, output, [rows, columns], *tile);
+}
+
+/// The tile has a side of `N`, and each thread moves `STEPS` of its elements.
+#[inline(always)]
+fn move_elements<T: Pod, const N: usize, const STEPS: usize>(
+    input: &[T],
+    output: Global<T>,
+    [rows, columns]: [usize; 2],
+    tile: SharedSlice<T>,
+) {
     let (from, to) = (input.matrix(rows, columns), output.matrix(columns, rows));
-    let (t, tile, [row, column]) = (thread_idx(), tile.matrix(SIDE, SIDE + 1), corner(rows, SIDE));
-    let steps: [_; SIDE / 4] = from_fn(|step| step * 4 + t.y);
+    let (t, tile, [row, column]) = (thread_idx(), tile.matrix(N, N + 1), corner(rows, N));
+    let steps: [_; STEPS] = from_fn(|step| step * 4 + t.y);
     // Past the edge the last element is read again, so that no branch stands between the loads.
     let values = steps.map(|y| from.get((row + y).min(rows - 1), (column + t.x).min(columns - 1)));
     for (y, value) in steps.into_iter().zip(values) {

@@ -5,7 +5,7 @@ mod kernels;
 use warpsmith::{Kernel, Launch, Pod, Queue, Result, Slice};
 
 use crate::arguments::check_matrix;
-use crate::tuning::is_aligned;
+use crate::tuning::{is_aligned, usable_shared_bytes};
 
 /// Writes the row-major `input` of `rows` by `columns` to `output` as `columns` by `rows`.
 ///
@@ -45,9 +45,19 @@ where
     let tiles = |side| Launch::blocks(rows.div_ceil(side) * columns.div_ceil(side));
     let has_vectors =
         |matrix, side: usize| side.is_multiple_of(lanes) && is_aligned(matrix, lanes * size_of::<T>());
-    if has_vectors(input, columns) && has_vectors(output, rows) {
+    let fits = |side: usize| side * side * size_of::<T>() <= usable_shared_bytes(on, 256);
+    if has_vectors(input, columns) && has_vectors(output, rows) && fits(kernels::VECTORS * lanes) {
         by_vectors(on, tiles(kernels::VECTORS * lanes), input, output, rows, columns)
-    } else {
+    } else if size_of::<T>() < 8 || fits(kernels::SIDE + 1) {
         kernels::by_elements(on, tiles(kernels::SIDE), input, output, rows, columns)
+    } else {
+        kernels::by_small_tiles(
+            on,
+            tiles(kernels::SIDE / 2),
+            &input.cast()?,
+            &mut output.cast_mut()?,
+            rows,
+            columns,
+        )
     }
 }

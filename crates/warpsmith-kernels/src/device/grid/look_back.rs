@@ -10,6 +10,8 @@ use warpsmith::device::prelude::*;
 
 use super::super::tiles::zeroed;
 use super::super::warp::{lane, scan_lanes};
+use super::Grid;
+use super::portable::is_cuda;
 
 /// The states of a status.
 pub const NOTHING_YET: u32 = 0;
@@ -21,7 +23,7 @@ const WHOLE: u32 = 2;
 /// Values that one block publishes and others poll.
 ///
 /// Every 32 bits of a value share a word with a copy of the state. A reader takes a value only if all its words have the
-/// same state, so no fence is needed.
+/// same state, so no fence is needed. Off CUDA, each half of a word does the same for 16 bits.
 pub struct Statuses<'a, T>(Global<'a, u64>, PhantomData<T>);
 
 /// The words of one status.
@@ -49,9 +51,7 @@ impl<'a, T: Pod> Statuses<'a, T> {
             for word in unrolled(0..words_of::<T>()) {
                 let (mut bits, part) = ([0; 4], part_of(&mut value, word));
                 bits[..part.len()].copy_from_slice(part);
-                words
-                    .atomic(word)
-                    .store(u64::from(state) << 32 | u64::from(u32::from_ne_bytes(bits)), Relaxed);
+                store(words, word, state, u32::from_ne_bytes(bits));
             }
         }
     }
@@ -62,12 +62,34 @@ impl<'a, T: Pod> Statuses<'a, T> {
         let words = self.0.part(index * words_of::<T>(), words_of::<T>());
         let (mut state, mut value) = (u32::MAX, zeroed());
         for word in unrolled(0..words_of::<T>()) {
-            let (status, part) = (words.atomic(word).load(Relaxed), part_of(&mut value, word));
-            part.copy_from_slice(&(status as u32).to_ne_bytes()[..part.len()]);
-            state &= (status >> 32) as u32;
+            let ([own_state, bits], part) = (load(words, word), part_of(&mut value, word));
+            part.copy_from_slice(&bits.to_ne_bytes()[..part.len()]);
+            state &= own_state;
         }
         (state, value)
     }
+}
+
+#[inline(always)]
+fn store(words: Global<u64>, word: usize, state: u32, bits: u32) {
+    if is_cuda() {
+        return words.atomic(word).store(u64::from(state) << 32 | u64::from(bits), Relaxed);
+    }
+    for (half, bits) in unrolled([(0, bits & 0xffff), (1, bits >> 16)]) {
+        words.cast::<u32>().atomic(2 * word + half).store(state << 16 | bits, Relaxed);
+    }
+}
+
+/// The state and the bits of one word.
+#[inline(always)]
+fn load(words: Global<u64>, word: usize) -> [u32; 2] {
+    if is_cuda() {
+        let status = words.atomic(word).load(Relaxed);
+        return [(status >> 32) as u32, status as u32];
+    }
+    let half = |half: usize| words.cast::<u32>().atomic(2 * word + half).load(Relaxed);
+    let (low, high) = (half(0), half(1));
+    [(low & high) >> 16, high << 16 | low & 0xffff]
 }
 
 /// The bytes of `value` that go into this word of its status.
@@ -81,15 +103,15 @@ fn part_of<T: Pod>(value: &mut T, word: usize) -> &mut [u8] {
 /// Publishes the `total` of this block's `tile`, and returns all tiles before it, combined. One whole warp calls this.
 #[inline(always)]
 pub fn before_tile<T: Pod>(
-    words: Global<u64>,
+    grid: &Grid,
     tile: usize,
     total: T,
     identity: T,
     combine: &impl Fn(T, T) -> T,
 ) -> T {
-    let (statuses, lanes, lane) = (Statuses::new(words), warp_size(), lane());
+    let (statuses, lanes, lane) = (Statuses::new(grid.statuses()), warp_size(), lane());
     // The statuses of the groups follow those of the tiles.
-    let (group, place, groups) = (tile / lanes, tile % lanes, grid_dim().x);
+    let (group, place, groups) = (tile / lanes, tile % lanes, grid.tiles());
     // A lane with nothing to read has the identity. It loads all the same, so that no load has to wait for a branch.
     let read = |index: Option<usize>| {
         let status = statuses.read(index.unwrap_or(tile));

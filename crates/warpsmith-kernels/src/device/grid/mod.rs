@@ -21,12 +21,14 @@
 //! some of its results are dropped.
 
 pub(crate) mod look_back;
+pub(crate) mod portable;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 pub(crate) mod segments;
 pub(crate) mod select;
 pub(crate) mod sort;
 
+use portable::is_cuda;
 use warpsmith::device::Parameter;
 use warpsmith::device::prelude::*;
 
@@ -44,6 +46,8 @@ pub(crate) struct Plan {
     pub(crate) blocks: u32,
     /// Whether a scan's output may be written as vectors.
     pub(crate) has_output_vectors: u32,
+    /// The tiles that blocks claim. A device without a promise of progress gets a launch for each.
+    pub(crate) tiles: usize,
     /// The elements of each block, where a block takes several tiles.
     pub(crate) share: usize,
     /// How many elements ahead of its own a block of a scan prefetches, or 0.
@@ -117,14 +121,20 @@ impl<'a> Grid<'a> {
     #[inline(always)]
     pub(crate) fn claim_tile(&mut self) -> usize {
         let claimed = self.take::<u32>(1);
-        if has_arch!("sm_70") {
+        if is_cuda() {
             return block_idx().x;
         }
         if thread_idx().x == 0 {
-            claimed.set(0, self.scratch.atomic_add(self.plan.counter, 1) as u32);
+            claimed.set(0, self.scratch.cast::<u32>().atomic_add(2 * self.plan.counter, 1));
         }
         sync_block();
         claimed.get(0) as usize
+    }
+
+    /// How many tiles there are to claim.
+    #[inline(always)]
+    pub(crate) fn tiles(&self) -> usize {
+        if is_cuda() { grid_dim().x } else { self.plan.tiles }
     }
 
     /// The scratch memory after the counter of [`claim_tile`](Self::claim_tile), which starts as zeros.

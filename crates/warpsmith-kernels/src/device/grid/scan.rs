@@ -84,7 +84,7 @@ impl Grid<'_> {
             let is_a_warp = lane < warp_totals.len();
             let own = if is_a_warp { warp_totals.get(lane) } else { identity };
             let [before, total] = scan_lanes(own, identity, &combine);
-            let before = combine(before_tile(self.statuses(), tile, total, identity, &combine), before);
+            let before = combine(before_tile(&self, tile, total, identity, &combine), before);
             if is_a_warp {
                 warp_totals.set(lane, before);
             }

@@ -47,7 +47,7 @@ impl Grid<'_> {
         let (segments, share_len) = (results.len(), BLOCK_SHARE / (THREADS / warp_size()));
         assert!(
             offsets.len().checked_sub(1) == Some(segments)
-                && grid_dim().x * BLOCK_SHARE >= input.len() + segments,
+                && self.tiles() * BLOCK_SHARE >= input.len() + segments,
             "the grid was prepared for other segments. Pass on the offsets and results that `launch::segmented_reduce` gives"
         );
         let offset = |segment: usize| offsets[segment.min(segments)].into() as usize;

@@ -6,16 +6,14 @@ use warpsmith::device::prelude::*;
 use super::super::tiles::{fitting, read_tile, window, zeroed};
 use super::super::warp::{count_in_block, lane};
 use super::look_back::before_tile;
+use super::portable::{is_cuda, scaled};
 use super::{Algorithm, CLAIM_BYTES, Grid, THREADS, room};
 
 const MOST_ITEMS: usize = 32;
 
-const fn items_of<T>() -> usize {
-    fitting::<T>(128, MOST_ITEMS)
-}
-
-pub const fn tile_len<T>() -> usize {
-    THREADS * items_of::<T>()
+#[inline(always)]
+pub const fn items_of<T>(is_cuda: bool) -> usize {
+    scaled(const { fitting::<T>(128, MOST_ITEMS) }, is_cuda)
 }
 
 /// The shared memory of a block that collects this many `T`.
@@ -41,7 +39,8 @@ impl Grid<'_> {
         count: Global<u64>,
         keep: impl Fn(usize, T) -> bool,
     ) {
-        let (items, tile_len) = const { (items_of::<T>(), tile_len::<T>()) };
+        let items = items_of::<T>(is_cuda());
+        let tile_len = THREADS * items;
         self.check(Algorithm::Select, input, shared_bytes::<T>(tile_len));
         // Each warp collects from a run of the tile by itself.
         let (tile, lanes, run) = (self.claim_tile(), warp_size(), warp_size() * items);
@@ -78,10 +77,10 @@ impl Grid<'_> {
     pub(crate) fn chosen_before(&mut self, tile: usize, chosen: u32, count: Global<u64>) -> usize {
         let before = self.take::<u64>(1);
         if thread_idx().x < warp_size() {
-            let earlier = before_tile(self.statuses(), tile, u64::from(chosen), 0, &u64::wrapping_add);
+            let earlier = before_tile(self, tile, u64::from(chosen), 0, &u64::wrapping_add);
             if thread_idx().x == 0 {
                 before.set(0, earlier);
-                if tile + 1 == grid_dim().x {
+                if tile + 1 == self.tiles() {
                     count.set(0, earlier + u64::from(chosen));
                 }
             }

@@ -6,12 +6,15 @@ use warpsmith::device::prelude::*;
 use super::super::super::key::Bits;
 use super::super::super::ranking::DIGITS;
 use super::super::super::tiles::{MOST_VECTORS, fitting, read_tile, window, zeroed};
+use super::super::portable::{add_to_counter, is_cuda, scaled};
 use super::super::{Grid, THREADS, room};
 
 const BANKS: usize = 32;
 
 /// The shared memory that counting uses.
-pub const COUNT_BYTES: usize = room::<u32>(DIGITS * BANKS);
+pub const fn count_bytes(is_cuda: bool) -> usize {
+    room::<u32>(DIGITS * scaled(BANKS, is_cuda))
+}
 
 const fn vectors_of<T>() -> usize {
     fitting::<[T; 4]>(64, MOST_VECTORS)
@@ -29,18 +32,19 @@ impl Grid<'_> {
     #[inline(always)]
     pub(crate) fn count_digits<T: Pod, B: Bits>(mut self, input: &[T], bits: impl Fn(T) -> B) {
         let (thread, places, steps) = (thread_idx().x, size_of::<B>(), const { vectors_of::<T>() });
-        let table = self.take::<u32>(DIGITS * BANKS);
-        for index in 0..DIGITS * BANKS / 4 / THREADS {
+        let banks = scaled(BANKS, is_cuda());
+        let table = self.take::<u32>(DIGITS * banks);
+        for index in 0..DIGITS * banks / 4 / THREADS {
             table.vectors::<4>().set(index * THREADS + thread, [0; 4]);
         }
-        let table = table.matrix(DIGITS, BANKS);
+        let table = table.matrix(DIGITS, banks);
         sync_block();
 
         // A bank counts one place, and neighbouring lanes take the places in different orders.
         let count = |item: T| {
             let turned = bits(item).rotated_right((thread % places * 8) as u32);
             for step in unrolled(0..places) {
-                let bank = thread % BANKS / places * places + (thread + step) % places;
+                let bank = thread % banks / places * places + (thread + step) % places;
                 table.row(turned.word_at(step as u32 * 8) as usize % DIGITS).atomic_add(bank, 1);
             }
         };
@@ -60,10 +64,10 @@ impl Grid<'_> {
         sync_block();
 
         for place in 0..places {
-            let banks = (0..BANKS / places).map(|index| (index + thread) * places % BANKS + place);
-            let count = banks.map(|bank| table.get(thread, bank)).sum::<u32>();
+            let own = (0..banks / places).map(|index| (index + thread) * places % banks + place);
+            let count = own.map(|bank| table.get(thread, bank)).sum::<u32>();
             if count != 0 {
-                self.scratch.atomic_add(place * DIGITS + thread, count.into());
+                add_to_counter(self.scratch, place * DIGITS + thread, count);
             }
         }
     }

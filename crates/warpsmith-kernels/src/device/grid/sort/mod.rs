@@ -6,12 +6,13 @@
 mod count;
 mod tile;
 
-pub use count::{COUNT_BYTES, count_tile_len};
+pub use count::{count_bytes, count_tile_len};
 pub use tile::{MOST_ITEMS, Ordered, Tile, tile_bytes};
 use warpsmith::device::prelude::*;
 
 use super::super::key::{Bits, Key};
 use super::super::tiles::fitting;
+use super::portable::{is_cuda, scaled};
 use super::{Algorithm, Grid};
 
 /// Where a launch stands in a sort.
@@ -30,9 +31,10 @@ pub struct Pass {
 }
 
 /// The items of each thread in a pass that moves nothing else.
-pub const fn items_of<T>() -> usize {
+#[inline(always)]
+pub const fn items_of<T>(is_cuda: bool) -> usize {
     // More of the small ones would not fit in the registers, where they are unpacked.
-    if size_of::<T>() < 4 { 24 } else { fitting::<T>(128, MOST_ITEMS) }
+    scaled(const { if size_of::<T>() < 4 { 24 } else { fitting::<T>(128, MOST_ITEMS) } }, is_cuda)
 }
 
 impl Grid<'_> {
@@ -52,7 +54,7 @@ impl Grid<'_> {
         if pass.place == pass.places {
             return self.count_digits(from, bits);
         }
-        let (items, digit) = (const { items_of::<T>() }, |item, shift| bits(item).word_at(shift));
+        let (items, digit) = (items_of::<T>(is_cuda()), |item, shift| bits(item).word_at(shift));
         let tile = self.claim_items(from, [items; 2]);
         tile.order(&tile.read(from), digit, |_, _| (), || ()).write(to, digit);
     }

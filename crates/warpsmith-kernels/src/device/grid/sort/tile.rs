@@ -138,7 +138,7 @@ impl<'a, T: Pod> Tile<'a, T> {
             let (starts, row) = (self.grid.scratch, pass.row + thread);
             let start = starts.get(row) + u64::from(count_before(statuses, self.number, count));
             self.shifts.set(thread, (start as usize).wrapping_sub(first as usize));
-            if self.number as usize + 1 == grid_dim().x {
+            if self.number as usize + 1 == self.grid.tiles() {
                 starts.set(row + pass.places as usize * DIGITS, start + u64::from(count));
             }
         }
