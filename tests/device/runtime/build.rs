@@ -4,7 +4,7 @@ use std::path::Path;
 
 fn main() {
     let mut build = warpsmith_build::Build::new();
-    build.archs("75-virtual 80-virtual gfx942 gfx1100");
+    build.archs("75-virtual 80-virtual gfx942 gfx1100 vulkan");
     build.rust("src/kernels.rs").dir("native").cpu_fallback(true).compile();
 
     // The tests embed what the build left beside one image of each module, whose name depends on the architectures.

@@ -18,3 +18,18 @@ pub fn assert_refused<T>(
     assert_has(&error.to_string(), parts);
     error
 }
+
+/// Whether the device lacks what the running test needs. It then says so, past the harness, which shows nothing of a test that
+/// does not fail.
+pub fn is_skipped_unless(is_met: bool, need: &str) -> bool {
+    if !is_met {
+        let line = format!("SKIPPED: `{}` needs {need}\n", std::thread::current().name().unwrap_or("a test"));
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+    }
+    !is_met
+}
+
+/// Whether the device lacks one of these, which the running test needs.
+pub fn is_skipped_without(gpu: &warpsmith::GpuBackend, needs: &[warpsmith::Capability]) -> bool {
+    needs.iter().any(|need| is_skipped_unless(gpu.device().has(*need), &need.to_string()))
+}

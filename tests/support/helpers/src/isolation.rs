@@ -31,5 +31,6 @@ pub fn isolate(command: &mut Command) -> &mut Command {
         command.env_remove(name);
     }
     command.env("WARPSMITH_SYSTEM_ROOT", crate::workspace().join("target/tmp/no-system"));
+    command.env("VK_DRIVER_FILES", crate::workspace().join("target/tmp/no-system/vulkan.json"));
     command.env("CUDA_VISIBLE_DEVICES", "").env("HIP_VISIBLE_DEVICES", "-1")
 }

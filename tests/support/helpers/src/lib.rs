@@ -6,7 +6,7 @@ pub mod isolation;
 
 use std::path::Path;
 
-pub use assertions::{assert_has, assert_refused};
+pub use assertions::{assert_has, assert_refused, is_skipped_unless, is_skipped_without};
 
 /// The root of the repository.
 pub fn workspace() -> &'static Path {

@@ -88,7 +88,7 @@ fn a_root_that_is_nan_can_be_given_other_bits() {
     for image in
         crate::MODULES.iter().filter(|module| module.name() == "faults").flat_map(|module| module.images())
     {
-        let Ok(ptx) = str::from_utf8(image.bytes()) else { continue };
+        let (Format::Ptx(_), Ok(ptx)) = (image.format(), str::from_utf8(image.bytes())) else { continue };
         let body = ptx.split_once(".entry root_bits").unwrap().1.split(".entry").next().unwrap();
         assert!(
             body.contains("sqrt.rn.f32") && (body.contains("0f7FC00000") || body.contains("2143289344")),

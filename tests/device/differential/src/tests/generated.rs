@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use fastrand::Rng;
-use warpsmith::{GpuBackend, Launch, Result, Slice};
+use warpsmith::{Capability, GpuBackend, Launch, Result, Slice};
 
+use super::subnormals::meets_subnormals;
 use crate::edges;
 
 const BLOCK: usize = 64;
@@ -43,7 +44,7 @@ fn check_all(cases: &[Case]) {
 impl Case {
     fn check(&self, backends: &[GpuBackend]) -> std::result::Result<(), String> {
         let failure = |what: String| format!("seed {}: {what}\n{}", self.seed, self.source);
-        let inputs = self.inputs();
+        let inputs = self.inputs(backends[0].device().has(Capability::Subnormals));
         let expected = self.evaluate(&inputs);
         // Agreement means little if the results are constants, or follow from the thread's position.
         let others = self.evaluate(&inputs.iter().rev().copied().collect::<Vec<_>>());
@@ -52,8 +53,11 @@ impl Case {
             return Err(failure("the results hardly depend on the inputs".into()));
         }
         for backend in backends {
-            let found =
+            let mut found =
                 self.run(backend, &inputs).map_err(|error| failure(format!("on {backend}: {error}")))?;
+            if !backend.device().has(Capability::Subnormals) {
+                self.excuse_subnormals(&inputs, &mut found);
+            }
             if let Some(difference) = self.difference(&inputs, &expected, &found) {
                 return Err(failure(format!(
                     "{backend} differs from the sequential evaluation\n{difference}"
@@ -63,10 +67,19 @@ impl Case {
         Ok(())
     }
 
-    fn inputs(&self) -> Vec<Input> {
+    /// For a device that flushes subnormal numbers, no float is so small that a few products of it could be one.
+    fn inputs(&self, has_subnormals: bool) -> Vec<Input> {
+        let is_tiny = |name: &str, bits: u128| match name {
+            "f32" => (f32::from_bits(1)..1e-6).contains(&f32::from_bits(bits as u32).abs()),
+            "f64" => (f64::from_bits(1)..1e-6).contains(&f64::from_bits(bits as u64).abs()),
+            _ => false,
+        };
         let mut rng = Rng::with_seed(!self.seed);
         let draw = |_| {
-            let mut input = self.types.map(|name| edges::draw(name, &mut rng));
+            let mut input = self.types.map(|name| {
+                let mut all = std::iter::repeat_with(|| edges::draw(name, &mut rng));
+                all.find(|bits| has_subnormals || !is_tiny(name, *bits)).unwrap()
+            });
             // Equal operands are an edge too.
             let (from, to) = (rng.usize(..8), rng.usize(..8));
             if self.types[from] == self.types[to] {
@@ -83,6 +96,21 @@ impl Case {
             (self.sequential)(inputs, block, &mut output);
         }
         output
+    }
+
+    /// Replaces the results of each block in which a subnormal number occurs with the right ones.
+    fn excuse_subnormals(&self, inputs: &[Input], found: &mut [u64]) {
+        let mut compared = 0;
+        for (block, (inputs, found)) in
+            inputs.chunks(BLOCK).zip(found.chunks_mut(BLOCK * self.slots)).enumerate()
+        {
+            let mut expected = Vec::new();
+            match meets_subnormals(|| (self.sequential)(inputs, block, &mut expected)) {
+                true => found.copy_from_slice(&expected),
+                false => compared += 1,
+            }
+        }
+        test_support::is_skipped_unless(compared > 0, &format!("subnormal floats for seed {}", self.seed));
     }
 
     fn run(&self, backend: &GpuBackend, inputs: &[Input]) -> Result<Vec<u64>> {

@@ -48,7 +48,7 @@ impl Guarded {
     ///
     /// No earlier buffer from here is still in use.
     pub unsafe fn hold(&self, on: &GpuBackend, elements: &[u32], placement: Placement) -> Buffer<u32> {
-        if on.is_gpu() {
+        if on.is_gpu() || on.device().arch.has_shaders() {
             return on.upload(elements).unwrap();
         }
         let room = self.len.checked_sub(elements.len()).unwrap();

@@ -5,6 +5,7 @@ mod faults;
 mod generated;
 mod guarded;
 mod ranges;
+mod subnormals;
 pub mod traced;
 mod trials;
 

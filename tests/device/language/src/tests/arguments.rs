@@ -52,7 +52,7 @@ fn any_name_works_typed_and_by_look_up() -> Result<()> {
         assert_eq!(out.to_vec()?, [expected]);
     }
     assert_eq!(<r#type>::load(&gpu)?.name(), "arguments::type");
-    assert_eq!(<r#type>::load(&gpu)?.image().is_some(), gpu.is_gpu());
+    assert_eq!(<r#type>::load(&gpu)?.image().is_some(), super::has_gpu_code(&gpu));
     Ok(())
 }
 

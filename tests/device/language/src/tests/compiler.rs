@@ -49,7 +49,7 @@ fn a_gpu_fuses_only_where_a_kernel_asks() -> Result<()> {
     unfused(&gpu, one(), inputs, &mut unasked)?;
     assert_eq!(
         (asked.to_vec()?[0], unasked.to_vec()?[0]),
-        (if gpu.is_gpu() { 2f32.powi(-26) } else { 0.0 }, 0.0)
+        (if super::has_gpu_code(&gpu) { 2f32.powi(-26) } else { 0.0 }, 0.0)
     );
     Ok(())
 }
@@ -57,6 +57,9 @@ fn a_gpu_fuses_only_where_a_kernel_asks() -> Result<()> {
 /// It runs itself in a child process, whose output it can read.
 #[test]
 fn printed_lines_arrive_whole() -> Result<()> {
+    if test_support::is_skipped_without(&gpu(), &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     if std::env::var_os("SUITE_PRINTS").is_some() {
         let gpu = gpu();
         for lines in [3, 1] {

@@ -93,6 +93,9 @@ fn a_vector_reads_another_type_beside_it() -> Result<()> {
 #[test]
 fn indices_past_32_bits_are_right() -> Result<()> {
     let (gpu, start) = (gpu(), (1 << 32) - 4);
+    if test_support::is_skipped_unless(!gpu.device().arch.has_shaders(), "a buffer of 4 GB") {
+        return Ok(());
+    }
     let (mut large, mut end) = (gpu.zeros(start + 10)?, gpu.zeros(12)?);
     mark_from(&gpu, Launch::over(1 << 20), start, &mut large)?;
     read_from(&gpu, Launch::over(12), start - 2, &large, &mut end)?;

@@ -17,6 +17,9 @@ fn stirred(mut cells: Vec<u32>, rounds: u32) -> Vec<u32> {
 #[test]
 fn each_step_sees_what_all_blocks_wrote_before() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::GridBarrier]) {
+        return Ok(());
+    }
     let (len, rounds) = if gpu.is_gpu() { (1_000_003, 40) } else { (1009, 3) };
     let (start, most) =
         (Vec::from_iter(0..len), |threads| stir::load(&gpu)?.max_blocks(Launch::blocks(1).threads(threads)));
@@ -40,6 +43,9 @@ fn each_step_sees_what_all_blocks_wrote_before() -> Result<()> {
 #[test]
 fn launches_on_two_streams_and_in_a_graph_have_barriers_of_their_own() -> Result<()> {
     let (gpu, start, launch) = (gpu(), Vec::from_iter(0..500), Launch::blocks(5).threads(64));
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::GridBarrier]) {
+        return Ok(());
+    }
     let rounds = if gpu.is_gpu() { 2000 } else { 2 };
     let [mut a, mut b, mut spare_a, mut spare_b] = [(); 4].map(|()| gpu.upload(&start).unwrap());
     let (stream, recorder) = (gpu.stream()?, gpu.record());
@@ -56,6 +62,9 @@ fn launches_on_two_streams_and_in_a_graph_have_barriers_of_their_own() -> Result
 #[test]
 fn a_block_keeps_its_memory_across_the_barrier() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::GridBarrier]) {
+        return Ok(());
+    }
     let (mut totals, mut out) = (gpu.zeros(1)?, gpu.zeros(9 * 64)?);
     share_of_total(&gpu, Launch::blocks(9), TeamArgs { totals: &mut totals }, &mut out)?;
     assert_eq!(out.to_vec()?, Vec::from_iter((0..9 * 64).map(|i| 9 * 64 + (i ^ 63))));
@@ -66,6 +75,9 @@ fn a_block_keeps_its_memory_across_the_barrier() -> Result<()> {
 fn nobody_waits_for_threads_that_have_ended() -> Result<()> {
     // The checker reports a block whose threads do not all reach a barrier.
     let (gpu, cpu) = (gpu(), GpuBackend::open("cpu", crate::MODULES)?);
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::GridBarrier]) {
+        return Ok(());
+    }
     for (on, splits) in [(&gpu, false), (if gpu.is_gpu() { &gpu } else { &cpu }, true)] {
         let rounds = |i: usize| (i / 64 + if splits { i % 64 / 24 } else { 0 }) % 4;
         let (threads, mut seen) = (11 * 64, on.zeros(3 * 11 * 64)?);
@@ -80,6 +92,9 @@ fn nobody_waits_for_threads_that_have_ended() -> Result<()> {
 #[test]
 fn a_panic_leaves_no_block_waiting() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::GridBarrier]) {
+        return Ok(());
+    }
     for culprit in [0, 3, 6] {
         let error =
             fail_midway(&gpu, Launch::blocks(7), culprit, 1000).and_then(|()| gpu.synchronize()).unwrap_err();
@@ -91,6 +106,9 @@ fn a_panic_leaves_no_block_waiting() -> Result<()> {
 #[test]
 fn a_grid_that_cannot_run_at_once_is_refused() {
     let error = fail_midway(&gpu(), Launch::blocks(1 << 20), usize::MAX, 1).unwrap_err();
+    if test_support::is_skipped_without(&gpu(), &[warpsmith::Capability::GridBarrier]) {
+        return;
+    }
     assert_eq!(error.kind(), ErrorKind::InvalidLaunch);
     test_support::assert_has(&error.to_string(), &["all its blocks must run at once", "max_blocks"]);
 }

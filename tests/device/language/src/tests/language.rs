@@ -35,6 +35,9 @@ fn types_and_constants_combine() -> Result<()> {
 #[test]
 fn ordinary_rust_gives_the_hosts_results() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     let mut results = gpu.zeros(300)?;
     ordinary_rust(&gpu, Launch::over(300), &mut results)?;
     assert_eq!(results.to_vec()?, Vec::from_iter((0..300).map(everything)));

@@ -54,6 +54,9 @@ fn a_shape_past_a_limit_is_refused_with_both_numbers() {
 #[test]
 fn a_declared_block_shape_is_enforced() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_unless(gpu.device().shared_bytes > 96 << 10, "over 96 KB of shared memory") {
+        return Ok(());
+    }
     let result = much_shared(&gpu, Launch::blocks(1).threads(64), &mut gpu.zeros(1)?);
     assert_refused(result, ErrorKind::InvalidLaunch, &["much_shared", "[64, 1, 1]", "[128, 1, 1]"]);
     Ok(())
@@ -62,6 +65,9 @@ fn a_declared_block_shape_is_enforced() -> Result<()> {
 #[test]
 fn shared_memory_above_48_kb_just_works() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_unless(gpu.device().shared_bytes > 96 << 10, "over 96 KB of shared memory") {
+        return Ok(());
+    }
     for len in [0u64, 8192, 100] {
         let mut sum = gpu.zeros(1)?;
         much_shared(&gpu, Launch::blocks(1).shared_bytes(4 * len as usize), &mut sum)?;
@@ -75,8 +81,9 @@ fn shared_memory_above_48_kb_just_works() -> Result<()> {
 #[test]
 fn a_thread_index_past_32_bits_is_right() -> Result<()> {
     let (gpu, start) = (gpu(), (1 << 32) - 1024);
-    if super::threads::is_checker(&gpu) {
-        // It would watch each of the threads, which takes minutes in a debug build.
+    // The checker would watch each of the threads, and a software driver would run each one. Both take minutes.
+    let is_slow = super::threads::is_checker(&gpu) || super::has_gpu_code(&gpu) && !gpu.is_gpu();
+    if test_support::is_skipped_unless(!is_slow, "a fast device") {
         return Ok(());
     }
     let mut out = gpu.zeros(2048)?;
@@ -90,7 +97,7 @@ fn a_kernel_for_newer_gpus_runs_or_says_what_it_needs() -> Result<()> {
     let gpu = gpu();
     let mut out = gpu.zeros(1)?;
     let result = only_on_blackwell(&gpu, Launch::over(1).threads(1), &mut out);
-    if gpu.is_gpu() && !gpu.to_string().contains("sm_12") {
+    if super::has_gpu_code(&gpu) && !gpu.to_string().contains("sm_12") {
         assert_refused(result, ErrorKind::NoImage, &["only_on_blackwell", "sm_120"]);
     } else {
         assert_eq!(result.and_then(|()| out.to_vec())?, [120]);

@@ -26,3 +26,8 @@ use warpsmith::GpuBackend;
 fn gpu() -> GpuBackend {
     GpuBackend::new(crate::MODULES).unwrap()
 }
+
+/// Whether it runs the code for a GPU, as a Vulkan driver also does on a CPU.
+fn has_gpu_code(gpu: &GpuBackend) -> bool {
+    gpu.is_gpu() || gpu.device().arch.has_shaders()
+}

@@ -15,7 +15,12 @@ macro_rules! float_test {
                 1 => Some($type::from_bits(random.$bits(..))).filter(|x| !x.is_nan()).unwrap_or(1.0),
                 _ => random.$type() * 600.0 - 300.0,
             };
-            let inputs = Vec::from_iter((0..20_000).map(|_| [number(), number(), number()]));
+            let mut inputs = Vec::from_iter((0..20_000).map(|_| [number(), number(), number()]));
+            if !gpu.device().has(warpsmith::Capability::Subnormals) {
+                let is_tiny = |x: &$type| *x != 0.0 && x.abs() < $type::MIN_POSITIVE;
+                inputs
+                    .retain(|own| !own.iter().chain(&[own[0] * own[1]]).chain(&$function(*own)).any(is_tiny));
+            }
             let mut results = gpu.zeros(inputs.len())?;
             $kernel(&gpu, Launch::over(inputs.len()), &gpu.upload(&inputs)?, &mut results)?;
             let bits = |values: [$type; 12]| values.map(|x| (!x.is_nan()).then(|| x.to_bits()));

@@ -75,6 +75,9 @@ fn a_panic_is_never_optimised_away_and_many_are_reported_as_one() -> Result<()> 
 #[test]
 fn a_shared_function_names_the_kernel_that_called_it() -> Result<()> {
     let ((gpu, x), one) = (gpu_with_slice()?, Launch::blocks(1).threads(1));
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     let mut out = gpu.zeros(1)?;
     assert_at(&panic_of(&gpu, first_caller(&gpu, one, &x, &mut out)), "first_caller", "callee");
     assert_at(&panic_of(&gpu, second_caller(&gpu, one, &x, &mut out)), "second_caller", "callee");
@@ -156,6 +159,12 @@ fn a_formatted_message_reads_as_on_the_host() -> Result<()> {
         assert_at(&panic, "fail_with", marker);
         panic.message
     };
+    if !gpu.device().has(warpsmith::Capability::DynamicCalls) {
+        for (how, marker) in [(0, "assert"), (1, "equal"), (2, "debug"), (4, "result"), (6, "long")] {
+            test_support::assert_has(&fail(how, marker), &["cannot format", "WARPSMITH_DEVICE=cpu"]);
+        }
+        return Ok(());
+    }
     assert_eq!(fail(0, "assert"), "7 of 0x0103 is    +1.50, too many");
     assert_eq!(fail(1, "equal"), "assertion `left == right` failed: sizes\n  left: 8\n right: 3");
     assert_eq!(fail(2, "debug"), "Sample { position: [1.5, -1.5], weight: Some(1.5e20) } 1.5e3");

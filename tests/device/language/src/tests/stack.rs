@@ -18,6 +18,9 @@ fn results<T: warpsmith::Pod>(
 #[test]
 fn a_local_array_can_be_sorted() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     let small = results(&gpu, 300, |launch, y| median::<256>(&gpu, launch, y))?;
     assert_eq!(small, Vec::from_iter((0..300).map(median_of::<256>)));
     let large = results(&gpu, 40, |launch, y| median::<2048>(&gpu, launch, y))?;
@@ -28,6 +31,9 @@ fn a_local_array_can_be_sorted() -> Result<()> {
 #[test]
 fn a_call_through_a_pointer_gets_its_large_frame() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     let y = results(&gpu, 70, |launch, y| through_pointers(&gpu, launch, y))?;
     assert_eq!(y, Vec::from_iter((0..70).map(|i| Table.weigh(i) + Table.weigh(1))));
     Ok(())
@@ -37,7 +43,10 @@ fn a_call_through_a_pointer_gets_its_large_frame() -> Result<()> {
 fn a_deeply_nested_value_is_formatted() {
     let gpu = gpu();
     let panic = panic_of(&gpu, complain(&gpu, Launch::blocks(1).threads(1), 1));
-    assert_eq!(panic.message, format!("{:#?}", nested(1)));
+    match gpu.device().has(warpsmith::Capability::DynamicCalls) {
+        true => assert_eq!(panic.message, format!("{:#?}", nested(1))),
+        false => test_support::assert_has(&panic.message, &["cannot format", "WARPSMITH_DEVICE=cpu"]),
+    }
 }
 
 #[test]
@@ -52,6 +61,9 @@ fn a_large_table_fits_in_any_profile() -> Result<()> {
 #[test]
 fn a_moderate_recursion_gives_its_result() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     for (kind, depth) in [(0, 60), (1, 4), (2, 40)] {
         let y = results(&gpu, 64, |launch, y| recurse(&gpu, launch, kind, depth, y))?;
         assert_eq!(y, [recursion(kind, depth); 64], "kind {kind}");
@@ -64,6 +76,9 @@ fn a_moderate_recursion_gives_its_result() -> Result<()> {
 #[test]
 fn any_depth_gives_its_result_or_a_panic_that_names_the_stack() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     let depths = std::iter::successors(Some(1_u32), |depth| Some(depth + depth.div_ceil(4)));
     for (kind, depth) in depths.take_while(|depth| *depth < 400).flat_map(|d| [(0, d), (1, d), (2, d)]) {
         match results(&gpu, 33, |launch, y| recurse(&gpu, launch, kind, depth, y)) {
@@ -77,6 +92,9 @@ fn any_depth_gives_its_result_or_a_panic_that_names_the_stack() -> Result<()> {
 #[test]
 fn an_endless_recursion_is_a_panic_and_the_device_goes_on() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     let line = include_str!("../kernels/stack.rs").lines().position(|line| line.ends_with("// [recurse]"));
     let mut y = gpu.zeros(3)?;
     for kind in 0..3 {

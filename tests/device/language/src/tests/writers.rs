@@ -7,6 +7,9 @@ use crate::writers::*;
 #[test]
 fn a_kernels_own_writer_gets_the_text_of_floats() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::DynamicCalls]) {
+        return Ok(());
+    }
     for (x, y) in
         [(1.5, 0.1), (0.0, -1e-300), (f32::MAX, f64::MAX), (f32::INFINITY, f64::NAN), (1e-40, 5e-324)]
     {

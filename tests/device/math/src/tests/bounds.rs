@@ -5,7 +5,7 @@ use warpsmith::device::Float;
 use warpsmith::{Buffer, GpuBackend, Launch, Result};
 
 use super::big::{Big, ONE, big};
-use super::{EFFORT, arguments, bits, gpu, reference};
+use super::{EFFORT, arguments, bits, gpu, may_flush, reference};
 use crate::kernels::functions::Function::{self, *};
 use crate::kernels::functions::{evaluate_32, evaluate_64, evaluate_fused};
 
@@ -114,7 +114,14 @@ fn check<T: Float>(evaluate: Evaluate<T>, precision: usize) -> Result<()> {
             let fixed = convention(function, x.to_f64(), y.to_f64());
             let is_exact = |value: &f64| !value.is_finite() || value.fract() == 0.0;
             let truth = fixed.map_or_else(|| reference::truth(function, x.to_f64(), y.to_f64()), big);
-            let forms = if !gpu.is_gpu() && std_is_worse(function, x) { 1 } else { 2 };
+            if may_flush(&gpu, T::MIN_POSITIVE.to_f64(), &[x.to_f64(), y.to_f64(), truth.to_f64()]) {
+                continue;
+            }
+            let forms = if !gpu.is_gpu() && !gpu.device().arch.has_shaders() && std_is_worse(function, x) {
+                1
+            } else {
+                2
+            };
             for (got, worst) in results.into_iter().zip(&mut worst).take(forms) {
                 let error = match fixed.filter(is_exact) {
                     Some(value) if bits(got) == bits(value) => 0.0,

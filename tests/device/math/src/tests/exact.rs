@@ -6,7 +6,7 @@ use warpsmith::{Launch, Result};
 
 use super::big::{ONE, big};
 use super::bounds::ulps;
-use super::{EFFORT, arguments, bits, gpu};
+use super::{EFFORT, arguments, bits, gpu, may_flush};
 use crate::kernels::exact::{exact, operations, powers};
 
 macro_rules! tests {
@@ -18,7 +18,11 @@ macro_rules! tests {
             let mut results = gpu.zeros(arguments.len())?;
             exact::<$type>(&gpu, Launch::over(arguments.len()), &gpu.upload(&arguments)?, &mut results)?;
             for (&[x, y], got) in arguments.iter().zip(results.to_vec()?) {
-                assert_eq!(got.map(bits), operations!(x, y).map(bits), "{x:?} and {y:?} gave {got:?}");
+                let expected = operations!(x, y);
+                let numbers = Vec::from_iter([x, y, x % y].into_iter().chain(expected).map(Float::to_f64));
+                if !may_flush(&gpu, $type::MIN_POSITIVE.to_f64(), &numbers) {
+                    assert_eq!(got.map(bits), expected.map(bits), "{x:?} and {y:?} gave {got:?}");
+                }
             }
             Ok(())
         }
@@ -52,7 +56,10 @@ tests!(f64: f64_gives_the_bits_of_std, f64_integer_powers_keep_their_bound);
 #[test]
 fn no_function_needs_a_stack_frame() {
     let images = crate::MODULES.iter().flat_map(|module| module.images());
-    let texts: Vec<_> = images.filter_map(|image| std::str::from_utf8(image.bytes()).ok()).collect();
+    let texts: Vec<_> = images
+        .filter(|image| !image.arch().has_shaders())
+        .filter_map(|image| std::str::from_utf8(image.bytes()).ok())
+        .collect();
     assert!(!texts.is_empty(), "the kernels were not compiled to PTX");
     for text in texts {
         assert!(text.contains("ex2.approx") && !text.contains("__local_depot"));

@@ -22,6 +22,12 @@ fn worst(
 #[test]
 fn f32_keeps_its_bounds() -> Result<()> {
     let (gpu, mut failures) = (gpu(), Vec::new());
+    if test_support::is_skipped_without(
+        &gpu,
+        &[warpsmith::Capability::Subnormals, warpsmith::Capability::F64],
+    ) {
+        return Ok(());
+    }
     for &function in Function::ALL {
         let [error, x] = worst(&gpu, |shape, stride, shares, worst| {
             sweep(&gpu, shape, function as usize, stride, shares, worst)
@@ -36,6 +42,9 @@ fn f32_keeps_its_bounds() -> Result<()> {
 #[test]
 fn fast_forms_keep_their_bounds() -> Result<()> {
     let (gpu, mut failures) = (gpu(), Vec::new());
+    if test_support::is_skipped_without(&gpu, &[warpsmith::Capability::F64]) {
+        return Ok(());
+    }
     for (function, name) in FAST.into_iter().enumerate() {
         let [share, x] = worst(&gpu, |shape, stride, shares, worst| {
             sweep_fast(&gpu, shape, function, stride, shares, worst)

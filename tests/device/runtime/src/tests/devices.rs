@@ -23,7 +23,7 @@ fn each_listed_device_opens_or_says_why_not() -> Result<()> {
                 assert!(
                     device.multiprocessors > 0
                         && [32, 64].contains(&device.warp_size)
-                        && device.shared_bytes >= 48 << 10
+                        && device.shared_bytes >= 32 << 10
                 );
                 assert!(device.memory_bytes >= Some(1 << 28), "{device:?}");
             }

@@ -22,8 +22,14 @@ struct Raw {
 
 #[test]
 fn a_buffer_goes_to_another_backend_and_is_freed_after_its_work() -> Result<()> {
+    if test_support::is_skipped_unless(
+        !gpu().device().arch.has_shaders(),
+        "memory that other libraries can share",
+    ) {
+        return Ok(());
+    }
     let gpu = gpu();
-    let library = GpuBackend::open(&gpu.device().id, crate::MODULES)?;
+    let library = GpuBackend::open(&gpu.device().id, super::modules())?;
     let ([before, shared], [theirs]) = (streams(&gpu), streams(&library));
     for is_versioned in [true, false] {
         let mut x = gpu.upload(&[1, 2, 3, 4, 5, 6])?;
@@ -49,6 +55,12 @@ fn a_buffer_goes_to_another_backend_and_is_freed_after_its_work() -> Result<()> 
 
 #[test]
 fn a_tensor_that_does_not_fit_is_refused_and_stays_the_callers() -> Result<()> {
+    if test_support::is_skipped_unless(
+        !gpu().device().arch.has_shaders(),
+        "memory that other libraries can share",
+    ) {
+        return Ok(());
+    }
     let gpu = gpu();
     let stream = gpu.default_stream();
     let mut export = stream.export(gpu.upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?)?;
@@ -109,6 +121,12 @@ fn a_tensor_that_does_not_fit_is_refused_and_stays_the_callers() -> Result<()> {
 
 #[test]
 fn empty_tensors_and_scalars_make_the_round_trip() -> Result<()> {
+    if test_support::is_skipped_unless(
+        !gpu().device().arch.has_shaders(),
+        "memory that other libraries can share",
+    ) {
+        return Ok(());
+    }
     let stream = gpu().default_stream();
     for (elements, shape) in [(&[][..], &[5, 0][..]), (&[7i64], &[])] {
         let mut export = stream.export(stream.upload(elements)?)?;

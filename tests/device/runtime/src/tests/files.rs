@@ -26,6 +26,9 @@ fn load(gpu: &GpuBackend, path: &PathBuf) -> Result<ModuleFile> {
 
 #[test]
 fn a_files_kernel_runs_and_is_checked_and_outlives_the_file() -> Result<()> {
+    if test_support::is_skipped_unless(!gpu().device().arch.has_shaders(), "kernels in C") {
+        return Ok(());
+    }
     let gpu = gpu();
     let (folder, path) = written(&gpu, Some(&format!("\u{feff}{}", SIGNATURES.replace('\n', "\r\n"))));
     let file = load(&gpu, &path)?;
@@ -60,6 +63,9 @@ fn a_files_kernel_runs_and_is_checked_and_outlives_the_file() -> Result<()> {
 
 #[test]
 fn without_signatures_a_gpu_checks_sizes_and_the_cpu_asks_for_them() -> Result<()> {
+    if test_support::is_skipped_unless(!gpu().device().arch.has_shaders(), "kernels in C") {
+        return Ok(());
+    }
     let gpu = gpu();
     let (_folder, path) = written(&gpu, None);
     if !gpu.is_gpu() {
@@ -93,7 +99,7 @@ fn a_rust_kernels_file_runs_on_a_gpu_only() -> Result<()> {
         (folder.path().join("k"), crate::MODULES.iter().find(|m| m.name() == "kernels").unwrap());
     fs::write(&path, kernels::mix::load(&gpu)?.image().unwrap_or(&module.images()[0]).bytes()).unwrap();
     fs::write(folder.path().join("k.txt"), include_str!(concat!(env!("OUT_DIR"), "/kernels.txt"))).unwrap();
-    if !gpu.is_gpu() {
+    if !gpu.is_gpu() && !gpu.device().arch.has_shaders() {
         assert_refused(load(&gpu, &path), ErrorKind::NoImage, &["GPU code", "cpu_fallback"]);
         return Ok(());
     }
@@ -108,6 +114,9 @@ fn a_rust_kernels_file_runs_on_a_gpu_only() -> Result<()> {
 
 #[test]
 fn a_bad_file_is_refused_with_its_name() {
+    if test_support::is_skipped_unless(!gpu().device().arch.has_shaders(), "kernels in C") {
+        return;
+    }
     let gpu = gpu();
     let (folder, path) =
         written(&gpu, Some(&SIGNATURES.replace("param salt Value 4 4 u32", "param salt Value 8 8 u64")));

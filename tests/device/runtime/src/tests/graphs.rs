@@ -9,6 +9,9 @@ use crate::native::words::mix_words;
 
 #[test]
 fn inputs_are_written_and_outputs_read_between_replays() -> Result<()> {
+    if test_support::is_skipped_unless(!gpu().device().arch.has_shaders(), "kernels in C") {
+        return Ok(());
+    }
     let gpu = gpu();
     let ([a, b], mut input, mut output) = (streams(&gpu), gpu.zeros(2)?, gpu.upload(&[8; 2])?);
     let recorder = gpu.record();

@@ -4,13 +4,19 @@ use super::*;
 
 /// A second backend on the same device stands for another library: it knows nothing of the first one's work.
 fn library(gpu: &GpuBackend) -> GpuBackend {
-    let library = GpuBackend::open(&gpu.device().id, crate::MODULES).unwrap();
+    let library = GpuBackend::open(&gpu.device().id, super::modules()).unwrap();
     library.preload().unwrap();
     library
 }
 
 #[test]
 fn a_loan_orders_a_librarys_work_with_all_of_ours() -> Result<()> {
+    if test_support::is_skipped_unless(
+        !gpu().device().arch.has_shaders(),
+        "memory that other libraries can share",
+    ) {
+        return Ok(());
+    }
     let gpu = gpu();
     let (library, [before, shared, after], mut x) = (library(&gpu), streams(&gpu), gpu.upload(&[1, 2])?);
     slowly(&before, &mut x)?;
@@ -31,6 +37,12 @@ fn a_loan_orders_a_librarys_work_with_all_of_ours() -> Result<()> {
 
 #[test]
 fn borrowed_memory_is_ordered_with_its_stream_at_both_ends() -> Result<()> {
+    if test_support::is_skipped_unless(
+        !gpu().device().arch.has_shaders(),
+        "memory that other libraries can share",
+    ) {
+        return Ok(());
+    }
     let gpu = gpu();
     let (library, [own]) = (library(&gpu), streams(&gpu));
     // SAFETY: null is the default stream.

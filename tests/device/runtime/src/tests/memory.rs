@@ -75,7 +75,9 @@ fn memory_is_counted_reused_and_given_back() -> Result<()> {
     assert!(memory.used_bytes == 40 && memory.reserved_bytes <= 3 * bytes, "{memory:?}");
     drop(kept);
     gpu.trim_memory()?;
-    assert_eq!(gpu.memory()?.reserved_bytes, 0);
+    // The constants of a module of shaders keep one piece of the pool.
+    let most = if gpu.device().arch.has_shaders() { bytes - 1 } else { 0 };
+    assert!(gpu.memory()?.reserved_bytes <= most);
     Ok(())
 }
 

@@ -108,6 +108,12 @@ fn doubt_spreads_to_what_is_made_of_a_partial_result() -> Result<()> {
 
 #[test]
 fn a_program_that_never_waits_releases_its_tensors_and_hears_of_the_panic() -> Result<()> {
+    if test_support::is_skipped_unless(
+        !gpu().device().arch.has_shaders(),
+        "memory that other libraries can share",
+    ) {
+        return Ok(());
+    }
     let (gpu, library) = (gpu(), gpu());
     let ([stream], mut y) = (streams(&gpu), gpu.zeros(1)?);
     let tensor = library.default_stream().export(library.upload(&[1u32])?)?.into_versioned();

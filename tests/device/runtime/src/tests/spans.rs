@@ -47,7 +47,7 @@ fn work_has_spans_and_a_kernel_loads_at_its_first_launch_only() -> Result<()> {
     let launch = "launch kernel=\"mix\"";
     assert_eq!(twice, ["load module=\"kernels\" kernel=\"mix\"", launch, launch, "copy bytes=8"]);
 
-    assert_eq!(spans_of(|| gpu.preload())?.len(), 7);
+    assert_eq!(spans_of(|| gpu.preload())?.len(), if gpu.device().arch.has_shaders() { 5 } else { 7 });
     let loaded = spans_of(|| slowly(&gpu, &mut y).and(y.to_vec().map(drop)))?;
     assert_eq!(loaded, ["launch kernel=\"churn\"", "download bytes=8", "wait stream=0"]);
     Ok(())

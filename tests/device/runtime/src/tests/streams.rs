@@ -35,6 +35,9 @@ fn a_write_follows_the_reads_and_writes_of_other_streams() -> Result<()> {
 
 #[test]
 fn raw_pointers_are_ordered_too() -> Result<()> {
+    if test_support::is_skipped_unless(!gpu().device().arch.has_shaders(), "kernels in C") {
+        return Ok(());
+    }
     let gpu = gpu();
     let [a, b] = streams(&gpu);
     let (mut x, mut y) = (gpu.upload(&[1, 2])?, gpu.zeros(3)?);

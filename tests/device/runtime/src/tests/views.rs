@@ -102,6 +102,9 @@ fn a_copy_needs_equal_lengths() -> Result<()> {
 
 #[test]
 fn fills_copies_and_views_reach_past_four_gibibytes() -> Result<()> {
+    if test_support::is_skipped_unless(!gpu().device().arch.has_shaders(), "a buffer of 4 GB") {
+        return Ok(());
+    }
     let (gpu, len) = (gpu(), (1 << 32) + 24);
     // The fake driver has less, and says so.
     let mut all = match gpu.zeros::<u8>(len) {

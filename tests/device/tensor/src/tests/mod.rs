@@ -7,7 +7,7 @@ mod products;
 use test_support::assert_refused;
 use warpsmith::GpuBackend;
 use warpsmith::device::tensor::Half;
-use warpsmith::image::Arch;
+use warpsmith::image::{Arch, Vendor};
 
 fn gpu() -> GpuBackend {
     GpuBackend::new(crate::MODULES).unwrap()
@@ -17,7 +17,11 @@ fn gpu() -> GpuBackend {
 fn hopper() -> GpuBackend {
     let gpu = gpu();
     let is_hopper = matches!(gpu.device().arch, Arch::Sm(sm) if sm.major == 9);
-    if is_hopper || !gpu.is_gpu() { gpu } else { GpuBackend::open("cpu", crate::MODULES).unwrap() }
+    if is_hopper || gpu.device().arch.vendor() == Vendor::Cpu {
+        gpu
+    } else {
+        GpuBackend::open("cpu", crate::MODULES).unwrap()
+    }
 }
 
 /// Small whole numbers without a short period, whose products sum exactly.

@@ -8,7 +8,7 @@ use warpsmith::{Launch, Result};
 
 use super::big::big;
 use super::bounds::ulps;
-use super::{EFFORT, arguments, bits, gpu};
+use super::{EFFORT, arguments, bits, gpu, may_flush};
 use crate::kernels::functions::Function;
 use crate::kernels::halves::*;
 use crate::kernels::sweep::{distance, ulp};
@@ -17,6 +17,15 @@ macro_rules! tests {
     ($module:ident: $half:ident, $pair:ident, $api:ident, $api_kernel:ident, $pair_kernel:ident) => {
         mod $module {
             use super::*;
+
+            /// The arithmetic is that of `f32`, so the tests of all values need its subnormal numbers if the type has those too.
+            fn is_skipped() -> bool {
+                let tiny = [$half::MIN_POSITIVE_SUBNORMAL.to_f64()];
+                test_support::is_skipped_unless(
+                    !may_flush(&gpu(), f32::MIN_POSITIVE.into(), &tiny),
+                    "subnormal floats",
+                )
+            }
 
             /// Every pair of special values, and every value beside an arbitrary one or one of like size.
             fn pairs() -> Vec<[$half; 2]> {
@@ -38,6 +47,9 @@ macro_rules! tests {
 
             #[test]
             fn the_api_is_that_of_half() -> Result<()> {
+                if is_skipped() {
+                    return Ok(());
+                }
                 let (gpu, mut rng) = (gpu(), Rng::with_seed(7));
                 let arguments = Vec::from_iter(pairs().into_iter().map(|[a, b]| {
                     // Ties between neighbours, values just beside them, and arbitrary ones.
@@ -57,6 +69,9 @@ macro_rules! tests {
 
             #[test]
             fn mul_add_rounds_once() -> Result<()> {
+                if is_skipped() {
+                    return Ok(());
+                }
                 // Each product is a tie, which an addend that `f32` would lose must break.
                 let unit = $half::EPSILON.recip();
                 let (x, tiny) = (unit * $half::from_f32(1.5), $half::MIN_POSITIVE_SUBNORMAL);
@@ -80,6 +95,9 @@ macro_rules! tests {
 
             #[test]
             fn pairs_work_on_each_lane() -> Result<()> {
+                if is_skipped() {
+                    return Ok(());
+                }
                 assert_eq!((size_of::<$pair>(), align_of::<$pair>()), (4, 4));
                 let (gpu, triples) = (gpu(), triples());
                 let lanes = triples.as_chunks::<2>().0;
@@ -130,6 +148,9 @@ macro_rules! tests {
 
             #[test]
             fn roundings_are_correct() -> Result<()> {
+                if is_skipped() {
+                    return Ok(());
+                }
                 let (gpu, all) = (gpu(), Vec::from_iter((0..=u16::MAX).map($half::from_bits)));
                 let mut results = gpu.zeros(all.len())?;
                 rounded::<$half>(&gpu, Launch::over(all.len()), &gpu.upload(&all)?, &mut results)?;
@@ -142,6 +163,9 @@ macro_rules! tests {
 
             #[test]
             fn functions_are_within_half_an_ulp() -> Result<()> {
+                if is_skipped() {
+                    return Ok(());
+                }
                 let (gpu, step) = (gpu(), if EFFORT == 1 { 13 } else { 1 });
                 let arguments = Vec::from_iter(pairs().into_iter().step_by(step));
                 let (buffer, mut results) = (gpu.upload(&arguments)?, gpu.zeros(arguments.len())?);
