@@ -9,9 +9,13 @@ use warpsmith_image::shaders::{ENTRY_POINT, Feature};
 
 use super::form::{Function, Input, Op, Order, Place, Scope, Shader, Statement, Ty, Update, Val, Variable};
 
-/// One address is read as several types, which the compiler must be told.
+/// The runtime knows a shader for Metal by the first line.
+///
+/// Even without fast math the compiler would fuse a product with a sum. Metal has a pragma of its own against that, and a version
+/// that does not know it takes Clang's. One address is read as several types, which the compiler must be told too.
 const START: &str = "#include <metal_stdlib>
 using namespace metal;
+#pragma METAL fp contract(off)
 #pragma clang fp contract(off)
 typedef uchar __attribute__((may_alias)) bytes1;
 typedef ushort __attribute__((may_alias)) bytes2;
