@@ -11,8 +11,17 @@ use warpsmith_image::shaders::Shaders;
 use crate::workspace::{self, Built, Workspace};
 use crate::{Result, parallel, vendor_tools};
 
-/// The test programs that run on lavapipe.
-const PROGRAMS: [&str; 2] = ["suite", "runtime_suite"];
+/// The test programs that run on lavapipe, each with the tests that it leaves out. Lavapipe takes minutes to compile their kernels.
+const PROGRAMS: [(&str, &[&str]); 8] = [
+    ("suite", &[]),
+    ("runtime_suite", &[]),
+    ("math_suite", &[]),
+    ("differential", &[]),
+    ("tensor_suite", &[]),
+    ("building_blocks_suite", &[]),
+    ("warpsmith_kernels", &["attention::", "matmul::"]),
+    ("image-pipeline", &[]),
+];
 
 /// The layers log this whenever a program starts Vulkan.
 const ACTIVE: &str = "Khronos Validation Layer Active";
@@ -43,14 +52,20 @@ pub fn validate(workspace: &Workspace, built: &Built) -> Result {
 
 /// Runs [`PROGRAMS`]. A message of the validation layers is a failure, even if every test passes.
 pub fn run_suites(workspace: &Workspace, built: &Built) -> Result {
-    for name in PROGRAMS {
+    for (name, left_out) in PROGRAMS {
         let mut command = workspace.command(built.program(name)?);
+        for tests in left_out {
+            eprintln!("SKIPPED on lavapipe: the tests `{tests}` of {name}");
+            command.args(["--skip", tests]);
+        }
         let (outcome, log) =
             under_the_layers(workspace, command.arg("--quiet").env("WARPSMITH_DEVICE", "vulkan"))?;
         match complaints(&log) {
             0 => outcome?,
             count => {
-                return Err(format!("the validation layers have {count} messages about {name}:\n{log}").into());
+                return Err(
+                    format!("the validation layers have {count} messages about {name}:\n{log}").into()
+                );
             }
         }
         if !log.contains(ACTIVE) {
