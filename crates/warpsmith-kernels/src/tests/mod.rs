@@ -2,6 +2,7 @@
 
 mod histogram;
 mod huge;
+mod portability;
 mod queues;
 mod reduce;
 mod rows;

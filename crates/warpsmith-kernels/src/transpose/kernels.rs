@@ -1,4 +1,6 @@
 //! A block moves one square tile through shared memory, so that it both reads and writes along rows.
+//!
+//! The launch provides the larger tiles, so that a device which has no room for one can still load all the kernels.
 
 use core::array::from_fn;
 
@@ -26,9 +28,9 @@ pub fn by_elements<T: Pod>(
     output: Global<T>,
     rows: usize,
     columns: usize,
-    tile: Shared<T, { SIDE * (SIDE + 1) }>,
+    tile: SharedSlice<T>,
 ) {
-    move_elements::<T, SIDE, { SIDE / 4 }>(input, output, [rows, columns], *tile);
+    move_elements::<T, SIDE, { SIDE / 4 }>(input, output, [rows, columns], tile.part(0, SIDE * (SIDE + 1)));
 }
 
 /// The same for a device that has no room for a whole tile of the widest elements.
@@ -76,9 +78,9 @@ macro_rules! by_vectors {
             output: Global<$type>,
             rows: usize,
             columns: usize,
-            tile: Shared<$type, { (VECTORS * $lanes).pow(2) }>,
+            tile: SharedSlice<$type>,
         ) {
-            by_vectors::<$type, $lanes>(input, output, [rows, columns], *tile);
+            by_vectors::<$type, $lanes>(input, output, [rows, columns], tile.part(0, (VECTORS * $lanes).pow(2)));
         }
     )*};
 }

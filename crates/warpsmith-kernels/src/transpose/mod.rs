@@ -45,11 +45,14 @@ where
     let tiles = |side| Launch::blocks(rows.div_ceil(side) * columns.div_ceil(side));
     let has_vectors =
         |matrix, side: usize| side.is_multiple_of(lanes) && is_aligned(matrix, lanes * size_of::<T>());
-    let fits = |side: usize| side * side * size_of::<T>() <= usable_shared_bytes(on, 256);
-    if has_vectors(input, columns) && has_vectors(output, rows) && fits(kernels::VECTORS * lanes) {
-        by_vectors(on, tiles(kernels::VECTORS * lanes), input, output, rows, columns)
-    } else if size_of::<T>() < 8 || fits(kernels::SIDE + 1) {
-        kernels::by_elements(on, tiles(kernels::SIDE), input, output, rows, columns)
+    let side = kernels::VECTORS * lanes;
+    let [of_vectors, of_elements] =
+        [side * side, kernels::SIDE * (kernels::SIDE + 1)].map(|len| len * size_of::<T>());
+    let room = usable_shared_bytes(on, 256);
+    if has_vectors(input, columns) && has_vectors(output, rows) && of_vectors <= room {
+        by_vectors(on, tiles(side).shared_bytes(of_vectors), input, output, rows, columns)
+    } else if size_of::<T>() < 8 || of_elements <= room {
+        kernels::by_elements(on, tiles(kernels::SIDE).shared_bytes(of_elements), input, output, rows, columns)
     } else {
         kernels::by_small_tiles(
             on,

@@ -9,6 +9,7 @@ mod memory;
 mod panics;
 mod spans;
 mod streams;
+mod verdicts;
 mod views;
 
 use helpers::*;
