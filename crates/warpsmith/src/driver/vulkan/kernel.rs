@@ -15,12 +15,14 @@ use crate::locks::{exclusive, shared};
 /// A launch's shared memory is rounded up to a multiple of this, so that sizes which vary need few pipelines.
 const SHARED_STEP: usize = 1024;
 
+/// A launch's block, and its steps of shared memory.
+type Shape = ([u32; 3], usize);
+
 pub(crate) struct Kernel {
     pipelines: Arc<Pipelines>,
     shaders: Vec<Shader<'static>>,
     pub(super) packer: Packer,
-    /// By the block and the steps of shared memory.
-    compiled: RwLock<Vec<(([u32; 3], usize), vk::Pipeline)>>,
+    compiled: RwLock<Vec<(Shape, vk::Pipeline)>>,
 }
 
 /// Compiles what a launch needs. That can take a second, during which the queue is not to be locked.

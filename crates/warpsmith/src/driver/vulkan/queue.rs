@@ -138,8 +138,8 @@ impl Queue {
             .command_buffers(&lists)
             .signal_semaphores(&timelines)
             .push_next(&mut counts);
-        // SAFETY: the lock makes the queue this thread's, and the list is kept until it is over.
         let submit = |()| {
+            // SAFETY: the lock makes the queue this thread's, and the list is kept until it is over.
             unsafe { self.context.raw.queue_submit(state.raw, &[info], vk::Fence::null()) }
                 .of("vkQueueSubmit")
         };

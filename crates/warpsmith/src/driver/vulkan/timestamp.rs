@@ -17,10 +17,8 @@ impl Timestamp {
     pub fn new(context: Arc<Context>) -> Result<Self> {
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(1);
         // SAFETY: it takes only numbers.
-        Ok(Self {
-            pool: unsafe { context.raw.create_query_pool(&info, None) }.of("vkCreateQueryPool")?,
-            context,
-        })
+        let pool = unsafe { context.raw.create_query_pool(&info, None) }.of("vkCreateQueryPool")?;
+        Ok(Self { pool, context })
     }
 
     /// Has the clock read when all earlier work is over, if the queue has a clock.
