@@ -6,11 +6,13 @@ mod background;
 mod build_time;
 mod bundle;
 mod cross;
+mod debian;
 mod edit_time;
 mod fuzz;
 mod known_answers;
 mod parallel;
 mod python;
+mod radv;
 mod report;
 mod runtime;
 mod test;
@@ -39,6 +41,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   report DEVICE  run the suites on `cuda`, `hip`, `vulkan`, `metal`, `opencl` or `cpu`, and print a report
   fuzz [SECONDS [PARSER..]]
                  run each parser under libFuzzer, for 25 seconds by default
+  radv KIB IMAGE..
+                 have Mesa's driver for AMD's GPUs compile the shaders of up to KIB kibibytes in these `.vulkan.shaders` files
   valgrind       run all suites on the CPU driver under valgrind
   cargo ARGS     run Cargo with the tools that the tests need";
 
@@ -55,6 +59,8 @@ fn main() -> ExitCode {
         ("report", [device]) => report::run(&device.to_string_lossy()),
         ("bundle", []) => bundle::make(),
         ("fuzz", rest) => fuzz::run(rest),
+        ("radv", [most_kib, images @ ..]) => radv::run(most_kib, images),
+        (radv::CHILD, rest) => radv::compile_share(rest),
         ("valgrind", []) => valgrind::run_all(),
         ("cargo", rest) => Workspace::with_cuda().and_then(|workspace| run(workspace.cargo("").args(rest))),
         ("help" | "--help" | "-h", _) => {

@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use crate::workspace::{self, Built, Workspace};
 use crate::{
-    Result, api, assemble, background, bundle, cross, python, runtime, tools, upcoming, valgrind, vulkan,
+    Result, api, assemble, background, bundle, cross, python, radv, runtime, tools, upcoming, valgrind,
+    vulkan,
 };
 
 const CLIPPY: &str = "clippy --workspace --all-targets --keep-going -- --deny warnings";
@@ -51,6 +52,9 @@ fn check_what_is_built(workspace: &Workspace, built: &Built, step: &dyn Fn(&str)
 
     step("validate all shaders for Vulkan");
     vulkan::validate(workspace, built)?;
+
+    step("compile all shaders with Mesa's driver for AMD");
+    radv::check(workspace, built)?;
 
     step("the public API");
     api::check(workspace, built)?;
