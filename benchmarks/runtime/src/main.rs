@@ -1,12 +1,17 @@
 //! Measures the runtime beside the raw CUDA driver, and checks every result. It needs an NVIDIA GPU.
 //!
-//! The arguments name the parts to run: `launch`, `copy` and `start`. The default is all of them.
+//! The arguments name the parts to run: `launch`, `copy` and `start`. The default is all three. The part `vulkan` runs only
+//! when it is named. It measures a launch beside raw Vulkan, and needs Linux and any Vulkan device.
 
 mod copies;
 mod kernels;
 mod launches;
 mod raw;
+#[cfg(target_os = "linux")]
+mod raw_vulkan;
 mod start;
+#[cfg(target_os = "linux")]
+mod vulkan;
 
 use std::time::Instant;
 
@@ -27,7 +32,13 @@ fn main() -> Result {
             "start" => start::run()?,
             "launch" => launches::run()?,
             "copy" => copies::run()?,
-            _ => return Err(format!("there is no part `{part}`: name `start`, `launch` or `copy`").into()),
+            #[cfg(target_os = "linux")]
+            "vulkan" => vulkan::run()?,
+            _ => {
+                return Err(
+                    format!("there is no part `{part}`: name `start`, `launch`, `copy` or `vulkan`").into()
+                );
+            }
         }
     }
     Ok(())
