@@ -1,20 +1,20 @@
 ; for: vulkan
 ;| options
 ;| kernel deep deep 64 1 1 0 0 -
+;| options
 ;| kernel flat flat 64 1 1 0 0 -
-;| file src/kernels.rs
 ; Only the kernel that recurses is left out.
 ; lacks: define
-; has: define..@warpsmith.kernel.flat(
+; has: define..@flat(
 ; lacks: define
 define internal void @walk() {
   call void @walk()
   ret void
 }
-define void @warpsmith.kernel.deep() {
+define void @deep() {
   call void @walk()
   ret void
 }
-define void @warpsmith.kernel.flat() {
+define void @flat() {
   ret void
 }

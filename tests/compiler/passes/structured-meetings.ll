@@ -1,29 +1,30 @@
 ; for: vulkan
 ;| options
 ;| kernel all all 64 1 1 0 0 -
+;| options
 ;| kernel some some 64 1 1 0 0 -
+;| options
 ;| kernel votes votes 64 1 1 0 0 -
-;| file src/kernels.rs
 ; Rounds need shared memory of their own, which shows who has them: a barrier that only some threads reach, and the copy of a
 ; kernel with a warp operation.
-; has: define..@warpsmith.kernel.all(
+; has: define..@all(
 ; lacks: addrspace(3)
-; has: define..@warpsmith.kernel.some(
+; has: define..@some(
 ; has: addrspace(3)
-; has: define..@warpsmith.kernel.votes(
+; has: define..@votes(
 ; lacks: addrspace(3)
 ; has: call i64 @warpsmith.ballot
-; has: define..@"warpsmith.kernel.votes$rounds"(
+; has: define..@"votes$rounds"(
 ; has: addrspace(3)
 declare void @warpsmith.sync_block()
 declare i32 @warpsmith.thread_idx.x()
 declare i64 @warpsmith.ballot(i1)
 @out = global i64 0
-define void @warpsmith.kernel.all() {
+define void @all() {
   call void @warpsmith.sync_block()
   ret void
 }
-define void @warpsmith.kernel.some() {
+define void @some() {
   %t = call i32 @warpsmith.thread_idx.x()
   %is_early = icmp ult i32 %t, 5
   br i1 %is_early, label %meet, label %end
@@ -33,7 +34,7 @@ meet:
 end:
   ret void
 }
-define void @warpsmith.kernel.votes() {
+define void @votes() {
   %votes = call i64 @warpsmith.ballot(i1 true)
   store i64 %votes, ptr @out
   ret void

@@ -50,7 +50,7 @@ fn fake_driver(machine: &mut Machine) -> &mut Machine {
 #[test]
 fn every_real_tool_is_found_with_pocl_beside_the_hip_runtime() {
     let mut machine = Machine::new();
-    machine.set("ROCM_PATH", tool("HIP_RUNTIME"));
+    machine.set("ROCM_PATH", tool("HIP_RUNTIME")).set("VK_DRIVER_FILES", tool("VK_DRIVER_FILES"));
     let [nvcc, clang] = ["NVCC", "WARPSMITH_CLANG"].map(|name| tool(name).display().to_string());
     let expected: &[&[&str]] = &[
         &["note package", "none here"],

@@ -26,7 +26,7 @@ fn the_amd_gpu_at_hand_is_built_for_with_dependencies_and_an_unknown_one_is_a_wa
         &project.ok("run").text,
         &[
             "no back end for the processor gfx9ff",
-            r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "gfx1030 code object"]"#,
+            r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders", "gfx1030 code object"]"#,
             "on Fake (hip:0, gfx1030)",
             "driver loads gfx1030\ndriver launches 1 by 256",
         ],

@@ -7,7 +7,7 @@ use crate::project::{KERNELS, MAIN, Project};
 fn the_default_needs_no_toolkit_and_is_the_lowest_ptx() {
     let mut project = Project::new("default_archs");
     let run = project.hide_cuda().ok("run");
-    assert_has(&run.text, &[r#"kernels has ["sm_70 PTX 7.0", "sm_80 PTX 7.0"]"#, "result [1111, 1111]"]);
+    assert_has(&run.text, &[r#"kernels has ["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders"]"#, "result [1111, 1111]"]);
     assert!(!run.text.contains("warning"), "{}", run.text);
     assert_has(&project.ptx("kernels"), &[".version 7.0", ".target sm_70", ".entry fill("]);
     assert_eq!(run.compiles, 1, "one rustc run serves every architecture");
@@ -30,7 +30,7 @@ fn a_list_gives_ptx_and_cubins_as_it_says() {
 fn a_bad_architecture_fails_before_any_compiler_runs() {
     let mut project = Project::new("bad_archs");
     for (list, parts) in [
-        ("80 x86_64", &["`x86_64` in WARPSMITH_ARCHS", "nvptx64", "amdgpu"][..]),
+        ("80 x86_64", &["`x86_64` in WARPSMITH_ARCHS", "sm_90", "gfx942", "`vulkan`"][..]),
         ("8.6a", &["`8.6a` in WARPSMITH_ARCHS", "sm_86"]),
         ("sm_60", &["sm_70 and PTX 7.0"]),
         ("gfx803", &["gfx803 is below the floor of gfx900"]),
@@ -63,7 +63,7 @@ fn an_unheard_of_architecture_gets_older_ptx() {
 fn the_build_machines_gpus_get_machine_code_or_one_warning() {
     let mut project = Project::new("native_archs");
     let run = project.gpus("90 130 130").set("FAKE_DRIVER", "14070").ok("run");
-    assert_has(&run.text, &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "sm_90 cubin (CUDA 13.0)"]"#]);
+    assert_has(&run.text, &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "sm_90 cubin (CUDA 13.0)", "Vulkan shaders"]"#]);
     assert_has(&run.text, &["(cuda:1, sm_130)", "driver loads .target sm_80"]);
     assert_eq!(run.text.lines().filter(|line| line.starts_with("warning")).count(), 1, "{}", run.text);
 }
@@ -95,7 +95,7 @@ fn a_kernel_and_a_file_state_their_minimum() {
     let run = project.ok("run");
     assert_has(
         &run.text,
-        &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "sm_86 PTX 7.1"]"#, r#"hopper has ["sm_90a PTX 8.0"]"#],
+        &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders", "sm_86 PTX 7.1"]"#, r#"hopper has ["sm_90a PTX 8.0"]"#],
     );
     assert!(!project.ptx("kernels").contains(".entry"));
 

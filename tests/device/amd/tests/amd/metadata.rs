@@ -42,6 +42,11 @@ fn only_formatting_needs_a_dynamic_stack_and_no_array_moves_to_shared_memory() {
     for (gfx, image) in images("kernels") {
         for kernel in CodeObject::parse(image.bytes()).unwrap().kernels {
             assert_eq!(kernel.has_dynamic_stack, kernel.name.starts_with("talk"), "{kernel:?} on {gfx}");
+            if kernel.name.starts_with("hand_over") {
+                // Its lanes wait for each other, so it runs in rounds, whose meetings take shared memory.
+                assert!((9..=64).contains(&kernel.shared_bytes), "{kernel:?} on {gfx}");
+                continue;
+            }
             // A kernel that calls a function leaves its id there, for a panic. One that may recurse adds its stack's limits.
             let own_bytes = if kernel.has_dynamic_stack { 8 + 24 } else { 8 };
             assert!(kernel.shared_bytes <= own_bytes, "{kernel:?} on {gfx}");
