@@ -52,9 +52,9 @@ fn the_folder_stands_in_for_both_compilers() {
     prebuild(&mut author, "--features wide");
     assert!(!author.ok("check").text.contains("warning"));
 
-    // As git checks it out on Windows.
+    // As git checks it out on Windows. It takes a file with a zero byte for binary.
     for file in ["prebuilt", "native", "include"].iter().flat_map(|folder| files(&author.root.join(folder))) {
-        if file.extension().unwrap() != "cubin" {
+        if !fs::read(&file).unwrap().contains(&0) {
             fs::write(&file, fs::read_to_string(&file).unwrap().replace('\n', "\r\n")).unwrap();
         }
     }
