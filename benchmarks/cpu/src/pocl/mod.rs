@@ -38,11 +38,9 @@ impl<'b> Peers<'b> {
     /// Opens the first OpenCL device that is the CPU, and has it compile the peers from source.
     /// Where there is none, the error says why.
     pub fn open(bench: &'b Bench) -> Result<Self> {
-        let mut devices = warpsmith::devices(&[]).into_iter();
-        let Some(device) = devices.find(|device| device.id.starts_with("opencl") && !device.is_gpu()) else {
-            let driver = warpsmith::unavailable_drivers(&[]).into_iter().find(|driver| driver.id == "opencl");
-            return Err(driver.map_or("every OpenCL device is a GPU".into(), |driver| driver.reason).into());
-        };
+        // Listing all drivers would start lavapipe too, whose LLVM does not get on with PoCL's.
+        let devices = warpsmith::__private::devices_of("opencl").map_err(|driver| driver.why)?;
+        let device = devices.iter().find(|device| !device.is_gpu()).ok_or("every OpenCL device is a GPU")?;
         // The Rust kernels have no OpenCL code, so no modules are named here. Each peer's launcher brings its own.
         Ok(Self { bench, peer: GpuBackend::open(&format!("{},source", device.id), &[])? })
     }

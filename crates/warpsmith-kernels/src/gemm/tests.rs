@@ -67,6 +67,7 @@ fn has(gpu: &GpuBackend, path: Path) -> bool {
     let has = match (path, gpu.device().arch) {
         (Path::Tiles | Path::OneRow, Arch::Sm(sm)) => sm.major == 9,
         (Path::Single(_) | Path::Ampere, Arch::Sm(sm)) => sm.major >= 8,
+        (Path::Single(_) | Path::Ampere, arch) => !arch.has_shaders(),
         _ => true,
     };
     // A list of architectures may leave a path out, but the default must not.
