@@ -89,8 +89,10 @@ fn under_the_layers(workspace: &Workspace, command: &mut Command) -> Result<(Res
         let mut log = Vec::new();
         reader.read_to_end(&mut log).map(|_| log)
     });
+    let lavapipe = vendor_tools::lavapipe(&workspace.target.join("tools"))?;
     command
-        .env("VK_LAYER_PATH", vendor_tools::lavapipe(&workspace.target.join("tools"))?.layers)
+        .env("VK_DRIVER_FILES", lavapipe.driver)
+        .env("VK_LAYER_PATH", lavapipe.layers)
         .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
         .env("VK_KHRONOS_VALIDATION_DEBUG_ACTION", "VK_DBG_LAYER_ACTION_LOG_MSG")
         .env("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error,warn,perf,info")

@@ -51,6 +51,9 @@ impl Workspace {
         let tools = self.target.join("tools");
         let pocl = vendor_tools::pocl(&tools)?;
         let lavapipe = vendor_tools::lavapipe(&tools)?;
+        // Lavapipe and PoCL cannot share a process, so tests see lavapipe only if they ask for it.
+        let is_asked_for = std::env::var("WARPSMITH_DEVICE").is_ok_and(|name| name.starts_with("vulkan"));
+        let vulkan_driver = if is_asked_for { lavapipe.driver.clone() } else { tools.join("no-driver.json") };
         let inherited = std::env::var_os("LD_LIBRARY_PATH").filter(|path| !path.is_empty());
         let libraries = [lavapipe.loader].into_iter().chain(inherited.iter().flat_map(std::env::split_paths));
         self.environment.extend([
@@ -64,7 +67,8 @@ impl Workspace {
             ("WINDOWS_SYSROOT", cross::sysroot(&tools, cross::WINDOWS)?.into()),
             ("NEWER_RUST", cross::newer_rust(&tools)?.into()),
             ("POCL_CACHE_DIR", self.target.join("pocl-cache").into()),
-            ("VK_DRIVER_FILES", lavapipe.driver.into()),
+            ("VK_DRIVER_FILES", vulkan_driver.into()),
+            ("LAVAPIPE", lavapipe.driver.into()),
             ("LD_LIBRARY_PATH", std::env::join_paths(libraries)?),
         ]);
         Ok(())

@@ -50,7 +50,7 @@ fn fake_driver(machine: &mut Machine) -> &mut Machine {
 #[test]
 fn every_real_tool_is_found_with_pocl_beside_the_hip_runtime() {
     let mut machine = Machine::new();
-    machine.set("ROCM_PATH", tool("HIP_RUNTIME")).set("VK_DRIVER_FILES", tool("VK_DRIVER_FILES"));
+    machine.set("ROCM_PATH", tool("HIP_RUNTIME")).set("VK_DRIVER_FILES", tool("LAVAPIPE"));
     let [nvcc, clang] = ["NVCC", "WARPSMITH_CLANG"].map(|name| tool(name).display().to_string());
     let expected: &[&[&str]] = &[
         &["note package", "none here"],
@@ -76,7 +76,7 @@ fn a_remembered_verdict_on_a_vulkan_device_is_replaced() {
     checks(&machine, 0, &[&["note Vulkan: no Vulkan driver is installed"]]);
 
     let cache = machine.home.join("cache");
-    machine.set("VK_DRIVER_FILES", tool("VK_DRIVER_FILES")).set("WARPSMITH_CACHE", cache);
+    machine.set("VK_DRIVER_FILES", tool("LAVAPIPE")).set("WARPSMITH_CACHE", cache);
     let passes: &[&[&str]] = &[&["ok vulkan:0", "passes the test with known answers"]];
     checks(&machine, 0, passes);
     machine.shell("for file in cache/devices/*.verdict; do echo wrong > $file; done", 0);

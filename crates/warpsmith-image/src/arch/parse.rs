@@ -71,8 +71,8 @@ fn parse_one(token: &str) -> Result<ArchRequest, String> {
         .find_map(|(ending, code)| Some((token.strip_suffix(ending)?, code)))
         .unwrap_or((token, bare));
     let sm = Sm::parse(name).ok_or(
-        "this is not a GPU architecture. Write sm_90, 9.0 or 90a for NVIDIA, gfx942 for AMD, or one of `vulkan`, \
-         `metal`, `native` and `all`. The CPU needs no entry",
+        "this is not a GPU architecture. Write sm_90, 9.0 or 90a for NVIDIA's nvptx64, gfx942 for AMD's amdgpu, or one \
+         of `vulkan`, `metal`, `native` and `all`. The CPU needs no entry",
     )?;
     let plain = Sm::new(sm.major, sm.minor);
     match sm.suffix {

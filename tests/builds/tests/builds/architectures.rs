@@ -7,7 +7,10 @@ use crate::project::{KERNELS, MAIN, Project};
 fn the_default_needs_no_toolkit_and_is_the_lowest_ptx() {
     let mut project = Project::new("default_archs");
     let run = project.hide_cuda().ok("run");
-    assert_has(&run.text, &[r#"kernels has ["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders"]"#, "result [1111, 1111]"]);
+    assert_has(
+        &run.text,
+        &[r#"kernels has ["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders"]"#, "result [1111, 1111]"],
+    );
     assert!(!run.text.contains("warning"), "{}", run.text);
     assert_has(&project.ptx("kernels"), &[".version 7.0", ".target sm_70", ".entry fill("]);
     assert_eq!(run.compiles, 1, "one rustc run serves every architecture");
@@ -63,7 +66,10 @@ fn an_unheard_of_architecture_gets_older_ptx() {
 fn the_build_machines_gpus_get_machine_code_or_one_warning() {
     let mut project = Project::new("native_archs");
     let run = project.gpus("90 130 130").set("FAKE_DRIVER", "14070").ok("run");
-    assert_has(&run.text, &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "sm_90 cubin (CUDA 13.0)", "Vulkan shaders"]"#]);
+    assert_has(
+        &run.text,
+        &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "sm_90 cubin (CUDA 13.0)", "Vulkan shaders"]"#],
+    );
     assert_has(&run.text, &["(cuda:1, sm_130)", "driver loads .target sm_80"]);
     assert_eq!(run.text.lines().filter(|line| line.starts_with("warning")).count(), 1, "{}", run.text);
 }
@@ -95,7 +101,10 @@ fn a_kernel_and_a_file_state_their_minimum() {
     let run = project.ok("run");
     assert_has(
         &run.text,
-        &[r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders", "sm_86 PTX 7.1"]"#, r#"hopper has ["sm_90a PTX 8.0"]"#],
+        &[
+            r#"["sm_70 PTX 7.0", "sm_80 PTX 7.0", "Vulkan shaders", "sm_86 PTX 7.1"]"#,
+            r#"hopper has ["sm_90a PTX 8.0"]"#,
+        ],
     );
     assert!(!project.ptx("kernels").contains(".entry"));
 

@@ -20,7 +20,7 @@ pub mod pauses;
 
 use meeting::{Meeting, Wait};
 
-use super::{inlining, operations};
+use super::{inlining, operations, unroll};
 use crate::analysis::calls::Calls;
 use crate::analysis::effects;
 use crate::analysis::uniformity::{Threads, Uniformity};
@@ -106,7 +106,8 @@ pub enum Panic {
 /// shuffles names a lane.
 pub fn cut(unit: &mut Unit, name: &str, block: Option<[u32; 3]>, panic: Panic) -> Result {
     let machine = unit.target.machine();
-    unit.module.remove_from(name, |own| own.is_hint());
+    // LLVM would merge the markers of different pieces, which would then look like a loop that is not unrolled.
+    unit.module.remove_from(name, |own| own.is_hint() || is_call_of(own, unroll::MARKER));
     machine.run_passes_on(&mut unit.module, name, "lower-switch,unreachableblockelim,reg2mem")?;
     let waits = split(&unit.module, name);
     unit.module.remove_from(name, effects::meets);

@@ -68,8 +68,9 @@ impl Data {
         }
     }
 
-    /// An image with this data, and no shader yet.
+    /// An image with this data, and no shader yet. It has a zero byte, or git would change the line ends of one for Metal.
     pub fn finish(self) -> Shaders<'static> {
+        self.image.borrow_mut().data.push(0);
         self.image.take()
     }
 }
