@@ -56,6 +56,9 @@ fn a_launch_over_an_image_gives_each_thread_one_pixel() -> Result<()> {
 #[test]
 fn a_warp_operation_in_a_helper_meets_neighbouring_elements() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_unless(gpu.device().warp_size == 32, "warps of 32 lanes") {
+        return Ok(());
+    }
     let (x, mut y) = (gpu.upload(&Vec::from_iter(0..1024))?, gpu.zeros(1024)?);
     for threads in [256, 1024] {
         warp_in_helper(&gpu, Launch::over(threads), &x, &mut y)?;

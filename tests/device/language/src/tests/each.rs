@@ -106,6 +106,9 @@ fn indices_past_32_bits_are_right() -> Result<()> {
 #[test]
 fn a_kernel_that_counts_on_one_element_a_thread_gets_that_everywhere() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_unless(gpu.device().warp_size == 32, "warps of 32 lanes") {
+        return Ok(());
+    }
     let mut elements = gpu.zeros(1024)?;
     first_only(&gpu, Launch::over(1024), &mut elements)?;
     assert!(elements.to_vec()?.into_iter().eq(1..=1024));

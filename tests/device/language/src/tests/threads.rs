@@ -10,6 +10,9 @@ pub(super) fn is_checker(gpu: &GpuBackend) -> bool {
 #[test]
 fn indices_work_in_three_dimensions() -> Result<()> {
     let (gpu, [bx, by, bz], [gx, gy, gz]) = (gpu(), [5, 4, 3], [2, 3, 4]);
+    if test_support::is_skipped_unless(gpu.device().warp_size == 32, "warps of 32 lanes") {
+        return Ok(());
+    }
     let mut out = gpu.zeros(60 * 24)?;
     indices(&gpu, Launch::over([9, 10, 12]).threads([bx, by, bz]), &mut out)?;
     for (i, record) in out.to_vec()?.into_iter().enumerate() {
@@ -61,6 +64,9 @@ fn a_barrier_is_defined_for_threads_that_diverge_or_end() -> Result<()> {
 #[test]
 fn each_shuffle_reads_its_lane() -> Result<()> {
     let gpu = gpu();
+    if test_support::is_skipped_unless(gpu.device().warp_size == 32, "warps of 32 lanes") {
+        return Ok(());
+    }
     for operand in [0, 1, 5, 31, 32, 37] {
         let mut out = gpu.zeros(192)?;
         shuffles(&gpu, Launch::blocks(2).threads(96), operand, &mut out)?;

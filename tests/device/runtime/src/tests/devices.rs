@@ -77,12 +77,14 @@ fn a_kernel_tells_what_it_needs() -> Result<()> {
         [roomy.shared_bytes(), roomy.max_threads(), plain.max_threads(), plain.local_bytes()],
         [4000, 128, 1024, 0]
     );
-    assert!(if gpu.is_gpu() { (8..64).contains(&plain.registers()) } else { plain.registers() == 0 });
+    // Vulkan and Metal do not tell either number.
+    let tells = gpu.is_gpu() && !gpu.device().arch.has_shaders();
+    assert!(if tells { (8..64).contains(&plain.registers()) } else { plain.registers() == 0 });
 
     let most = gpu.device().shared_bytes - 4000;
     let blocks = |bytes| roomy.occupancy(Launch::blocks(1).shared_bytes(bytes));
     assert_eq!(blocks(most)?, 1);
-    assert!(if gpu.is_gpu() { blocks(0)? >= 8 } else { blocks(0)? == 1 });
+    assert!(if tells { blocks(0)? >= 8 } else { blocks(0)? == 1 });
     assert_refused(
         blocks(most + 1),
         ErrorKind::InvalidLaunch,
