@@ -48,7 +48,8 @@ fn only_formatting_needs_a_dynamic_stack_and_no_array_moves_to_shared_memory() {
                 continue;
             }
             // A kernel that calls a function leaves its id there, for a panic. One that may recurse adds its stack's limits.
-            let own_bytes = if kernel.has_dynamic_stack { 8 + 24 } else { 8 };
+            // Printing decides a loop by an atomic, so it also takes the words of rounds.
+            let own_bytes = if kernel.has_dynamic_stack { 8 + 24 + 16 } else { 8 };
             assert!(kernel.shared_bytes <= own_bytes, "{kernel:?} on {gfx}");
             assert!(
                 kernel.stack_bytes == 0 || kernel.has_dynamic_stack || kernel.name.starts_with("arguments"),
