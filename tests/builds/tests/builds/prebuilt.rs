@@ -62,7 +62,10 @@ fn the_folder_stands_in_for_both_compilers() {
     user.set("WARPSMITH_STRICT", "1");
     for (options, value) in [("--features unrelated", ", 1111;"), ("--features wide", ", 2222;")] {
         let run = user.ok(&format!("run {options}"));
-        assert_has(&run.text, &["kernels has [\"sm_70 PTX", "native::ops has [\"sm_75 PTX", "sm_90 cubin"]);
+        assert_has(
+            &run.text,
+            &["sm_70 PTX", "Vulkan shaders", "native::ops has [\"sm_75 PTX", "sm_90 cubin"],
+        );
         assert_eq!((run.compiles, run.text.matches("driver launches").count()), (0, 2), "{}", run.text);
         assert_has(&(user.ptx("kernels") + &cuda::ptx(&user, "native.ops")), &[value, ", 3333;"]);
     }
