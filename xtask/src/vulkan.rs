@@ -11,8 +11,8 @@ use warpsmith_image::shaders::Shaders;
 use crate::workspace::{self, Built, Workspace};
 use crate::{Result, parallel, vendor_tools};
 
-/// The test programs that run on lavapipe, each with the tests that it leaves out. Lavapipe takes minutes to compile their kernels.
-const PROGRAMS: [(&str, &[&str]); 8] = [
+/// The test programs that run on lavapipe, each with the tests that it leaves out. Those would take it minutes.
+const PROGRAMS: [(&str, &[&str]); 9] = [
     ("suite", &[]),
     ("runtime_suite", &[]),
     ("math_suite", &[]),
@@ -21,6 +21,7 @@ const PROGRAMS: [(&str, &[&str]); 8] = [
     ("building_blocks_suite", &[]),
     ("warpsmith_kernels", &["attention::", "matmul::"]),
     ("image-pipeline", &[]),
+    ("llama", &["smollm2::"]),
 ];
 
 /// The layers log this whenever a program starts Vulkan.
